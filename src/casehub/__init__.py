@@ -1,0 +1,1 @@
+"""A durable case engine, with a memory that learns."""

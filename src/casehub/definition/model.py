@@ -1,0 +1,261 @@
+"""A checked definition, as the engine reads it: aliases resolved, defaults filled in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import timedelta
+from enum import StrEnum
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from casehub.definition.schedule import Schedule
+from casehub.expr import Expression, PathSet
+from casehub.values import Json
+
+BUILT_IN_PANELS = ("working", "semantic", "episodic", "system")
+
+Policy: TypeAlias = Literal["REROUTE", "FAULT"]
+
+
+class Merge(StrEnum):
+    LAST_WRITER_WINS = "LAST_WRITER_WINS"
+    FIRST_WRITER_WINS = "FIRST_WRITER_WINS"
+    FAIL = "FAIL"
+    DEEP_MERGE = "DEEP_MERGE"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """Something wrong in a file. A warning has a code."""
+
+    file: str
+    line: int
+    message: str
+    code: str | None = None
+
+    def __str__(self) -> str:
+        suffix = f" [{self.code}]" if self.code else ""
+        return f"{self.file}:{self.line}: {self.message}{suffix}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Routing:
+    threshold: float
+    min_observations: int
+    blend: float
+    newcomers: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Capability:
+    """Its projections are on each binding that names it, since a binding may override them."""
+
+    name: str
+    description: str
+    routing: Routing | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class HumanTask:
+    title: tuple[str | Expression, ...]
+    candidate_groups: tuple[str, ...]
+    candidate_users: tuple[str, ...]
+    escalate_to: tuple[str, ...]
+    exclude_users: Expression | None
+    outcomes: tuple[str, ...]
+    form: Json
+    """As written: None, a JSON Schema, or a map from outcome to one."""
+    expires_in: timedelta | Expression | None
+    scope: str | Expression | None
+    types: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gate:
+    task: HumanTask
+    when: Expression | None
+    input: Expression | None
+    """What the approver sees, if not the worker's own input."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Group:
+    id: str
+    total: int | None
+    """None means as many as have been started."""
+    required: int | None
+    """None means all of them."""
+    cancel_rest: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubCase:
+    namespace: str | None
+    name: str
+    version: str | None
+    wait: bool
+    max_depth: int
+    group: Group | None
+
+    @property
+    def reference(self) -> str:
+        return f"{self.namespace or ''}/{self.name}@{self.version or ''}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class OutcomePolicy:
+    """None is a policy that the binding does not state."""
+
+    on_decline: Policy | None = None
+    on_failure: Policy | None = None
+    on_expired: Policy | None = None
+    max_reroutes: int = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Binding:
+    name: str
+    line: int
+    guard: tuple[Expression, ...]
+    """Its `filter` and its `when`, as far as it has them."""
+    listen_panel: str | None
+    schedule: Schedule | None
+    after: timedelta | None
+    action: Capability | HumanTask | SubCase
+    gate: Gate | None
+    input: Expression
+    output: Expression
+    output_panel: str
+    context_write: Mapping[str, Json]
+    merge: Merge
+    policy: OutcomePolicy
+    evidence: Expression | None
+    once: bool
+    for_each: Expression | None
+    item_key: Expression | None
+
+    @cached_property
+    def guard_reads(self) -> PathSet:
+        return _reads(*self.guard)
+
+    @cached_property
+    def input_reads(self) -> PathSet:
+        return _reads(self.input, self.for_each, self.gate and self.gate.input)
+
+    @cached_property
+    def evidence_reads(self) -> PathSet:
+        return _reads(self.evidence, self.for_each)
+
+    @cached_property
+    def firing_reads(self) -> PathSet:
+        return PathSet([*self.guard_reads, *self.input_reads])
+
+
+def _reads(*expressions: Expression | None) -> PathSet:
+    return PathSet(path for each in expressions if each for path in each.reads)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Goal:
+    name: str
+    line: int
+    description: str
+    kind: Literal["success", "failure"]
+    condition: Expression
+
+
+@dataclass(frozen=True, kw_only=True)
+class Milestone:
+    name: str
+    line: int
+    description: str
+    condition: Expression
+    entry: Expression | None
+    sla: timedelta | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class GoalSet:
+    mode: Literal["allOf", "anyOf"]
+    goals: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Completion:
+    success: GoalSet | None = None
+    failure: GoalSet | None = None
+    done_when: Expression | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExpectedSignal:
+    path: tuple[str, ...]
+    """Panel first."""
+    when: Expression | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recall:
+    domain: str
+    entity: Expression
+    recent: int
+    question: Expression | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Remember:
+    on: str | None
+    """A binding's name, or None for the close of the case."""
+    when: Expression | None
+    domain: str
+    entity: Expression
+    text: Expression
+    attributes: Mapping[str, Expression]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cbr:
+    features: Mapping[str, Expression]
+    weights: Mapping[str, float]
+    """One for every feature."""
+    top_k: int
+    min_similarity: float
+    vector_weight: float
+    domain: str
+    case_type: str
+    problem: Expression | None
+    solution: Expression | None
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Definition:
+    """What `load_definition` returns."""
+
+    namespace: str
+    name: str
+    version: str
+    title: str
+    summary: str
+    file: str
+    source: str = field(repr=False)
+    hash: str = field(repr=False)
+    """Of `source`. Cases are pinned by it."""
+    semantic: Mapping[str, Json] = field(repr=False)
+    panels: tuple[str, ...] = field(repr=False)
+    """The declared ones."""
+    subjects: tuple[Expression, ...] = field(repr=False)
+    recall: Recall | None = field(repr=False)
+    remember: tuple[Remember, ...] = field(repr=False)
+    capabilities: Mapping[str, Capability] = field(repr=False)
+    bindings: Mapping[str, Binding] = field(repr=False)
+    """In file order."""
+    goals: tuple[Goal, ...] = field(repr=False)
+    milestones: tuple[Milestone, ...] = field(repr=False)
+    completion: Completion = field(repr=False)
+    signals: tuple[ExpectedSignal, ...] = field(repr=False)
+    cbr: Cbr | None = field(repr=False)
+    max_firings: int = field(repr=False)
+    warnings: tuple[Problem, ...] = field(repr=False)
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{self.namespace}/{self.name}"

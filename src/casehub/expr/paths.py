@@ -1,0 +1,36 @@
+"""Sets of paths that can tell quickly whether they meet."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeAlias
+
+Path: TypeAlias = tuple[str, ...]
+"""Keys from the root. In a context the first is a panel's name."""
+
+
+class PathSet:
+    """Two paths overlap when one lies at or under the other."""
+
+    __slots__ = ("_paths", "_prefixes")
+
+    def __init__(self, paths: Iterable[Path] = ()) -> None:
+        self._paths: set[Path] = set()
+        self._prefixes: set[Path] = set()
+        self.update(paths)
+
+    def update(self, paths: Iterable[Path]) -> None:
+        for path in paths:
+            self._paths.add(path)
+            while path and path not in self._prefixes:
+                self._prefixes.add(path)
+                path = path[:-1]
+
+    def overlaps(self, other: "PathSet") -> bool:
+        return not (
+            self._paths.isdisjoint(other._prefixes) and self._prefixes.isdisjoint(other._paths)
+        )
+
+    def __iter__(self) -> Iterator[Path]:
+        return iter(self._paths)
+
+    def __len__(self) -> int:
+        return len(self._paths)

@@ -1,0 +1,60 @@
+"""Who is acting. Identity is always passed, never ambient."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from casehub.errors import InvalidInput, PermissionDenied
+from casehub.values import check_name
+
+OPERATOR = "operator"
+ADMIN = "admin"
+
+
+@dataclass(frozen=True, slots=True, init=False)
+class Principal:
+    """A person or a service, inside one tenant.
+
+    Anyone may look and complete their own tasks. `operator` may also start, signal, steer and
+    revise. `admin` includes that, and may erase, hold and migrate.
+    """
+
+    id: str
+    tenant: str
+    groups: frozenset[str]
+    roles: frozenset[str]
+
+    def __init__(
+        self,
+        id: str,
+        *,
+        tenant: str = "default",
+        groups: Iterable[str] = (),
+        roles: Iterable[str] = (),
+    ) -> None:
+        object.__setattr__(self, "id", check_name(id, "a principal's id"))
+        object.__setattr__(self, "tenant", check_name(tenant, "a principal's tenant"))
+        object.__setattr__(self, "groups", _names(groups, "groups"))
+        object.__setattr__(self, "roles", _names(roles, "roles"))
+
+    def has_role(self, role: str) -> bool:
+        return role in self.roles or (role == OPERATOR and ADMIN in self.roles)
+
+    def require_role(self, role: str, action: str) -> None:
+        if not self.has_role(role):
+            raise PermissionDenied(f'"{self.id}" needs the role "{role}" to {action}.')
+
+    def require_tenant(self, tenant: str) -> None:
+        if tenant != self.tenant:
+            raise PermissionDenied(
+                f'"{self.id}" belongs to tenant "{self.tenant}" and cannot act in "{tenant}".'
+            )
+
+
+def _names(names: Iterable[str], what: str) -> frozenset[str]:
+    if isinstance(names, str):
+        raise InvalidInput(f'A principal\'s {what} are a collection: write {{"{names}"}}.')
+    return frozenset(check_name(name, f"each of a principal's {what}") for name in names)
+
+
+LOCAL = Principal("local", roles={ADMIN})
+"""Whoever opened the database. Only this very object may act as someone else."""

@@ -1,0 +1,137 @@
+"""JSON values: what may come in, and how they are copied, compared and shown."""
+
+import binascii
+import hashlib
+import math
+from collections.abc import Iterable
+from typing import Any, TypeAlias
+
+import msgspec
+
+from casehub.errors import InvalidInput
+from casehub.limits import Limits
+
+Json: TypeAlias = Any
+
+encode = msgspec.json.Encoder().encode
+decode = msgspec.json.Decoder().decode
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
+
+# Python refuses to read longer integers from text, so they could be stored but never loaded.
+_TOO_LARGE = 10**4000
+_LONGEST_NAME = 512
+
+
+class _Refused(Exception):
+    def __init__(self, cause: str) -> None:
+        self.cause = cause
+        self.path: list[str | int] = []
+
+
+def admit(value: object, what: str, limits: Limits, *, depth: int = 0) -> tuple[Json, int]:
+    """Return a private copy of `value` and its size, or say where it is not storable JSON.
+
+    `depth` is how deep in a panel the value is going to lie.
+    """
+    try:
+        data = encode(_plain(value, limits.nesting - depth, limits.nesting))
+    except _Refused as refused:
+        place = f" at {show_path(refused.path[::-1][:12])}" if refused.path else ""
+        raise InvalidInput(f"{what}{place} {refused.cause}.") from None
+    except RecursionError:
+        raise InvalidInput(f"{what} is nested deeper than Python can follow.") from None
+    if len(data) > limits.value_bytes:
+        raise InvalidInput(
+            f"{what} is {len(data):,} bytes, over the limit value_bytes of {limits.value_bytes:,}."
+        )
+    return decode(data), len(data)
+
+
+def _plain(value: object, room: int, nesting: int) -> Json:
+    if isinstance(value, str):
+        return _text(value)
+    if value is None or value is True or value is False:
+        return value
+    if isinstance(value, int):
+        if abs(value) >= _TOO_LARGE:
+            raise _Refused("is an integer of more than 4,000 digits")
+        return int(value)
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            raise _Refused(f"is {'NaN' if math.isnan(value) else 'infinite'}, which is not JSON")
+        return float(value)
+    if not isinstance(value, dict | list | tuple):
+        raise _Refused(f"is of type {type(value).__name__}, which is not JSON")
+    if room < 1:
+        raise _Refused(f"is nested deeper than the limit nesting of {nesting}")
+    step: Any = None
+    try:
+        if isinstance(value, dict):
+            members = {}
+            for step, member in value.items():
+                if not isinstance(step, str):
+                    raise _Refused(f"has a key of type {type(step).__name__}; keys must be text")
+                members[_text(step)] = _plain(member, room - 1, nesting)
+            return members
+        elements = []
+        for step, element in enumerate(value):  # noqa: B007 - the handler reads it
+            elements.append(_plain(element, room - 1, nesting))
+        return elements
+    except _Refused as refused:
+        refused.path.append(step)
+        raise
+
+
+def _text(text: str) -> str:
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise _Refused("holds a lone surrogate, which is not Unicode text") from None
+    return text if type(text) is str else str.__str__(text)
+
+
+def check_name(name: object, what: str) -> str:
+    """Names go into indexes, logs and messages, so they are short and hold no control codes."""
+    if not isinstance(name, str) or not 0 < len(name) <= _LONGEST_NAME or not name.isprintable():
+        raise InvalidInput(
+            f"Expected 1 to {_LONGEST_NAME} printable characters for {what}, not {name!r:.80}."
+        )
+    return name
+
+
+def storable(text: str) -> str:
+    """Text from an exception or a file name, with any lone surrogate spelled out."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def copy(value: Json) -> Json:
+    return decode(encode(value))
+
+
+def same(one: Json, other: Json) -> bool:
+    """Equality that, unlike Python's, tells `true` from `1`."""
+    return one is other or (one == other and _encode_sorted(one) == _encode_sorted(other))
+
+
+def digest(value: Json) -> str:
+    """128 bits that stand for a value, whatever the order of its keys. They are stored."""
+    hashed = hashlib.sha256(_encode_sorted(value)).digest()[:16]
+    return binascii.b2a_base64(hashed)[:22].decode()
+
+
+def show(value: Json, width: int = 80) -> str:
+    """A value as one short line of JSON."""
+    text = msgspec.json.format(encode(value), indent=0).decode()
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def show_path(path: Iterable[object]) -> str:
+    """A path as jq writes it."""
+    text = "".join(
+        f".{step}"
+        if isinstance(step, str) and step.isascii() and step.isidentifier()
+        else f"[{encode(storable(step)).decode() if isinstance(step, str) else repr(step)}]"
+        for step in path
+    )
+    return text if text.startswith(".") else f".{text}"
