@@ -1,0 +1,116 @@
+"""Memory for code that does not await: each operation is handed to the store's event loop."""
+
+import asyncio
+import functools
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from concurrent.futures import wait
+from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
+
+from casehub.errors import CasehubError, MemoryUnavailable
+from casehub.identity import Principal
+from casehub.memory.backend import Capability
+from casehub.memory.records import Memory
+from casehub.memory.store import MemoryStore
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+Locate: TypeAlias = Callable[[], tuple[MemoryStore, asyncio.AbstractEventLoop | None]]
+"""Finds the store and its loop. It is asked at every call, since a fork changes both."""
+
+_EXPORT_PAGE = 500
+
+
+def _blocking(
+    operation: Callable[Concatenate[MemoryStore, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate["BlockingMemoryStore", P], T]:
+    @functools.wraps(operation)
+    def method(view: "BlockingMemoryStore", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        store, loop = view._locate()
+        return run_on(loop, lambda: operation(store, *args, **kwargs))
+
+    return method
+
+
+class BlockingMemoryStore:
+    """The operations of `MemoryStore`, with the same arguments, as plain calls."""
+
+    def __init__(self, locate: Locate) -> None:
+        self._locate = locate
+
+    store = _blocking(MemoryStore.store)
+    store_all = _blocking(MemoryStore.store_all)
+    query = _blocking(MemoryStore.query)
+    erase = _blocking(MemoryStore.erase)
+    erase_by_id = _blocking(MemoryStore.erase_by_id)
+    erase_entity = _blocking(MemoryStore.erase_entity)
+    erase_entity_across_tenants = _blocking(MemoryStore.erase_entity_across_tenants)
+    erase_by_key = _blocking(MemoryStore.erase_by_key)
+    erase_by_case = _blocking(MemoryStore.erase_by_case)
+    count = _blocking(MemoryStore.count)
+    restore = _blocking(MemoryStore.restore)
+
+    def export(self, *, tenant_id: str) -> Iterator[Memory]:
+        """Yield all of the tenant's memories."""
+        store, loop = self._locate()
+        memories = store.export(tenant_id=tenant_id)
+        while page := run_on(loop, lambda: _page(memories)):
+            yield from page
+
+    @property
+    def principal(self) -> Principal:
+        return self._locate()[0].principal
+
+    @property
+    def capabilities(self) -> frozenset[Capability]:
+        return self._locate()[0].capabilities
+
+    def acting_as(self, principal: Principal) -> "BlockingMemoryStore":
+        """The same memory as another principal sees it. Only `LOCAL` may ask."""
+
+        def locate() -> tuple[MemoryStore, asyncio.AbstractEventLoop | None]:
+            store, loop = self._locate()
+            return store.acting_as(principal), loop
+
+        # A refusal belongs here, not at the first operation.
+        locate()
+        return BlockingMemoryStore(locate)
+
+
+def run_on(
+    loop: asyncio.AbstractEventLoop | None, start: Callable[[], Coroutine[Any, Any, T]]
+) -> T:
+    """Run a coroutine on another thread's loop, and wait for it while that loop lives."""
+    stopped = MemoryUnavailable("This memory is closed: its event loop is not running.")
+    if loop is None or not loop.is_running():
+        raise stopped
+    if loop is _running_loop():
+        raise CasehubError(
+            "A blocking memory call on the thread of its own event loop would deadlock. "
+            "Await the store itself here, or make the call from another thread."
+        )
+    future = asyncio.run_coroutine_threadsafe(start(), loop)
+    try:
+        # A loop that stops tells nobody.
+        while loop.is_running() and not future.done():
+            wait([future], timeout=0.5)
+        if future.cancelled() or not future.done():
+            raise stopped
+        return future.result()
+    finally:
+        if not loop.is_closed():
+            future.cancel()
+
+
+def _running_loop() -> asyncio.AbstractEventLoop | None:
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
+
+
+async def _page(memories: AsyncIterator[Memory]) -> list[Memory]:
+    page: list[Memory] = []
+    while len(page) < _EXPORT_PAGE and (memory := await anext(memories, None)):
+        page.append(memory)
+    return page
