@@ -20,7 +20,7 @@ class PathSet:
     def update(self, paths: Iterable[Path]) -> None:
         for path in paths:
             self._paths.add(path)
-            while path and path not in self._prefixes:
+            while path not in self._prefixes:
                 self._prefixes.add(path)
                 path = path[:-1]
 

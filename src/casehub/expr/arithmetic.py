@@ -1,0 +1,151 @@
+"""jq's numbers: doubles that never raise, and integers that stay exact."""
+
+import math
+import operator
+from collections.abc import Callable
+
+from purejq import JqError, ops
+
+from casehub.values import Json
+
+TOO_LARGE = 10**4000
+"""Integers from here on cannot be stored."""
+
+_EXACT = 2.0**53
+
+
+class NonFinite:
+    """`latest` is replaced whenever a NaN or an infinity is computed.
+
+    If it is the same after an evaluation as before, the result holds none and need not be
+    searched, however large it is. Another thread can only cause a needless search.
+    """
+
+    latest = object()
+
+
+def tidy(value: Json) -> Json:
+    """Every computed number passes through here. jq writes `1.5 * 2` as 3, not 3.0."""
+    if type(value) is float:
+        if value.is_integer():
+            return int(value) if -_EXACT <= value <= _EXACT else value
+        if not math.isfinite(value):
+            NonFinite.latest = object()
+    elif type(value) is int and abs(value) >= TOO_LARGE:
+        raise JqError("an integer grew past 4,000 digits")
+    return value
+
+
+def is_number(value: Json) -> bool:
+    return type(value) is int or type(value) is float
+
+
+def number(value: Json) -> int | float:
+    if type(value) is int or type(value) is float:
+        return value
+    raise JqError(f"{ops.describe(value)} number required")
+
+
+def double(value: Json) -> float:
+    try:
+        return float(number(value))
+    except OverflowError:
+        return math.inf if value > 0 else -math.inf
+
+
+def _calculating(calculate: Callable[[Json, Json], Json]) -> Callable[[Json, Json], Json]:
+    def apply(left: Json, right: Json) -> Json:
+        try:
+            return tidy(calculate(left, right))
+        except OverflowError:
+            return tidy(calculate(double(left), double(right)))
+
+    return apply
+
+
+def _comparing(test: Callable[[Json, Json], bool]) -> Callable[[Json, Json], bool]:
+    def apply(left: Json, right: Json) -> bool:
+        kind = type(left)
+        if kind is type(right) and (kind is str or kind is int):
+            return test(left, right)
+        # To jq, NaN is below every number, itself included.
+        return test(
+            -1 if kind is float and left != left and is_number(right) else ops.jq_cmp(left, right),
+            0,
+        )
+
+    return apply
+
+
+COMPARISONS = {
+    "==": _comparing(operator.eq),
+    "!=": _comparing(operator.ne),
+    "<": _comparing(operator.lt),
+    "<=": _comparing(operator.le),
+    ">": _comparing(operator.gt),
+    ">=": _comparing(operator.ge),
+}
+OPERATORS: dict[str, Callable[[Json, Json], Json]] = {
+    "+": _calculating(ops.add_values),
+    "-": _calculating(ops.sub_values),
+    "*": _calculating(ops.mul_values),
+    "/": _calculating(ops.div_values),
+    "%": _calculating(ops.mod_values),
+    **COMPARISONS,
+}
+
+
+def _rounding(to_integer: Callable[[float], int]) -> Callable[[Json], Json]:
+    def apply(value: Json) -> Json:
+        exact = type(number(value)) is int or not abs(value) < _EXACT
+        return value if exact else to_integer(value)
+
+    return apply
+
+
+def _half_away_from_zero(value: float) -> int:
+    fraction, whole = math.modf(value)
+    return int(whole + math.trunc(2 * fraction))
+
+
+def _real(function: Callable[[float], float], at_zero: float = math.nan) -> Callable[[Json], Json]:
+    """Where Python raises, C gives NaN or an infinity."""
+
+    def apply(value: Json) -> Json:
+        try:
+            return tidy(function(double(value)))
+        except OverflowError:
+            return tidy(math.inf)
+        except ValueError:
+            return tidy(at_zero if value == 0 else math.nan)
+
+    return apply
+
+
+def power(base: Json, exponent: Json) -> Json:
+    x, y = double(base), double(exponent)
+    whole = type(base) is int and type(exponent) is int and exponent >= 0
+    if whole and base.bit_length() * exponent < TOO_LARGE.bit_length():
+        return tidy(base**exponent)
+    try:
+        return tidy(math.pow(x, y))
+    except OverflowError:
+        return tidy(-math.inf if x < 0 and y % 2 == 1 else math.inf)
+    except ValueError:
+        return tidy(math.inf if x == 0 else math.nan)
+
+
+MATH: dict[str, Callable[[Json], Json]] = {
+    "floor": _rounding(math.floor),
+    "ceil": _rounding(math.ceil),
+    "trunc": _rounding(math.trunc),
+    "round": _rounding(_half_away_from_zero),
+    "fabs": lambda value: tidy(abs(number(value))),
+    "exp2": lambda value: power(2.0, value),
+    "exp10": lambda value: power(10.0, value),
+    **{name: _real(getattr(math, name), -math.inf) for name in ("log", "log2", "log10")},
+    **{
+        name: _real(getattr(math, name))
+        for name in ("sqrt", "exp", "sin", "cos", "tan", "asin", "acos", "atan", "tanh")
+    },
+}

@@ -1,0 +1,210 @@
+"""A compiled expression: its value, what it reads, and why it is false."""
+
+import math
+import sys
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from purejq import JqError
+from purejq.compiler import Env
+
+from casehub.expr.arithmetic import NonFinite
+from casehub.expr.clauses import Clause, Condition
+from casehub.expr.errors import ExpressionError, ExpressionSyntaxError
+from casehub.expr.panels import CONTEXT, WORKING, Rooted
+from casehub.expr.paths import Path
+from casehub.expr.program import Stream, single, stream
+from casehub.expr.projection import Projection
+from casehub.expr.reads import Reading
+from casehub.expr.syntax import Syntax
+from casehub.expr.tree import IDENTITY, Node, descend
+from casehub.expr.vocabulary import check_names, expand
+from casehub.values import Json, show, show_path, storable
+
+_DEEPEST_TREE = 100
+_DEEPEST_VALUE = 300
+_MOST_SHOWN = 6
+# With these, the data decides how deep the result is.
+_NESTING = frozenset({"reduce", "foreach", "setpath", "getpath", "fromjson", "fromstream", "walk"})
+
+Variables = Mapping[str, Json] | None
+
+
+def compile_expression(
+    source: str,
+    *,
+    panels: Collection[str] | None,
+    variables: Collection[str] = (),
+    label: str = "",
+) -> "Expression":
+    """Compile jq, or raise `ExpressionSyntaxError`.
+
+    With `panels`, the data is a context, `{panel: dict}`; with None it is a plain value.
+    `variables` are names without `$`. `label` says where the expression stands, for errors.
+    """
+    if not isinstance(source, str):
+        raise ExpressionSyntaxError(f"an expression is text, not {type(source).__name__}")
+    try:
+        return Expression(source, panels, variables, label)
+    except RecursionError:
+        raise ExpressionSyntaxError("the expression is nested too deep") from None
+
+
+class Expression:
+    """Made by `compile_expression`. It never changes, and any thread may use it."""
+
+    def __init__(
+        self, source: str, panels: Collection[str] | None, variables: Collection[str], label: str
+    ) -> None:
+        self.source = source
+        self.label = label
+        self._panels = None if panels is None else frozenset(panels)
+        self._variables = frozenset(variables)
+        self._syntax = Syntax(source)
+        check_names(self._syntax.tree, self._variables)
+        tree = expand(self._syntax.tree)
+        if any(depth > _DEEPEST_TREE for _, depth in descend(tree)):
+            raise ExpressionSyntaxError("the expression is nested too deep")
+
+        rooted = None if panels is None else Rooted(tree, panels)
+        tree = rooted.tree if rooted else tree
+        self.bare_keys = frozenset(rooted.bare_keys if rooted else ())
+        self.names_working = rooted.names_working if rooted else False
+        self.is_whole = tree == IDENTITY
+
+        reading = Reading(tree, (WORKING,) if rooted else ())
+        self.reads = reading.paths
+        self.comparisons = tuple(reading.comparisons)
+
+        projection = Projection(self._syntax.tree)
+        self.places = projection.places
+        self.first_key = projection.first_key
+        self.written = projection.written
+
+        self._run = single(tree) or _at_most_one(stream(tree))
+        self._has_variables = any(node[0] == "var" for node, _ in descend(tree))
+        self._may_nest = any(map(_may_nest, (node for node, _ in descend(tree))))
+        self._clauses: dict[str, Expression] = {}
+
+    def __repr__(self) -> str:
+        return f"Expression({self.source!r})"
+
+    def value(self, data: Json, variables: Variables = None) -> Json:
+        """Its one value, or None if it gives none. The value may share parts with `data`."""
+        finite = NonFinite.latest
+        try:
+            scope = None
+            if self._has_variables:
+                scope = Env(None, {CONTEXT: data, **variables} if variables else {CONTEXT: data})
+            result = self._run(data if self._panels is None else data.get(WORKING), scope)
+            if self._may_nest or NonFinite.latest is not finite:
+                return _finished(result, _DEEPEST_VALUE)
+            return result
+        except Exception as error:
+            raise ExpressionError(self._report(error, data, variables)) from None
+
+    def holds(self, data: Json, variables: Variables = None) -> bool:
+        """True unless it gives `false`, `null` or nothing."""
+        result = self.value(data, variables)
+        return result is not None and result is not False
+
+    def failing(self, data: Json, variables: Variables = None) -> list[Clause]:
+        """The smallest clauses that keep it from holding, or none if it holds. Never raises."""
+
+        def holds(expression: Expression) -> bool | None:
+            try:
+                return expression.holds(data, variables)
+            except ExpressionError:
+                return None
+
+        if holds(self):
+            return []
+        try:
+            texts = self._condition.blame(lambda text: holds(self._clause(text)))
+        except ExpressionSyntaxError:
+            # The `| not` of a negated clause can tip it over the limit on nesting.
+            texts = []
+        clauses = [self._clause(text) for text in texts] or [self]
+        return [Clause(each.source.strip(), each._seen(data)) for each in clauses]
+
+    @cached_property
+    def _condition(self) -> Condition:
+        return Condition(self._syntax)
+
+    def _clause(self, text: str) -> "Expression":
+        if text not in self._clauses:
+            self._clauses[text] = compile_expression(
+                text, panels=self._panels, variables=self._variables
+            )
+        return self._clauses[text]
+
+    def _seen(self, data: Json) -> dict[Path, Json]:
+        return {path: _at(data, path) for path in sorted(self.reads)}
+
+    def _report(self, error: Exception, data: Json, variables: Variables) -> str:
+        seen = [(self._as_written(path), value) for path, value in self._seen(data).items()]
+        seen += [(f"${name}", value) for name, value in (variables or {}).items()]
+        values = [f"{name} = {_brief(value)}" for name, value in seen[:_MOST_SHOWN]]
+        values += ["…"] * (len(seen) > _MOST_SHOWN)
+        where = f"{self.label}: " if self.label else ""
+        source = _shorten(" ".join(self.source.split()))
+        read = f" It read {', '.join(values)}." if values else ""
+        return storable(f"{where}`{source}` failed: {_shorten(_cause(error))}.{read}")
+
+    def _as_written(self, path: Path) -> str:
+        bare = self._panels and path[0] == WORKING and self._panels.isdisjoint(path[1:2])
+        return show_path(path[1:] if bare else path)
+
+
+def _may_nest(node: Node) -> bool:
+    return node[node[0] == "call"] in _NESTING
+
+
+def _at_most_one(values: Stream) -> Any:
+    def run(value: Json, scope: Any) -> Json:
+        first = list(islice(values(value, scope), 2))
+        if len(first) > 1:
+            raise JqError("it gave several values; put it in [ ] to make a list of them")
+        return first[0] if first else None
+
+    return run
+
+
+def _finished(value: Json, room: int) -> Json:
+    """A result as jq prints it, but NaN is refused instead of becoming null."""
+    if isinstance(value, float):
+        if math.isnan(value):
+            raise JqError("it gave NaN, which is not JSON")
+        return math.copysign(sys.float_info.max, value) if math.isinf(value) else value
+    if not isinstance(value, dict | list):
+        return value
+    if room == 0:
+        raise RecursionError
+    if isinstance(value, dict):
+        return {key: _finished(member, room - 1) for key, member in value.items()}
+    return [_finished(element, room - 1) for element in value]
+
+
+def _at(value: Json, path: Path) -> Json:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "a value is nested too deep"
+    return str(error).rstrip(".") or type(error).__name__
+
+
+def _brief(value: Json) -> str:
+    try:
+        return show(value, 60)
+    except (TypeError, ValueError, RecursionError):
+        return "(not JSON)"
+
+
+def _shorten(text: str) -> str:
+    return text if len(text) <= 200 else text[:199] + "…"
