@@ -1,0 +1,200 @@
+"""A task's form: a JSON Schema for its data, or a map from outcome to one.
+
+jsonschema is slow to import, so only a definition that has a form loads it.
+"""
+
+from collections.abc import Collection, Iterator
+from typing import TYPE_CHECKING, Any
+
+from casehub.definition.report import advice, listing, one_line
+from casehub.errors import InvalidInput
+from casehub.values import Json, show, show_path
+
+if TYPE_CHECKING:
+    from jsonschema import SchemaError, ValidationError
+
+# The keywords whose value can be a map or a boolean. Any other key that has one is an outcome.
+_KEYWORDS = frozenset(
+    """additionalItems additionalProperties const contains contentSchema default definitions
+    dependencies dependentRequired dependentSchemas deprecated else if items not patternProperties
+    properties propertyNames readOnly then unevaluatedItems unevaluatedProperties uniqueItems
+    writeOnly""".split()  # noqa: SIM905
+)
+# Other formats are checked only where further packages happen to be installed.
+_FORMATS = ("date", "email", "uuid")
+_TYPES = {
+    "string": "text",
+    "number": "a number",
+    "integer": "a whole number",
+    "boolean": "true or false",
+    "array": "a list",
+    "object": "an object",
+    "null": "null",
+}
+_DEMANDS = {
+    "const": "be {}",
+    "minimum": "be at least {}",
+    "maximum": "be at most {}",
+    "exclusiveMinimum": "be more than {}",
+    "exclusiveMaximum": "be less than {}",
+    "multipleOf": "be a multiple of {}",
+    "minLength": "have a length of at least {}",
+    "maxLength": "have a length of at most {}",
+    "minItems": "list at least {}",
+    "maxItems": "list at most {}",
+    "pattern": "match the pattern {}",
+    "format": "have the format {}",
+}
+_MOST_FAULTS = 20
+
+
+def form_for(form: Json, outcome: str | None) -> Json | None:
+    """The schema that an answer with this outcome must meet, if any."""
+    return form.get(outcome) if _is_by_outcome(form) else form
+
+
+def check_form(form: Json, outcome: str | None, data: Json) -> None:
+    """Raise InvalidInput, naming every field at fault. No data counts as an empty object."""
+    schema = form_for(form, outcome)
+    if schema is None:
+        return
+    try:
+        errors = list(_validator(schema).iter_errors({} if data is None else data))
+    except RecursionError:
+        raise InvalidInput(
+            "The data cannot be checked: the form refers to itself too deeply."
+        ) from None
+    except OverflowError:
+        raise InvalidInput("The data holds a number too large for the form to check.") from None
+    faults = list(dict.fromkeys(fault for error in errors for fault in _faults(error)))
+    if faults:
+        which = f" for {outcome}" if _is_by_outcome(form) else ""
+        more = f"; and {len(faults) - _MOST_FAULTS} more" if len(faults) > _MOST_FAULTS else ""
+        listed = "; ".join(faults[:_MOST_FAULTS])
+        raise InvalidInput(one_line(f"The data does not fit the form{which}: {listed}{more}."))
+
+
+def form_problems(form: dict[str, Json], outcomes: Collection[str]) -> Iterator[str]:
+    """Why a form, as its author wrote it, cannot be used."""
+    if not _is_by_outcome(form):
+        if form and all(key in outcomes for key in form):
+            yield "its keys are both outcomes and keywords of JSON Schema. Rename the outcomes."
+        yield from _schema_problems(form)
+        return
+    for outcome, schema in form.items():
+        if outcome not in outcomes:
+            yield (
+                f"{show(outcome)} is not one of the outcomes. {advice(outcome, outcomes)} "
+                'If the form is one JSON Schema, give it "type: object".'
+            )
+        elif schema is not None:
+            yield from (f"under {outcome}, {problem}" for problem in _schema_problems(schema))
+
+
+def _is_by_outcome(form: Json) -> bool:
+    return (
+        isinstance(form, dict)
+        and all(isinstance(value, dict | bool | None) for value in form.values())
+        and any(key not in _KEYWORDS and not key.startswith(("$", "x-")) for key in form)
+    )
+
+
+def _validator(schema: Json) -> Any:
+    from jsonschema import Draft202012Validator, FormatChecker
+    from jsonschema.validators import validator_for
+    from referencing import Registry
+
+    dialect = validator_for(schema, default=Draft202012Validator)
+    # With a registry of its own, a validator never fetches a reference.
+    return dialect(schema, registry=Registry(), format_checker=FormatChecker(_FORMATS))
+
+
+def _schema_problems(schema: Json) -> Iterator[str]:
+    from jsonschema import SchemaError
+    from referencing import Registry, Resource
+    from referencing.jsonschema import DRAFT202012
+
+    try:
+        validator = _validator(schema)
+        validator.check_schema(schema)
+        root = Resource.from_contents(schema, default_specification=DRAFT202012)
+        resolver = Registry().resolver_with_root(root)
+        problems = list(_reference_problems(root, resolver, validator, set()))
+        if not problems:
+            list(validator.iter_errors({}))
+    except SchemaError as error:
+        cause = "; ".join(_faults(error.context[0] if error.context else error))
+        problems = [f"this is not valid JSON Schema: {cause}."]
+    except RecursionError:
+        problems = ["the schema refers to itself without end, or is nested too deeply."]
+    except (AttributeError, OverflowError, TypeError, ValueError):
+        # jsonschema uses these keywords before it has checked them.
+        problems = ["this is not valid JSON Schema: check its $schema, $id, $ref and patterns."]
+    yield from problems
+
+
+def _reference_problems(
+    resource: Any, resolver: Any, validator: Any, seen: set[int]
+) -> Iterator[str]:
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
+    schema = resource.contents
+    if not isinstance(schema, dict) or id(schema) in seen:
+        return
+    seen.add(id(schema))
+    for reference in (schema[key] for key in ("$ref", "$dynamicRef") if key in schema):
+        if not reference.startswith("#"):
+            yield (
+                f"the $ref {show(reference)} points outside the form, and nothing is ever fetched. "
+                'Put that schema under $defs and write "#/$defs/name".'
+            )
+            continue
+        try:
+            target = resolver.lookup(reference)
+        except Unresolvable:
+            yield f"the $ref {show(reference)} points to nothing in the form."
+            continue
+        if id(target.contents) not in seen:
+            validator.check_schema(target.contents)
+            inner = DRAFT202012.create_resource(target.contents)
+            yield from _reference_problems(inner, target.resolver, validator, seen)
+    for inner in resource.subresources():
+        yield from _reference_problems(inner, resolver.in_subresource(inner), validator, seen)
+
+
+def _faults(error: "ValidationError | SchemaError") -> Iterator[str]:
+    path, keyword = list(error.absolute_path), error.validator
+    rule: Json = error.validator_value
+    schema: Json = error.schema
+    instance: Json = error.instance
+    if keyword == "required" and isinstance(rule, list):
+        for name in (name for name in rule if name not in instance):
+            allowed = _allowed(schema.get("properties", {}).get(name))
+            yield f"{_field([*path, name])} is missing" + (f" ({allowed})" if allowed else "")
+    elif keyword == "additionalProperties" and "patternProperties" not in schema:
+        fields = schema.get("properties", {})
+        known = f"the fields are {listing(fields, 'and')}" if fields else "there are none"
+        for name in (name for name in instance if name not in fields):
+            yield f"{_field([*path, name])} is not a field ({known})"
+    elif keyword in ("type", "enum"):
+        yield f"{_field(path)} must be {_allowed({keyword: rule})}, not {show(instance)}"
+    elif keyword in _DEMANDS:
+        demand = _DEMANDS[str(keyword)].format(show(rule))
+        yield f"{_field(path)} must {demand}, and is {show(instance)}"
+    else:
+        yield f"{_field(path)}: {error.message:.200}"
+
+
+def _allowed(schema: Json) -> str:
+    if not isinstance(schema, dict):
+        return ""
+    if schema.get("enum"):
+        return listing(map(show, schema["enum"]))
+    types = schema.get("type")
+    names = types if isinstance(types, list) else [types]
+    return listing(_TYPES.get(str(name), str(name)) for name in names) if types else ""
+
+
+def _field(path: list[str | int]) -> str:
+    return show_path(path).removeprefix(".") or "it"
