@@ -40,7 +40,9 @@ def deadline_paused() -> Iterator[None]:
     try:
         yield
     finally:
-        timeout.reschedule(clock() + left)
+        # The caller may have been cancelled, and its timeout ended.
+        with suppress(RuntimeError):
+            timeout.reschedule(clock() + left)
 
 
 class GuardedBackend:
@@ -124,7 +126,7 @@ class GuardedBackend:
         token = _running.set(timeout)
         try:
             async with timeout:
-                return await threads.call(method, *arguments)
+                return await _abandonable(threads.call(method, *arguments))
         except Exception as error:
             failure = self._missed(seconds) if timeout.expired() else self._without_secrets(error)
         finally:
@@ -151,6 +153,19 @@ class GuardedBackend:
 
     def _nonsense(self, what: str) -> MemoryUnavailable:
         return MemoryUnavailable(f'The memory backend "{self.name}" answered nonsense: {what}.')
+
+
+async def _abandonable(call: Awaitable[T]) -> T:
+    """Cancel the call with its caller, but do not wait for it: cleaning up can hang as well."""
+    task = asyncio.ensure_future(call)
+    try:
+        await asyncio.wait([task])
+    except asyncio.CancelledError:
+        # An exception that nobody fetches is logged, secrets and all.
+        task.add_done_callback(lambda done: done.cancelled() or done.exception())
+        task.cancel()
+        raise
+    return task.result()
 
 
 async def _next_page(pages: AsyncIterator[object], end: object) -> object:

@@ -1,0 +1,150 @@
+"""Memory in PostgreSQL, searched with its text search and, given an embedder, pgvector."""
+
+import asyncio
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import starmap
+
+from casehub.memory.backend import NewMemory, Selection
+from casehub.memory.backends import rows
+from casehub.memory.backends.database import DatabaseBackend
+from casehub.memory.backends.postgres_pool import SQL, Connection, PostgresPool
+from casehub.memory.embedding import Embeddings, Vectors
+from casehub.memory.ranking import Candidate, rank
+from casehub.memory.records import Memory, MemoryQuery
+from casehub.memory.words import words
+from casehub.values import digest
+
+_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED"
+_SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+_ROWS_PER_INSERT = 1_000
+# Together these keep a part within a tsvector's 16,383 positions and 1 MB.
+_WORDS_PER_PART = 10_000
+_LONGEST_WORD = 40
+
+
+class PostgresBackend(DatabaseBackend):
+    name = "postgresql"
+
+    def __init__(self, url: str, embeddings: Embeddings | None = None) -> None:
+        super().__init__(embeddings)
+        self._pool = PostgresPool(url, needs_pgvector=embeddings is not None)
+
+    async def erase(self, selection: Selection) -> list[str]:
+        conditions, values = _conditions(selection, first=2)
+        async with self._pool.connection() as db:
+            gone = await db.fetch(
+                SQL["erase"].format(conditions=conditions), rows.ERASE_PAGE, *values
+            )
+        return [str(id) for (id,) in gone]
+
+    async def close(self) -> None:
+        await self._pool.close()
+
+    async def _insert(self, memories: Sequence[NewMemory], vectors: Vectors | None) -> list[int]:
+        new = await asyncio.to_thread(lambda: [_row(memory) for memory in memories])
+        keyed = [
+            (row[0], memory.key) for row, memory in zip(new, memories, strict=True) if memory.key
+        ]
+        ids: list[int] = []
+        async with self._pool.connection(_WRITE) as db:
+            if keyed:
+                scopes, keys = zip(*keyed, strict=True)
+                await db.execute(SQL["lock_keys"], scopes)
+                await db.execute(SQL["delete_keys"], scopes, keys)
+            for at in range(0, len(new), _ROWS_PER_INSERT):
+                columns = zip(*new[at : at + _ROWS_PER_INSERT], strict=True)
+                ids += sorted(id for (id,) in await db.fetch(SQL["add_facts"], *columns))
+            if vectors:
+                await _add_vectors(db, ids, vectors)
+        return ids
+
+    async def _add_vectors(self, ids: Sequence[int], vectors: Vectors) -> None:
+        async with self._pool.connection() as db:
+            await _add_vectors(db, ids, vectors)
+
+    async def _newest(self, query: MemoryQuery) -> list[Memory]:
+        async with self._pool.connection() as db:
+            return rows.memories(await db.fetch(SQL["newest"], *_filters(query), rows.limit(query)))
+
+    async def _search(
+        self, query: MemoryQuery, terms: Sequence[str], meaning: Vectors | None
+    ) -> list[Memory]:
+        filters = _filters(query)
+        async with self._pool.connection(_SNAPSHOT) as db:
+            candidates = starmap(Candidate, await db.fetch(SQL["candidates"], *filters))
+            occurrences: defaultdict[str, dict[int, int]] = defaultdict(dict)
+            tokens = list(map(_token, terms))
+            for stem, id, count in await db.fetch(SQL["occurrences"], *filters, tokens):
+                occurrences[stem][id] = count
+            similarities = None
+            if meaning:
+                statement = SQL["similarities"].format(pgvector=self._pool.pgvector_schema)
+                found = await db.fetch(statement, *filters, meaning.model, list(meaning.values[0]))
+                similarities = {row[0]: row[1] for row in found}
+            scores = await asyncio.to_thread(
+                rank, candidates, occurrences.values(), similarities, query.limit
+            )
+            return rows.scored(rows.memories(await db.fetch(SQL["fetch"], list(scores))), scores)
+
+    async def _unembedded(self, query: MemoryQuery, model: str) -> list[int]:
+        async with self._pool.connection() as db:
+            return [id for (id,) in await db.fetch(SQL["unembedded"], *_filters(query), model)]
+
+    async def _selected(self, selection: Selection) -> list[int]:
+        conditions, values = _conditions(selection, first=1)
+        async with self._pool.connection() as db:
+            found = await db.fetch(SQL["selected"].format(conditions=conditions), *values)
+        return [id for (id,) in found]
+
+    async def _fetch(self, ids: Sequence[int]) -> list[Memory]:
+        async with self._pool.connection() as db:
+            return rows.memories(await db.fetch(SQL["fetch"], ids))
+
+
+async def _add_vectors(db: Connection, ids: Sequence[int], vectors: Vectors) -> None:
+    await db.executemany(
+        SQL["add_vector"],
+        ((id, vectors.model, list(vector)) for id, vector in zip(ids, vectors.values, strict=True)),
+    )
+
+
+def _row(memory: NewMemory) -> tuple[object, ...]:
+    tokens = list(map(_token, words(memory.text)))
+    parts = (tokens[at : at + _WORDS_PER_PART] for at in range(0, len(tokens), _WORDS_PER_PART))
+    return (
+        _scope(memory.tenant_id, memory.entity_id, memory.domain),
+        memory.tenant_id,
+        memory.entity_id,
+        memory.domain,
+        rows.microseconds(memory.created_at),
+        len(memory.text),
+        memory.case_id,
+        memory.key,
+        rows.attribute_lines(memory.attributes),
+        memory.text.encode(),
+        "\n".join(map(" ".join, parts)),
+    )
+
+
+def _token(word: str) -> str:
+    """The word as one token for PostgreSQL's parser, which splits others by the server's locale."""
+    if word.isascii() and word.isalpha() and len(word) <= _LONGEST_WORD:
+        return word
+    return "x0" + hashlib.blake2b(word.encode(), digest_size=8).hexdigest()
+
+
+def _scope(tenant_id: str, entity_id: str, domain: str) -> str:
+    return digest([tenant_id, entity_id, domain])
+
+
+def _filters(query: MemoryQuery) -> tuple[object, ...]:
+    scopes = [_scope(query.tenant_id, entity_id, query.domain) for entity_id in query.entity_ids]
+    return scopes, rows.since(query), query.case_id, rows.wanted_lines(query)
+
+
+def _conditions(selection: Selection, *, first: int) -> tuple[str, list[str | int]]:
+    wanted = rows.conditions(selection)
+    conditions = (f"{column} = ${place}" for place, column in enumerate(wanted, first))
+    return " AND ".join(conditions), list(wanted.values())

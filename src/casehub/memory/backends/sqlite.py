@@ -1,0 +1,74 @@
+"""Memory in SQLite, searched with FTS5: in a file, or in this process alone."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from casehub.memory.backend import NewMemory, Selection
+from casehub.memory.backends import sqlite_tables as tables
+from casehub.memory.backends.database import DatabaseBackend
+from casehub.memory.backends.sqlite_file import IN_PROCESS, SqliteThread
+from casehub.memory.embedding import Embeddings, Vectors
+from casehub.memory.records import Memory, MemoryQuery
+
+
+class SqliteBackend(DatabaseBackend):
+    name = "sqlite"
+    # A local file is never silent: it works, as in a long scrub, or reports that it is locked.
+    deadline = None
+
+    def __init__(self, path: str, embeddings: Embeddings | None = None) -> None:
+        super().__init__(embeddings)
+        if path == IN_PROCESS:
+            self._writer = self._reader = SqliteThread(path)
+        else:
+            # The file is opened later, perhaps from another working directory.
+            path = str(Path(path).absolute())
+            self._writer, self._reader = SqliteThread(path), SqliteThread(path)
+
+    async def prepare(self) -> None:
+        await super().prepare()
+        await self._writer.run(lambda connection: None)
+
+    async def erase(self, selection: Selection) -> list[str]:
+        return list(map(str, await self._writer.run(tables.erase, selection)))
+
+    async def scrub(self) -> None:
+        await self._writer.run(tables.scrub)
+
+    async def close(self) -> None:
+        for thread in {self._reader, self._writer}:
+            await thread.close()
+
+    async def _insert(
+        self, memories: Sequence[NewMemory], vectors: Vectors | None
+    ) -> Sequence[int]:
+        return await self._writer.run(tables.insert, memories, vectors)
+
+    async def _add_vectors(self, ids: Sequence[int], vectors: Vectors) -> None:
+        await self._writer.run(tables.add_vectors, ids, vectors)
+
+    async def _newest(self, query: MemoryQuery) -> list[Memory]:
+        return await self._reader.run(tables.newest, query)
+
+    async def _search(
+        self, query: MemoryQuery, terms: Sequence[str], meaning: Vectors | None
+    ) -> list[Memory]:
+        return await self._reader.run(tables.search, query, terms, meaning)
+
+    async def _unembedded(self, query: MemoryQuery, model: str) -> list[int]:
+        return await self._reader.run(tables.unembedded, query, model)
+
+    async def _selected(self, selection: Selection) -> list[int]:
+        return await self._reader.run(tables.selected, selection)
+
+    async def _fetch(self, ids: Sequence[int]) -> list[Memory]:
+        return await self._reader.run(tables.fetch, ids)
+
+
+class InProcessBackend(SqliteBackend):
+    """Gone when it is closed. It answers exactly as a file would."""
+
+    name = "in-process"
+
+    def __init__(self, embeddings: Embeddings | None = None) -> None:
+        super().__init__(IN_PROCESS, embeddings)

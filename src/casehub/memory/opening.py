@@ -1,0 +1,155 @@
+"""From an address to a store."""
+
+import os
+import re
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import TYPE_CHECKING, TypeAlias
+from urllib.parse import unquote
+
+from casehub.errors import InvalidInput
+from casehub.extras import require
+from casehub.identity import LOCAL, Principal
+from casehub.limits import DEFAULT_LIMITS, Limits
+from casehub.memory.backend import MemoryBackend
+from casehub.memory.backends.none import NoBackend
+from casehub.memory.backends.sqlite import InProcessBackend, SqliteBackend
+from casehub.memory.blocking import BlockingMemoryStore, run_on
+from casehub.memory.embedding import Embedder, Embeddings
+from casehub.memory.store import MemoryStore, close, prepare
+
+if TYPE_CHECKING:
+    from graphiti_core import Graphiti
+
+Address: TypeAlias = "str | os.PathLike[str] | MemoryBackend | Graphiti"
+EmbedderChoice: TypeAlias = str | os.PathLike[str] | Embedder | None
+
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
+_ADDRESSES = (
+    "a path, sqlite:///PATH, postgresql://…, mem0+http://…, mem0+https://…, "
+    'graphiti+falkordb://…, "memory:", "none:", a Graphiti object or a MemoryBackend'
+)
+
+
+@asynccontextmanager
+async def open_memory(
+    url: Address,
+    *,
+    principal: Principal = LOCAL,
+    embedder: EmbedderChoice = None,
+    limits: Limits | None = None,
+) -> AsyncIterator[MemoryStore]:
+    """Open memory at `url`, which may also be a backend, and close it on leaving.
+
+    `embedder` is a model's hub name, a folder or an `Embedder`. Without one, search is by words.
+    A wrong file or model fails here; a server is first reached by the first operation.
+    """
+    store = unconnected(url, principal=principal, embedder=embedder, limits=limits)
+    try:
+        await prepare(store)
+        yield store
+    finally:
+        await close(store)
+
+
+@contextmanager
+def open_memory_blocking(
+    url: Address,
+    *,
+    principal: Principal = LOCAL,
+    embedder: EmbedderChoice = None,
+    limits: Limits | None = None,
+) -> Iterator[BlockingMemoryStore]:
+    """`open_memory` for code with no event loop. A forked child may go on using it."""
+    from casehub.memory.own_loop import OwnLoop
+
+    def store_over(backend: MemoryBackend) -> MemoryStore:
+        return MemoryStore(backend, principal=principal, limits=limits or DEFAULT_LIMITS)
+
+    backend = _backend_at(url, embedder)
+    # SQLite sees to a fork itself. The rest hold sockets, which a child must not share.
+    kept = backend if isinstance(backend, SqliteBackend) else None
+    own = OwnLoop(store_over(backend), lambda: store_over(kept or _backend_at(url, embedder)))
+    try:
+        store, loop = own.locate()
+        run_on(loop, lambda: prepare(store))
+        yield BlockingMemoryStore(own.locate)
+    finally:
+        own.close()
+
+
+def unconnected(
+    url: Address,
+    *,
+    principal: Principal = LOCAL,
+    embedder: EmbedderChoice = None,
+    limits: Limits | None = None,
+) -> MemoryStore:
+    """A store that touches no file, server or model until it is used. Its owner must `close` it."""
+    backend = _backend_at(url, embedder)
+    return MemoryStore(backend, principal=principal, limits=limits or DEFAULT_LIMITS)
+
+
+def _backend_at(url: Address, embedder: EmbedderChoice) -> MemoryBackend:
+    embeddings = None if embedder is None else Embeddings(embedder)
+    if isinstance(url, os.PathLike):
+        url = os.fspath(url)
+    if isinstance(url, str) and (backend := _database_at(url, embeddings)):
+        return backend
+    backend = _service_at(url)
+    if embeddings:
+        raise InvalidInput(
+            f'The memory backend "{backend.name}" does its own search, so it takes no embedder.'
+        )
+    return backend
+
+
+def _database_at(url: str, embeddings: Embeddings | None) -> MemoryBackend | None:
+    if url == "none:":
+        return NoBackend()
+    if url in ("memory:", ":memory:", "sqlite:///:memory:"):
+        return InProcessBackend(embeddings)
+    match _scheme(url):
+        case None if url and "\0" not in url:
+            return SqliteBackend(url, embeddings)
+        case "sqlite":
+            # As in SQLAlchemy, a fourth slash makes the path absolute.
+            host, _, path = url.partition("://")[2].partition("/")
+            if host or not path:
+                raise InvalidInput("Write sqlite:///relative/path or sqlite:////absolute/path.")
+            return SqliteBackend(unquote(path), embeddings)
+        case "postgresql" | "postgres":
+            require("asyncpg", "postgres")
+            from casehub.memory.backends.postgres import PostgresBackend
+
+            return PostgresBackend(url, embeddings)
+    return None
+
+
+def _service_at(url: object) -> MemoryBackend:
+    scheme = _scheme(url) if isinstance(url, str) else None
+    backend: MemoryBackend
+    if isinstance(url, MemoryBackend):
+        backend = url
+    elif scheme in ("mem0+http", "mem0+https"):
+        backend = require("casehub.memory.backends.mem0", "mem0").Mem0Backend(url)
+    elif scheme == "graphiti+falkordb" or _is_graphiti(url):
+        backend = require("casehub.memory.backends.graphiti", "graphiti").GraphitiBackend(url)
+    else:
+        # The address may hold a password, so it is not quoted.
+        given = f"a {scheme}:// URL" if scheme else f"this {type(url).__name__}"
+        raise InvalidInput(f"Memory cannot be opened at {given}. Give {_ADDRESSES}.")
+    return backend
+
+
+def _scheme(url: str) -> str | None:
+    match = _SCHEME.match(url.lstrip())
+    return match[1].lower() if match else None
+
+
+def _is_graphiti(url: object) -> bool:
+    """Tell without importing the library, which is slow and may be absent."""
+    return any(
+        kind.__name__ == "Graphiti" and kind.__module__.startswith("graphiti_core")
+        for kind in type(url).__mro__
+    )
