@@ -1,5 +1,7 @@
 """jq's numbers: doubles that never raise, and integers that stay exact."""
 
+# mypy: allow-untyped-calls
+
 import math
 import operator
 from collections.abc import Callable

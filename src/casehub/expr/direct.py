@@ -3,12 +3,15 @@
 Nearly every guard and projection is such a node from top to bottom, and runs without a generator.
 """
 
+# mypy: allow-untyped-calls
+
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 from purejq import ops
-from purejq.builtins import apply_format
+from purejq.compiler import Env
 
+from casehub.expr import mended
 from casehub.expr.arithmetic import OPERATORS
 from casehub.expr.natives import NATIVES
 from casehub.expr.tree import IDENTITY, Node, children
@@ -16,46 +19,31 @@ from casehub.values import Json
 
 Direct: TypeAlias = Callable[[Json, Any], Json]
 """From an input and a scope to the one value."""
-_Call: TypeAlias = Callable[[str, list[Node]], Callable[[Json, Any], Iterator[Json]]]
+Stream: TypeAlias = Callable[[Json, Any], Iterator[Json]]
+"""From an input and a scope to all the values that jq gives."""
+_General: TypeAlias = Callable[[Node], Stream]
 
-_AS_THEIR_CHILDREN = frozenset(
-    {
-        "identity",
-        "const",
-        "var",
-        "format",
-        "field",
-        "index",
-        "pipe",
-        "binop",
-        "and",
-        "or",
-        "alt",
-        "if",
-    }
+_SINGLE_IF_CHILDREN_ARE = frozenset(
+    {"identity", "const", "var", "format", "field", "index", "slice", "pipe", "binop", "neg"}
+    | {"and", "or", "alt", "if", "object", "emptyarray"}
 )
 
 
-def direct(node: Node, call: _Call) -> Direct | None:
-    """None if the node may give no value, or several. `call` compiles a call to a native."""
-    return _compile(node, call) if _is_single(node) else None
-
-
-def _is_single(node: Node) -> bool:
+def is_single(node: Node) -> bool:
     match node:
+        case ("collect", _):
+            return True
+        case ("as", source, [("pvar", _)], body):
+            return is_single(source) and is_single(body)
         case ("call", name, arguments):
             native = NATIVES[name, len(arguments)]
             roles = zip(arguments, native.arguments, strict=True)
-            return native.single and all(role != "v" or _is_single(each) for each, role in roles)
-        case ("object", entries):
-            return all(
-                key[0] == "const" and isinstance(key[1], str) and _is_single(member)
-                for key, member in entries
-            )
-    return node[0] in _AS_THEIR_CHILDREN and all(map(_is_single, children(node)))
+            return native.single and all(role != "v" or is_single(each) for each, role in roles)
+    return node[0] in _SINGLE_IF_CHILDREN_ARE and all(map(is_single, children(node)))
 
 
-def _compile(node: Node, call: _Call) -> Direct:
+def direct(node: Node, general: _General) -> Direct:
+    """Compile a node that `is_single`. `general` compiles the kinds that have no shortcut."""
     match node:
         case ("identity",):
             return lambda value, scope: value
@@ -64,35 +52,44 @@ def _compile(node: Node, call: _Call) -> Direct:
         case ("var", name):
             return lambda value, scope: scope.lookup_var(name)
         case ("format", name):
-            return lambda value, scope: apply_format(name, value)
+            return lambda value, scope: mended.formatted(name, value)
         case ("field", _, _):
-            return _keys(node, call)
+            return _keys(node, general)
         case ("call", "not", []):
             return lambda value, scope: value is None or value is False
-        case ("call", name, arguments):
-            run = call(name, arguments)
-            return lambda value, scope: next(run(value, scope))
-        case ("object", entries):
-            members = [(key[1], _compile(member, call)) for key, member in entries]
+        case ("call", name, arguments) if function := NATIVES[name, len(arguments)].function:
+            given = [direct(argument, general) for argument in arguments]
+            return lambda value, scope: function(value, *[each(value, scope) for each in given])
+        case ("object", entries) if all(_is_text(key) for key, _ in entries):
+            members = [(key[1], direct(member, general)) for key, member in entries]
             return lambda value, scope: {key: member(value, scope) for key, member in members}
         case ("if", branches, otherwise):
-            cases = [(_compile(test, call), _compile(branch, call)) for test, branch in branches]
-            return _choice(cases, _compile(otherwise, call))
+            cases = [(direct(test, general), direct(then, general)) for test, then in branches]
+            return _choice(cases, direct(otherwise, general))
+        case ("as", source, [("pvar", name)], body):
+            bound, inner = direct(source, general), direct(body, general)
+            return lambda value, scope: inner(value, Env(scope, {name: bound(value, scope)}))
         case ("binop", "==" | "!=" as operator, left, ("const", None | True | False as constant)):
-            subject, wanted = _compile(left, call), operator == "=="
+            subject, wanted = direct(left, general), operator == "=="
             return lambda value, scope: (subject(value, scope) is constant) is wanted
         case ("binop", operator, left, right):
-            return _operation(OPERATORS[operator], _compile(left, call), _compile(right, call))
-    tag, left, right = node
-    return _pair(tag, _compile(left, call), _compile(right, call))
+            return _operation(OPERATORS[operator], direct(left, general), direct(right, general))
+        case ("index" | "pipe" | "and" | "or" | "alt" as tag, left, right):
+            return _pair(tag, direct(left, general), direct(right, general))
+    run = general(node)
+    return lambda value, scope: next(run(value, scope))
 
 
-def _keys(node: Node, call: _Call) -> Direct:
+def _is_text(node: Node) -> bool:
+    return node[0] == "const" and isinstance(node[1], str)
+
+
+def _keys(node: Node, general: _General) -> Direct:
     keys: list[str] = []
     while node[0] == "field":
         keys.insert(0, node[2])
         node = node[1]
-    start = None if node == IDENTITY else _compile(node, call)
+    start = None if node == IDENTITY else direct(node, general)
 
     def run(value: Json, scope: Any) -> Json:
         if start is not None:
@@ -130,7 +127,7 @@ def _pair(tag: str, left: Direct, right: Direct) -> Direct:
     truthy = ops.truthy
     match tag:
         case "index":
-            return _operation(ops.index_value, left, right)
+            return _operation(mended.index, left, right)
         case "pipe":
             return lambda value, scope: right(left(value, scope), scope)
         case "and":

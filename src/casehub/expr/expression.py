@@ -1,11 +1,11 @@
 """A compiled expression: its value, what it reads, and why it is false."""
 
+# mypy: allow-untyped-calls
+
 import math
 import sys
 from collections.abc import Collection, Mapping
 from functools import cached_property
-from itertools import islice
-from typing import Any
 
 from purejq import JqError
 from purejq.compiler import Env
@@ -15,7 +15,7 @@ from casehub.expr.clauses import Clause, Condition
 from casehub.expr.errors import ExpressionError, ExpressionSyntaxError
 from casehub.expr.panels import CONTEXT, WORKING, Rooted
 from casehub.expr.paths import Path
-from casehub.expr.program import Stream, single, stream
+from casehub.expr.program import program
 from casehub.expr.projection import Projection
 from casehub.expr.reads import Reading
 from casehub.expr.syntax import Syntax
@@ -27,7 +27,7 @@ _DEEPEST_TREE = 100
 _DEEPEST_VALUE = 300
 _MOST_SHOWN = 6
 # With these, the data decides how deep the result is.
-_NESTING = frozenset({"reduce", "foreach", "setpath", "getpath", "fromjson", "fromstream", "walk"})
+_NESTING = frozenset({"reduce", "foreach", "setpath", "getpath", "fromjson", "walk"})
 
 Variables = Mapping[str, Json] | None
 
@@ -83,7 +83,7 @@ class Expression:
         self.first_key = projection.first_key
         self.written = projection.written
 
-        self._run = single(tree) or _at_most_one(stream(tree))
+        self._run = program(tree)
         self._has_variables = any(node[0] == "var" for node, _ in descend(tree))
         self._may_nest = any(map(_may_nest, (node for node, _ in descend(tree))))
         self._clauses: dict[str, Expression] = {}
@@ -144,7 +144,8 @@ class Expression:
         return {path: _at(data, path) for path in sorted(self.reads)}
 
     def _report(self, error: Exception, data: Json, variables: Variables) -> str:
-        seen = [(self._as_written(path), value) for path, value in self._seen(data).items()]
+        paths = dict.fromkeys(_as_far_as_objects(data, path) for path in sorted(self.reads))
+        seen = [(self._as_written(path), _at(data, path)) for path in paths]
         seen += [(f"${name}", value) for name, value in (variables or {}).items()]
         values = [f"{name} = {_brief(value)}" for name, value in seen[:_MOST_SHOWN]]
         values += ["…"] * (len(seen) > _MOST_SHOWN)
@@ -154,22 +155,12 @@ class Expression:
         return storable(f"{where}`{source}` failed: {_shorten(_cause(error))}.{read}")
 
     def _as_written(self, path: Path) -> str:
-        bare = self._panels and path[0] == WORKING and self._panels.isdisjoint(path[1:2])
+        bare = self._panels and path[:1] == (WORKING,) and self._panels.isdisjoint(path[1:2])
         return show_path(path[1:] if bare else path)
 
 
 def _may_nest(node: Node) -> bool:
-    return node[node[0] == "call"] in _NESTING
-
-
-def _at_most_one(values: Stream) -> Any:
-    def run(value: Json, scope: Any) -> Json:
-        first = list(islice(values(value, scope), 2))
-        if len(first) > 1:
-            raise JqError("it gave several values; put it in [ ] to make a list of them")
-        return first[0] if first else None
-
-    return run
+    return (node[1] if node[0] == "call" else node[0]) in _NESTING
 
 
 def _finished(value: Json, room: int) -> Json:
@@ -191,6 +182,15 @@ def _at(value: Json, path: Path) -> Json:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def _as_far_as_objects(value: Json, path: Path) -> Path:
+    """When `.a.b` fails, it is the value of `.a` that shows why."""
+    for depth, key in enumerate(path):
+        if not isinstance(value, dict):
+            return path if value is None else path[:depth]
+        value = value.get(key)
+    return path
 
 
 def _cause(error: Exception) -> str:

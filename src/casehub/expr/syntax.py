@@ -4,6 +4,8 @@ Sugar is taken out here, so that later passes meet fewer kinds of node: `?` is `
 `.a`, interpolation is `+`, and `+=` is `|=`.
 """
 
+# mypy: allow-untyped-calls
+
 import math
 import re
 from collections.abc import Callable
@@ -19,7 +21,8 @@ from casehub.expr.tree import IDENTITY, Node, balanced, bind
 
 _BLANK = re.compile(r"(?:\s+|#[^\n]*)*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_DEEPEST = 32
+# A level costs the parser some 27 of Python's 1,000 frames, and its caller needs a few too.
+_DEEPEST = 24
 
 
 class Syntax:

@@ -14,15 +14,15 @@ from casehub.expr.tree import Node, bind, children, pattern_variables, rebuild
 
 # Each parameter without `$` stands once in its body, so expansion cannot blow up.
 _DEFINITIONS = {
-    "values": "select(. != null)",
+    "values": 'select(type != "null")',
     "nulls": 'select(type == "null")',
     "booleans": 'select(type == "boolean")',
     "numbers": 'select(type == "number")',
     "strings": 'select(type == "string")',
     "arrays": 'select(type == "array")',
     "objects": 'select(type == "object")',
-    "iterables": 'select(type | . == "array" or . == "object")',
-    "scalars": 'select(type | . != "array" and . != "object")',
+    "iterables": 'select(type == "array" or type == "object")',
+    "scalars": 'select(type != "array" and type != "object")',
     "error(message)": "message | error",
     "any": "_some(.[])",
     "any(f)": "_some(.[] | f)",
@@ -51,6 +51,9 @@ _DEFINITIONS = {
         if $n < 0 then error("skip doesn't support negative count")
         else foreach stream as $one ($n; . - 1; select(. < 0) | $one) end""",
     "add(stream)": "[stream] | add",
+    "flatten($depth)": """
+        if $depth < 0 then error("flatten depth must not be negative") else _flatten($depth) end""",
+    "finites": "numbers | select(isinfinite | not)",
     "min": "min_by(.)",
     "max": "max_by(.)",
     "abs": "if [.] < [0] then -. end",
@@ -71,8 +74,24 @@ _DEFINITIONS = {
     "pick(places)": """
         . as $whole | reduce path(places) as $at (null; setpath($at; $whole | getpath($at)))""",
     "trimstr($end)": "ltrimstr($end) | rtrimstr($end)",
-    "splits($regex)": "split($regex; null)[]",
-    "splits($regex; $flags)": "split($regex; $flags)[]",
+    "test($regex)": "_with_flags($regex) as [$text, $flags] | test($text; $flags)",
+    "match($regex)": "_with_flags($regex) as [$text, $flags] | match($text; $flags)",
+    "match(regex; flags)": "_matches(regex; flags)[]",
+    "capture(regex)": "match(regex) | _named",
+    "capture(regex; flags)": "match(regex; flags) | _named",
+    "_with_flags(regex)": 'regex | if type != "array" then [.] end',
+    "_named": "[.captures[] | select(.name) | {(.name): .string}] | add // {}",
+    "scan(regex)": "scan(regex; null)",
+    "scan($regex; $flags)": """
+        match($regex; "g" + $flags) | if .captures == [] then .string else [.captures[].string] end
+        """,
+    "split($regex; $flags)": "_split($regex; $flags)",
+    "splits(regex)": "split(regex; null)[]",
+    "splits(regex; flags)": "split(regex; flags)[]",
+    "sub(regex; text)": 'sub(regex; text; "")',
+    "sub($regex; text; $flags)": "_substitute($regex; text; $flags)",
+    "gsub(regex; text)": 'sub(regex; text; "g")',
+    "gsub(regex; text; flags)": 'sub(regex; text; flags + "g")',
     "todate": 'strftime("%Y-%m-%dT%H:%M:%SZ")',
     "todateiso8601": "todate",
     "fromdate": 'strptime("%Y-%m-%dT%H:%M:%SZ") | mktime',
