@@ -80,7 +80,7 @@ def _encoding(data: bytes) -> str:
         return "utf-8"
     # JSON and YAML are full of ASCII punctuation, which only the right width and order reveal.
     wide = max(_MARKS.values(), key=lambda encoding: _ascii_share(sample, encoding))
-    stray_nul = _ascii_share(sample, wide) < 0.05
+    stray_nul = _ascii_share(sample, wide) < 0.05 or (sample.count(0) == 1 and len(sample) > 2)
     return "utf-8" if stray_nul else wide
 
 

@@ -1,5 +1,7 @@
 """Case definitions: YAML in, a checked and frozen model out."""
 
+from casehub.definition.flow import writers_of
+from casehub.definition.graph import mermaid
 from casehub.definition.keys import json_schema
 from casehub.definition.loader import load_definition, parse_definition
 from casehub.definition.model import (
@@ -53,6 +55,8 @@ __all__ = [
     "SubCase",
     "json_schema",
     "load_definition",
+    "mermaid",
     "parse_definition",
     "split_path",
+    "writers_of",
 ]

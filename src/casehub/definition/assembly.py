@@ -22,18 +22,20 @@ from casehub.definition.paths import split_path
 from casehub.definition.recollection import read_cbr, read_recall, read_remember
 from casehub.definition.report import advice, listing
 from casehub.definition.scope import Scope
-from casehub.definition.shapes import Section
+from casehub.definition.shapes import Code, Section
 from casehub.definition.subcases import read_groups
 from casehub.errors import InvalidInput
+from casehub.expr import Expression
 from casehub.values import show
 
 T = TypeVar("T")
 
 
-def assemble(top: Section, source: str) -> Definition:
+def assemble(top: Section, source: str, sites: dict[Expression, Code]) -> Definition:
+    """`sites` is filled with where each context expression is written."""
     spec, episodic = top.part("spec"), top.part("episodic")
     panels = _panels(top["panels"])
-    context = Scope((*BUILT_IN_PANELS, *panels))
+    context = Scope((*BUILT_IN_PANELS, *panels), sites=sites)
     capabilities = _by_name(spec["capabilities"], lambda each: read_capability(each, context))
     reader = BindingReader(
         context,

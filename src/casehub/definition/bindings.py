@@ -42,6 +42,7 @@ def read_capability(section: Section, context: Scope) -> Capability:
     routing = section["routing"]
     return Capability(
         name=section["name"],
+        line=section.line,
         description=section["description"],
         routing=routing
         and Routing(
@@ -105,7 +106,7 @@ class BindingReader:
         if wanted is not None:
             hint = advice(wanted, self.capabilities)
             section.refuse("capability", f"{show(wanted)} is not under spec.capabilities. {hint}")
-        return Capability(name="", description="", routing=None)
+        return Capability(name="", line=section.line, description="", routing=None)
 
     @staticmethod
     def _projections(

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from casehub.definition.assembly import assemble
 from casehub.definition.keys import DEFINITION
+from casehub.definition.lint import warn
 from casehub.definition.model import Definition
 from casehub.definition.report import Report, one_line
-from casehub.definition.shapes import Place
+from casehub.definition.shapes import Code, Place
 from casehub.errors import DefinitionError, InvalidInput
+from casehub.expr import Expression
 from casehub.limits import DEFAULT_LIMITS, Limits
 from casehub.textfile import normalise, read_text
 
@@ -30,22 +32,25 @@ def parse_definition(
 ) -> Definition:
     """Check a definition's text. Messages call it `file`. Without `lint` it has no warnings."""
     report = Report(one_line(file))
+    sites: dict[Expression, Code] = {}
     try:
-        definition = _parse(normalise(text), report, limits or DEFAULT_LIMITS)
+        definition = _parse(normalise(text), report, limits or DEFAULT_LIMITS, sites)
+        if definition is not None and not report.failed:
+            if not lint:
+                return definition
+            warn(definition, sites, report)
+            return replace(definition, warnings=report.problems)
     except RecursionError:
         report.error(1, "the definition is nested deeper than Python can follow.")
-        definition = None
-    if definition is None or report.failed:
-        raise DefinitionError(str(report))
-    if not lint:
-        return definition
-    return replace(definition, warnings=report.problems)
+    raise DefinitionError(str(report))
 
 
-def _parse(source: str, report: Report, limits: Limits) -> Definition | None:
+def _parse(
+    source: str, report: Report, limits: Limits, sites: dict[Expression, Code]
+) -> Definition | None:
     # ruamel is imported on use, since most commands read no definition.
     from casehub.definition.yamlfile import read_yaml
 
     root = read_yaml(source, report, limits, size_limit=_SIZE_LIMIT)
     top = None if root is None else DEFINITION.read(root, Place(report))
-    return None if top is None else assemble(top, source)
+    return None if top is None else assemble(top, source, sites)

@@ -50,6 +50,7 @@ class Capability:
     """Its projections are on each binding that names it, since a binding may override them."""
 
     name: str
+    line: int
     description: str
     routing: Routing | None
 

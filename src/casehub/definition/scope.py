@@ -1,6 +1,6 @@
 """What an expression can see at its place in a definition."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from casehub.definition.shapes import Code, Section
 from casehub.expr import Expression, ExpressionSyntaxError, compile_expression
@@ -11,6 +11,8 @@ class Scope:
     panels: tuple[str, ...] | None
     """None where an expression sees a plain value, such as a result."""
     variables: tuple[str, ...] = ()
+    sites: dict[Expression, Code] = field(default_factory=dict)
+    """The context expressions compiled so far, by this scope and all that derive from it."""
 
     def of_a_value(self) -> "Scope":
         return replace(self, panels=None)
@@ -30,9 +32,12 @@ class Scope:
         report = code.place.report
         label = f"{report.file}:{code.line}: {code.place}"
         try:
-            return compile_expression(
+            expression = compile_expression(
                 code.text, panels=self.panels, variables=self.variables, label=label
             )
         except ExpressionSyntaxError as error:
             report.error(code.line, f"{code.place}: {error}")
             return compile_expression("null", panels=self.panels)
+        if self.panels is not None:
+            self.sites[expression] = code
+        return expression

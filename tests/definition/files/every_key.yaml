@@ -98,7 +98,8 @@ spec:
   goals:
     - {name: paid, description: The bank has the money., kind: success, condition: .bank.confirmed}
     - {name: refused, kind: failure, condition: .decision.outcome == "REJECTED"}
-  completion: {success: {allOf: [paid]}, failure: {anyOf: [refused]}}
+    - {name: unreadable, condition: .extracted.documents.status == "REROUTES_EXHAUSTED"}
+  completion: {success: {allOf: [paid]}, failure: {anyOf: [refused, unreadable]}}
   cbr:
     features: {amount: .claim.amount, region: .claim.region}
     weights: {amount: 2}
