@@ -14,6 +14,7 @@ TOO_LARGE = 10**4000
 """Integers from here on cannot be stored."""
 
 _EXACT = 2.0**53
+_NUMBERS = (int, float)
 
 
 class NonFinite:
@@ -39,7 +40,7 @@ def tidy(value: Json) -> Json:
 
 
 def is_number(value: Json) -> bool:
-    return type(value) is int or type(value) is float
+    return type(value) in _NUMBERS
 
 
 def number(value: Json) -> int | float:
@@ -67,14 +68,14 @@ def _calculating(calculate: Callable[[Json, Json], Json]) -> Callable[[Json, Jso
 
 def _comparing(test: Callable[[Json, Json], bool]) -> Callable[[Json, Json], bool]:
     def apply(left: Json, right: Json) -> bool:
-        kind = type(left)
-        if kind is type(right) and (kind is str or kind is int):
+        if type(left) in _NUMBERS and type(right) in _NUMBERS:
+            if left == left and right == right:
+                return test(left, right)
+            # To jq, NaN is below every number, itself included.
+            return test(-1 if left != left else 1, 0)
+        if type(left) is str and type(right) is str:
             return test(left, right)
-        # To jq, NaN is below every number, itself included.
-        return test(
-            -1 if kind is float and left != left and is_number(right) else ops.jq_cmp(left, right),
-            0,
-        )
+        return test(ops.jq_cmp(left, right), 0)
 
     return apply
 

@@ -63,6 +63,11 @@ def direct(node: Node, general: _General) -> Direct:
         case ("object", entries) if all(_is_text(key) for key, _ in entries):
             members = [(key[1], direct(member, general)) for key, member in entries]
             return lambda value, scope: {key: member(value, scope) for key, member in members}
+        case ("object", entries):
+            pairs = [(direct(key, general), direct(member, general)) for key, member in entries]
+            return lambda value, scope: {
+                mended.as_key(key(value, scope)): member(value, scope) for key, member in pairs
+            }
         case ("if", branches, otherwise):
             cases = [(direct(test, general), direct(then, general)) for test, then in branches]
             return _choice(cases, direct(otherwise, general))

@@ -19,7 +19,7 @@ from casehub.expr.program import program
 from casehub.expr.projection import Projection
 from casehub.expr.reads import Reading
 from casehub.expr.syntax import Syntax
-from casehub.expr.tree import IDENTITY, Node, descend
+from casehub.expr.tree import IDENTITY, levels
 from casehub.expr.vocabulary import check_names, expand
 from casehub.values import Json, show, show_path, storable
 
@@ -65,11 +65,12 @@ class Expression:
         self._syntax = Syntax(source)
         check_names(self._syntax.tree, self._variables)
         tree = expand(self._syntax.tree)
-        if any(depth > _DEEPEST_TREE for _, depth in descend(tree)):
-            raise ExpressionSyntaxError("the expression is nested too deep")
-
         rooted = None if panels is None else Rooted(tree, panels)
         tree = rooted.tree if rooted else tree
+        nodes = list(levels(tree))
+        if len(nodes) > _DEEPEST_TREE:
+            raise ExpressionSyntaxError("the expression is nested too deep")
+
         self.bare_keys = frozenset(rooted.bare_keys if rooted else ())
         self.names_working = rooted.names_working if rooted else False
         self.is_whole = tree == IDENTITY
@@ -84,8 +85,9 @@ class Expression:
         self.written = projection.written
 
         self._run = program(tree)
-        self._has_variables = any(node[0] == "var" for node, _ in descend(tree))
-        self._may_nest = any(map(_may_nest, (node for node, _ in descend(tree))))
+        kinds = {node[1] if node[0] == "call" else node[0] for level in nodes for node in level}
+        self._has_variables = "var" in kinds
+        self._may_nest = not _NESTING.isdisjoint(kinds)
         self._clauses: dict[str, Expression] = {}
 
     def __repr__(self) -> str:
@@ -157,10 +159,6 @@ class Expression:
     def _as_written(self, path: Path) -> str:
         bare = self._panels and path[:1] == (WORKING,) and self._panels.isdisjoint(path[1:2])
         return show_path(path[1:] if bare else path)
-
-
-def _may_nest(node: Node) -> bool:
-    return (node[1] if node[0] == "call" else node[0]) in _NESTING
 
 
 def _finished(value: Json, room: int) -> Json:

@@ -39,12 +39,23 @@ def part(value: Json, start: Json, end: Json) -> Json:
     return ops.slice_value(value, start, end)
 
 
+def as_key(key: Json) -> str:
+    if not isinstance(key, str):
+        raise JqError(f"Cannot use {ops.describe(key)} as object key")
+    return key
+
+
 def getpath(value: Json, path: Json) -> Json:
     if not isinstance(path, list):
         raise JqError("Path must be specified as an array")
     for key in path:
         value = index(value, key)
     return value
+
+
+def setpath(value: Json, path: Json, member: Json) -> Json:
+    getpath(value, path)  # purejq takes any object in a path for a slice.
+    return ops.set_path(value, path, member)
 
 
 def has(value: Json, key: Json) -> bool:

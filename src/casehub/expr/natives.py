@@ -57,15 +57,13 @@ def _borrowed(names: str, arguments: str = "", **traits: Any) -> dict[tuple[str,
     }
 
 
-def _borrowed_plain(names: str, arity: int) -> dict[tuple[str, int], Native]:
-    """jq evaluates the arguments before it looks at the input, and purejq after."""
+def _borrowed_plain(names: str) -> dict[tuple[str, int], Native]:
+    """Builtins of one argument. jq evaluates it before it looks at the input, and purejq after."""
 
     def function(run: Callable[..., Iterator[Json]]) -> Callable[..., Json]:
-        return lambda value, *given: next(run(value, None, *map(ValueClosure, given)))
+        return lambda value, given: next(run(value, None, ValueClosure(given)))
 
-    return {
-        (name, arity): _plain(function(PY_BUILTINS[name, arity]), arity) for name in names.split()
-    }
+    return {(name, 1): _plain(function(PY_BUILTINS[name, 1]), 1) for name in names.split()}
 
 
 def _some(value: Json, _scope: Any, stream: Any) -> Iterator[bool]:
@@ -89,13 +87,13 @@ NATIVES: dict[tuple[str, int], Native] = {
     **_borrowed("empty", single=False, reads_input=False),
     **_borrowed("select last", "v", single=False, reads_input=False),
     **_borrowed("path", "p", single=False),
-    **_borrowed_plain("delpaths ltrimstr rtrimstr startswith endswith split bsearch", 1),
-    **_borrowed_plain("setpath", 2),
+    **_borrowed_plain("delpaths ltrimstr rtrimstr startswith endswith split bsearch"),
     ("_upto", 1): Native(PY_BUILTINS["range", 1], "v", single=False, reads_input=False),
     ("_some", 1): Native(_some, "v", reads_input=False),
     ("recurse", 0): Native(_everything, single=False, paths=mended.everything),
     ("walk", 1): Native(mended.walk, "e", single=False),
     ("getpath", 1): replace(_plain(mended.getpath, 1), paths=PY_BUILTINS_PATH["getpath", 1]),
+    ("setpath", 2): _plain(mended.setpath, 2),
     ("has", 1): _plain(mended.has, 1),
     ("contains", 1): _plain(mended.contains, 1),
     ("indices", 1): _plain(mended.indices, 1),

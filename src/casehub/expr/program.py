@@ -58,6 +58,12 @@ def _general(node: Node) -> Stream:
             return lambda value, scope: iter((scope,))
         case ("call", name, arguments):
             return _call(name, arguments)
+        case ("pipe", left, right) if is_single(right):
+            inputs, one = _stream(left), direct(right, _general)
+            return lambda value, scope: (one(each, scope) for each in inputs(value, scope))
+        case ("iterate", base) if is_single(base):
+            one = direct(base, _general)
+            return lambda value, scope: ops.iterate_value(one(value, scope))
         case ("binop", operator, left, right):
             return _operation(OPERATORS[operator], _stream(left), _stream(right))
         case ("index", base, key):
@@ -177,9 +183,7 @@ def _object(entries: list[tuple[Node, Node]]) -> Stream:
     def run(value: Json, scope: Any) -> Iterator[Json]:
         for key in keys(value, scope):
             for member in members(value, scope):
-                if not isinstance(key, str):
-                    raise JqError(f"Cannot use {ops.describe(key)} as object key")
-                yield {key: member}
+                yield {mended.as_key(key): member}
 
     return run
 

@@ -10,7 +10,7 @@ Place: TypeAlias = tuple[str | None, ...]
 """Keys from the top of a projection. None stands for `$key`."""
 
 _KEY = ("var", "key")
-_FORMS_OF_KEY = (
+_FORMS_OF_KEY: tuple[Node, ...] = (
     _KEY,
     ("pipe", _KEY, ("call", "tostring", [])),
     ("pipe", _KEY, ("format", "text")),

@@ -103,7 +103,7 @@ def _translate(regex: str) -> Iterator[str]:
         piece = found[0]
         if piece[:3] == r"\p{" or (piece[:3] == r"\P{" and not in_set):
             members = _in_categories(piece[3:-1])
-            yield members if in_set else f"[{'^' * (piece[1] == 'P')}{members}]"
+            yield members if in_set else f"(?-i:[{'^' * (piece[1] == 'P')}{members}])"
         elif piece[:3] == r"\x{":
             yield rf"\U{int(piece[3:-1], 16):08x}"
         elif piece[0] == "\\":

@@ -55,7 +55,7 @@ def _skip_blanks(source: str, position: int) -> int:
     return blanks.end() if blanks else position
 
 
-class _Parser(Parser):  # type: ignore[misc]
+class _Parser(Parser):
     def __init__(self, tokens: list[Any], source: str | None) -> None:
         """Tokens inside a string have no `source`: their positions are not kept."""
         super().__init__(tokens)

@@ -13,37 +13,39 @@ _LEAVES = frozenset({"identity", "const", "var", "break", "format", "emptyarray"
 
 def rebuild(node: Node, change: Callable[[Node], Node]) -> Node:
     """The same node over changed children. A pattern counts as a node."""
-    if node[0] in _LEAVES:
-        return node
+    return node if node[0] in _LEAVES else tuple(_changed(node, change))
 
-    def part(old: Any) -> Any:
-        if isinstance(old, list):
-            return [part(element) for element in old]
-        if isinstance(old, tuple):
-            return change(old) if isinstance(old[0], str) else tuple(map(part, old))
-        return old
 
-    return tuple(map(part, node))
+def _changed(parts: Sequence[Any], change: Callable[[Node], Node]) -> list[Any]:
+    changed = list(parts)
+    for index, part in enumerate(parts):
+        if type(part) is list:
+            changed[index] = _changed(part, change)
+        elif type(part) is tuple:
+            changed[index] = change(part) if type(part[0]) is str else tuple(_changed(part, change))
+    return changed
 
 
 def children(node: Node) -> list[Node]:
-    found: list[Node] = []
-
-    def note(child: Node) -> Node:
-        found.append(child)
-        return child
-
-    rebuild(node, note)
-    return found
+    return [] if node[0] in _LEAVES else _nodes_in(node)
 
 
-def descend(tree: Node) -> Iterator[tuple[Node, int]]:
-    """Every node with its depth, without recursion."""
-    pending = [(tree, 1)]
-    while pending:
-        node, depth = pending.pop()
-        yield node, depth
-        pending.extend((child, depth + 1) for child in children(node))
+def _nodes_in(parts: Sequence[Any]) -> list[Node]:
+    nodes = []
+    for part in parts:
+        if type(part) is tuple and type(part[0]) is str:
+            nodes.append(part)
+        elif type(part) in (tuple, list):
+            nodes += _nodes_in(part)
+    return nodes
+
+
+def levels(tree: Node) -> Iterator[list[Node]]:
+    """The nodes at each depth, without recursion."""
+    level = [tree]
+    while level:
+        yield level
+        level = [child for node in level for child in children(node)]
 
 
 def balanced(head: Node, operands: Sequence[Node]) -> Node:

@@ -6,6 +6,7 @@ that follow the root and the reads then need to know the few natives only.
 
 import difflib
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from casehub.expr.errors import ExpressionSyntaxError
 from casehub.expr.natives import NATIVES
@@ -114,22 +115,14 @@ _REFUSED = {
 }
 
 
-def _definition(head: str, body: str) -> tuple[tuple[str, int], tuple[list[str], Node]]:
+def _signature(head: str) -> tuple[str, list[str]]:
     name, _, parameters = head.rstrip(")").partition("(")
-    names = parameters.split("; ") if parameters else []
-
-    def privately(node: Node) -> Node:
-        if node[0] in ("var", "pvar", "label", "break"):
-            node = (node[0], f"{head} {node[1]}", *node[2:])
-        return rebuild(node, privately)
-
-    private = [f"${head} {name[1:]}" if name[0] == "$" else name for name in names]
-    return (name, len(names)), (private, privately(Syntax(body).tree))
+    return name, parameters.split("; ") if parameters else []
 
 
-_DEFINED = dict(_definition(head, body) for head, body in _DEFINITIONS.items())
+_HEADS = {(_signature(head)[0], len(_signature(head)[1])): head for head in _DEFINITIONS}
 
-ALLOWED = frozenset(key for key in (*NATIVES, *_DEFINED) if not key[0].startswith("_"))
+ALLOWED = frozenset(key for key in (*NATIVES, *_HEADS) if not key[0].startswith("_"))
 """Each builtin's name and number of arguments."""
 
 
@@ -189,12 +182,25 @@ def expand(node: Node, given: dict[str, Node] | None = None) -> Node:
     if given and node[0] == "call" and node[1] in given:
         return given[node[1]]
     node = rebuild(node, lambda child: expand(child, given))
-    if node[0] != "call" or (node[1], len(node[2])) not in _DEFINED:
+    if node[0] != "call" or (node[1], len(node[2])) not in _HEADS:
         return node
-    parameters, body = _DEFINED[node[1], len(node[2])]
+    parameters, body = _definition(_HEADS[node[1], len(node[2])])
     arguments = dict(zip(parameters, node[2], strict=True))
     body = expand(body, arguments)
     for name, argument in reversed(arguments.items()):
         if name[0] == "$":
             body = bind(name[1:], argument, body)
     return body
+
+
+@cache
+def _definition(head: str) -> tuple[list[str], Node]:
+    """Its parameters and its body, with variables renamed so that they hide no caller's."""
+
+    def privately(node: Node) -> Node:
+        if node[0] in ("var", "pvar", "label", "break"):
+            node = (node[0], f"{head} {node[1]}", *node[2:])
+        return rebuild(node, privately)
+
+    parameters = [f"${head} {name[1:]}" if name[0] == "$" else name for name in _signature(head)[1]]
+    return parameters, privately(Syntax(_DEFINITIONS[head]).tree)
