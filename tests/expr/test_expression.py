@@ -166,6 +166,7 @@ def test_threads_compile_and_run_side_by_side():
         ("1" * 5000, "out of range"),
         ('"\ud800"', "lone surrogate"),
         ("[" * 5000, "nested"),
+        ('{"\\(' * 20 + "1" + ')"}' * 20, "nested"),
         ("-" * 5000 + ".", "nested"),
         (".a" * 5000, "nested"),
         (". | " * 5000 + ".", "nested"),

@@ -11,7 +11,10 @@ from casehub.values import Json
 
 @dataclass(frozen=True, slots=True)
 class Clause:
-    """A part of a condition that does not hold, and the value at each path that it read."""
+    """A part of a condition that does not hold, and the value at each path that it read.
+
+    The values are the data's own, not copies.
+    """
 
     text: str
     seen: dict[Path, Json]

@@ -178,7 +178,8 @@ class _Parser(Parser):
                 pieces.append(("const", _SURROGATE.sub("\ufffd", part)))
             else:
                 inner = _Parser(part[1], None)
-                inner.depth = self.depth
+                # `{"\(k)"}` holds `k` twice, so these double as they nest, and get fewer levels.
+                inner.depth = self.depth + 2
                 pieces.append(("pipe", inner.whole(), ("format", fmt or "text")))
         return balanced(("binop", "+"), pieces or [("const", "")])
 
