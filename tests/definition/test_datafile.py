@@ -74,6 +74,12 @@ def test_every_bad_line_is_reported_by_number(refusal):
     [
         ("in.json", '\n{\n"a": oops}', "in.json:3:", "near `oops}`"),
         ("in.json", "{}\n{}", "in.json:2:", "suffix .jsonl"),
+        ("in.json", '{"a": 1,\n}', "in.json:2:", "comma"),
+        ("in.json", "// note\n{}", "in.json:1:", "comments are not allowed"),
+        ("in.json", "```json\n{}\n```", "in.json:1:", "Markdown fence"),
+        ("in.jsonl", "[\n{},\n{}\n]", "in.jsonl:1:", "runs over several lines"),
+        ("in.yaml", "```yaml\na: 1\n```", "in.yaml:1:", "Markdown fence"),
+        ("in.yaml", "a:\xa01\nb: 2", "in.yaml:2:", "Line 1 holds a no-break space"),
         ("in.json", " \n", "in.json:1:", "empty"),
         ("in.yaml", "a: 1\na: 2", "in.yaml:2:", "duplicate key"),
         ("in.yaml", "a: 1\nb: .nan", "in.yaml:2:", "not a finite number"),

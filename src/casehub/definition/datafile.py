@@ -58,6 +58,9 @@ def _read(text: str, suffix: str, report: Report, limits: Limits) -> list[tuple[
         return []
     first = lines[0][0]
     kind = suffix if suffix in (*_JSON_LINES, *_YAML, ".json") else _guess([t for _, t in lines])
+    if kind in _JSON_LINES and lines[0][1].strip() in ("[", "{"):
+        report.error(first, "this value runs over several lines, and JSON Lines has one a line.")
+        return []
     if kind in _JSON_LINES:
         # Files joined with `cat` keep each one's byte-order mark.
         return [(n, _json_at(line.lstrip("\ufeff"), n, report, limits)) for n, line in lines]
@@ -127,8 +130,15 @@ def _json(text: str, what: str, limits: Limits) -> Json:
 
 
 def _cause(error: json.JSONDecodeError) -> str:
-    if not error.doc[error.pos :].strip():
+    before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
+    if not rest:
         return "it ends too soon"
+    if before.endswith(",") and rest.startswith(("}", "]")):
+        return "a comma may not come before the closing bracket"
+    if rest.startswith(("//", "/*", "#")):
+        return "comments are not allowed, and one starts"
+    if rest.startswith("```"):
+        return "a Markdown fence starts"
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
     found = one_line(error.doc[error.pos : error.pos + 12].partition("\n")[0])
     return f"{cause[0].lower()}{cause[1:]}, near `{found}`"

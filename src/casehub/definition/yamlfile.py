@@ -226,6 +226,10 @@ def _syntax_problem(error: MarkedYAMLError, text: str) -> tuple[int, str]:
     written = lines[line - 1]
     if "\\t" in str(error.problem) or written.startswith("\t"):
         return line, f"{message}. Use spaces, not tabs."
-    if "\xa0" in written:
-        return line, f"{message}. The line holds a no-break space; use plain ones."
+    if written.startswith("```"):
+        return line, f"{message}. Remove the Markdown fence."
+    # After a key, a no-break space goes unnoticed until the next line.
+    for suspect in (line, max(line - 1, 1)):
+        if "\xa0" in lines[suspect - 1]:
+            return line, f"{message}. Line {suspect} holds a no-break space; use plain ones."
     return line, f'{message}. Check the indentation, and quote text that holds any of : {{ [ " #'
