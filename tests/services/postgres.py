@@ -47,8 +47,7 @@ def postgres_url(postgres_server):
 
 @pytest.fixture
 def pgvector_url(postgres_server):
-    if not postgres_server.execute("SELECT FROM pg_available_extensions WHERE name = 'vector'"):
-        unavailable("This PostgreSQL has no pgvector.")
+    postgres_server.require_pgvector()
     with postgres_server.database() as url:
         yield url
 
@@ -74,6 +73,10 @@ class Postgres:
             yield urlsplit(self.url)._replace(path=f"/{name}").geturl()
         finally:
             self.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+    def require_pgvector(self):
+        if not self.execute("SELECT FROM pg_available_extensions WHERE name = 'vector'"):
+            unavailable("This PostgreSQL has no pgvector.")
 
     def execute(self, statement):
         """The rows of one statement. It blocks, and works inside or outside an event loop."""

@@ -4,9 +4,6 @@ The server itself is in no package. `test_mem0_server.py` holds this stand-in to
 so its oddities are on purpose.
 """
 
-import hashlib
-import math
-import re
 import socket
 import threading
 from contextlib import contextmanager
@@ -19,21 +16,6 @@ from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 KEY = "dummy-admin-key-0000"
-
-
-class WordEmbedder:
-    """A bag of hashed words, as in the recording."""
-
-    def __init__(self, dimensions, word=r"[a-z0-9]+"):
-        self.dimensions = dimensions
-        self._word = re.compile(word)
-
-    def embed(self, text, memory_action=None):
-        vector = [0.0] * self.dimensions
-        for word in self._word.findall(text.lower()) or [""]:
-            vector[int(hashlib.sha256(word.encode()).hexdigest(), 16) % self.dimensions] += 1
-        length = math.hypot(*vector)
-        return [value / length for value in vector]
 
 
 @contextmanager
@@ -63,9 +45,16 @@ def mem0_library(postgres_url, folder, embedder):
 
 
 @contextmanager
-def serving(app):
-    """The URL at which a thread serves `app`."""
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, lifespan="off", ws="none"))
+def serving(app, requests=None):
+    """The URL at which a thread serves `app`. Each method and path is added to `requests`."""
+
+    async def noting(scope, receive, send):
+        if requests is not None:
+            requests.append((scope["method"], scope["path"]))
+        await app(scope, receive, send)
+
+    config = uvicorn.Config(noting, log_config=None, access_log=False, lifespan="off", ws="none")
+    server = uvicorn.Server(config)
     with socket.create_server(("127.0.0.1", 0)) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         thread = threading.Thread(target=server.run, args=([listener],), daemon=True)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import httpx
 
-from tests.memory.remote.mem0_server import WordEmbedder, mem0_app, mem0_library, serving
+from tests.memory.remote.mem0_server import mem0_app, mem0_library, serving
+from tests.memory.remote.word_embedder import WordEmbedder
 
 RECORDING = json.loads(Path(__file__).with_name("mem0_recording.json").read_text())
 
@@ -22,7 +23,7 @@ def test_the_stand_in_answers_every_recorded_request_as_the_server_did(pgvector_
         return UUID.sub(lambda match: ids.get(match[0], match[0]), text)
 
     with (
-        mem0_library(pgvector_url, tmp_path, WordEmbedder(1536)) as library,
+        mem0_library(pgvector_url, tmp_path, WordEmbedder(1536, word="[a-z0-9]+")) as library,
         serving(mem0_app(library)) as url,
         httpx.Client(base_url=url) as client,
     ):
