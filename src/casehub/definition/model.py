@@ -140,7 +140,7 @@ class Binding:
 
     @cached_property
     def input_reads(self) -> PathSet:
-        return _reads(self.input, self.for_each, self.gate and self.gate.input)
+        return _reads(self.input, self.for_each, self.gate.input if self.gate else None)
 
     @cached_property
     def evidence_reads(self) -> PathSet:

@@ -1,0 +1,27 @@
+"""Time as it is stored: whole microseconds since 1970, in UTC."""
+
+from datetime import UTC, datetime, timedelta
+from typing import TypeAlias
+
+Instant: TypeAlias = int
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TICK = timedelta(microseconds=1)
+_LAST = (datetime(9999, 1, 1, tzinfo=UTC) - _EPOCH) // _TICK
+
+
+def instant(moment: datetime) -> Instant:
+    return (moment - _EPOCH) // _TICK
+
+
+def moment(at: Instant) -> datetime:
+    return _EPOCH + timedelta(microseconds=at)
+
+
+def later(at: Instant, delay: timedelta) -> Instant:
+    """Never past the calendar's end, so that any deadline can be shown."""
+    return min(at + delay // _TICK, _LAST)
+
+
+def iso(at: Instant) -> str:
+    return moment(at).isoformat()

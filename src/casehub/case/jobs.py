@@ -1,0 +1,117 @@
+"""What must happen later, as it follows from a decision."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from enum import StrEnum
+
+from msgspec import Struct
+
+from casehub.case import facts
+from casehub.case.draft import Draft
+from casehub.case.facts import Entry
+from casehub.case.instants import Instant
+from casehub.case.state import Item, Phase, State
+from casehub.case.timers import next_due
+from casehub.case.work import may_run
+
+ENGINE = "engine"
+MEMORY = "memory"
+
+# Names are printable, so none holds a tab.
+_SEPARATOR = "\t"
+
+
+class Kind(StrEnum):
+    WORK = "work"
+    TICK = "tick"
+    START_CHILD = "start-child"
+    CANCEL_CHILD = "cancel-child"
+    REPORT = "report"
+    OBSERVE = "observe"
+    REMEMBER = "remember"
+
+
+class Job(Struct, frozen=True, gc=False):
+    """Holds ids and no case data. It runs at least once, and is harmless when repeated."""
+
+    tenant: str
+    case_id: str
+    name: str
+    """Unique in its case: the kind, a number, and for some kinds one more detail."""
+    address: str
+    due: Instant
+    failures: int = 0
+
+    @property
+    def kind(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
+    def number(self) -> int:
+        """A plan item's id for work, the due time for a tick, and otherwise an event's `seq`."""
+        return int(self.name.split("/", 2)[1])
+
+    @property
+    def detail(self) -> str:
+        """The run for work, and the name for an observer."""
+        return self.name.split("/", 2)[2]
+
+
+def worker_address(capability: str, worker: str) -> str:
+    return f"worker{_SEPARATOR}{capability}{_SEPARATOR}{worker}"
+
+
+def observer_address(observer: str) -> str:
+    return f"observer{_SEPARATOR}{observer}"
+
+
+def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job], list[str]]:
+    """The jobs to add, and the names of those to drop. `observers` are names by event type."""
+    before, after = draft.before, draft.state
+    items = after.touched
+    if before.suspended != after.suspended or bool(before.faults) != bool(after.faults):
+        items = items | after.live.keys()
+    had, has = _standing(before, items), _standing(after, items)
+    added = [job for name, job in has.items() if name not in had]
+    for entry in draft.entries:
+        if type(entry.fact) in _CAUSES or observers:
+            added.extend(_caused(after, entry, observers))
+    return added, [name for name in had if name not in has]
+
+
+def work_job(state: State, item: Item | None) -> Job | None:
+    if item is None or item.phase is not Phase.WORKING or not may_run(state, item):
+        return None
+    assert item.route
+    address = worker_address(item.route.capability, item.route.worker)
+    return Job(state.tenant, state.case_id, f"work/{item.id}/{item.run}", address, item.due)
+
+
+def _standing(state: State, items: set[int]) -> dict[str, Job]:
+    """Jobs that exist for as long as the state calls for them."""
+    jobs = {}
+    for item_id in sorted(items):
+        if job := work_job(state, state.live.get(item_id)):
+            jobs[job.name] = job
+    if (due := next_due(state)) is not None:
+        name = f"{Kind.TICK}/{due}"
+        jobs[name] = Job(state.tenant, state.case_id, name, ENGINE, due)
+    return jobs
+
+
+_CAUSES: dict[type[facts.Fact], tuple[Kind, str]] = {
+    facts.ChildStarted: (Kind.START_CHILD, ENGINE),
+    facts.ChildCancelled: (Kind.CANCEL_CHILD, ENGINE),
+    facts.CaseEnded: (Kind.REPORT, ENGINE),
+    facts.MemoryQueued: (Kind.REMEMBER, MEMORY),
+}
+
+
+def _caused(state: State, entry: Entry, observers: Mapping[str, Sequence[str]]) -> Iterator[Job]:
+    """Jobs that an event causes, and that stay until they are done."""
+    if cause := _CAUSES.get(type(entry.fact)):
+        kind, address = cause
+        if kind is not Kind.REPORT or (state.parent and state.parent.waits):
+            yield Job(state.tenant, state.case_id, f"{kind}/{entry.seq}", address, entry.at)
+    for observer in observers.get(type(entry.fact).__name__, ()):
+        name = f"{Kind.OBSERVE}/{entry.seq}/{observer}"
+        yield Job(state.tenant, state.case_id, name, observer_address(observer), entry.at)

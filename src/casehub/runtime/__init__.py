@@ -1,0 +1,1 @@
+"""Runs commands and jobs: `open_hub`, `Hub`, `Case`, workers and observers."""

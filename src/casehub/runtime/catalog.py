@@ -1,0 +1,97 @@
+"""The definitions that a hub was given, by name."""
+
+import os
+import re
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from casehub.definition import Definition, SubCase, load_definition
+from casehub.errors import CasehubError, DefinitionError, InvalidInput, NotFound
+from casehub.limits import Limits
+
+DefinitionSource: TypeAlias = str | os.PathLike[str] | Definition
+
+
+def loaded(source: DefinitionSource, limits: Limits) -> Definition:
+    if isinstance(source, Definition):
+        return source
+    if not isinstance(source, str | os.PathLike):
+        raise InvalidInput(f"A definition is a path, or comes from load_definition: {source!r:.80}")
+    return load_definition(source, limits=limits)
+
+
+class Catalog:
+    def __init__(self, definitions: Iterable[Definition]) -> None:
+        known: dict[tuple[str, str], Definition] = {}
+        for each in definitions:
+            other = known.setdefault((each.qualified_name, each.version), each)
+            if other.hash != each.hash:
+                raise DefinitionError(
+                    f"{each.file}:1: {each.qualified_name} {each.version} is also defined, "
+                    f"differently, in {other.file}. Give one of them another version."
+                )
+        self.definitions = sorted(known.values(), key=lambda each: _order(each.version))
+        self._found: dict[tuple[str, str | None], Definition] = {}
+        self._pins: dict[str, dict[str, str]] = {}
+
+    def find(self, name: str, version: str | None = None) -> Definition:
+        """By `name` or `namespace/name`. With no version, the highest."""
+        if (name, version) not in self._found:
+            self._found[name, version] = self._search(name, version)
+        return self._found[name, version]
+
+    def _search(self, name: str, version: str | None) -> Definition:
+        named = [each for each in self.definitions if name in (each.name, each.qualified_name)]
+        if not named:
+            known = ", ".join(sorted({each.name for each in self.definitions})) or "none"
+            raise NotFound(f'There is no definition "{name}". This hub has: {known}.')
+        if len(meanings := sorted({each.qualified_name for each in named})) > 1:
+            raise InvalidInput(f'The name "{name}" is ambiguous. Write {" or ".join(meanings)}.')
+        for each in reversed(named):
+            if version in (None, each.version):
+                return each
+        versions = ", ".join(each.version for each in named)
+        raise NotFound(f'"{name}" has no version {version}. This hub has: {versions}.')
+
+    def pins(self, definition: Definition, kept: dict[str, str] | None = None) -> dict[str, str]:
+        """The hash of each definition that a case may come to start, however deep.
+
+        `kept` stands in for definitions that this catalog lacks.
+        """
+        if kept is None and definition.hash in self._pins:
+            return self._pins[definition.hash]
+        pins: dict[str, str] = {}
+        parents = [definition]
+        for parent in parents:
+            for binding in parent.bindings.values():
+                wanted = binding.action
+                if not isinstance(wanted, SubCase) or wanted.reference in pins:
+                    continue
+                name = f"{wanted.namespace}/{wanted.name}" if wanted.namespace else wanted.name
+                try:
+                    child = self.find(name, wanted.version)
+                except CasehubError as error:
+                    if kept and wanted.reference in kept:
+                        pins = {**kept, **pins}
+                        continue
+                    raise DefinitionError(
+                        f'{parent.file}:{binding.line}: binding "{binding.name}" needs a '
+                        f"sub-case. {error}"
+                    ) from None
+                pins[wanted.reference] = child.hash
+                parents.append(child)
+        if kept is None:
+            self._pins[definition.hash] = pins
+        return pins
+
+    def with_first(self, definition: Definition) -> "Catalog":
+        """This catalog, with `definition` in place of any other version of it."""
+        name = definition.qualified_name
+        others = (each for each in self.definitions if each.qualified_name != name)
+        return Catalog([definition, *others])
+
+
+def _order(version: str) -> tuple[list[int], bool, str]:
+    """1.10 comes after 1.9, and 2.0-rc1 before 2.0."""
+    release, _, label = version.partition("-")
+    return [int(number[:100]) for number in re.findall(r"[0-9]+", release)], not label, label

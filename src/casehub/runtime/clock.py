@@ -1,0 +1,36 @@
+"""Where a hub gets the time."""
+
+import time
+from collections.abc import Callable
+from datetime import datetime
+from typing import Protocol, runtime_checkable
+
+from casehub.case.instants import Instant, instant
+
+
+class Clock(Protocol):
+    def now(self) -> datetime:
+        """With a time zone."""
+
+
+class Follower(Protocol):
+    """A hub, as a clock that is moved by hand sees it."""
+
+    async def run_due(self) -> None: ...
+
+    async def next_due(self) -> Instant | None: ...
+
+
+@runtime_checkable
+class SteppedClock(Clock, Protocol):
+    """A clock that stands still until it is moved. Waiting for it to reach a time is futile."""
+
+    def attach(self, follower: Follower) -> None: ...
+
+    def detach(self, follower: Follower) -> None: ...
+
+
+def reading_of(clock: Clock | None) -> Callable[[], Instant]:
+    if clock is None:
+        return lambda: time.time_ns() // 1000
+    return lambda: instant(clock.now())

@@ -1,0 +1,155 @@
+"""The parts of one open hub, put together. Every `Hub` and `Case` of it shares them."""
+
+import asyncio
+import logging
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+from casehub.case.jobs import ENGINE, MEMORY
+from casehub.errors import CasehubError, InvalidInput
+from casehub.identity import OPERATOR, Principal
+from casehub.limits import Limits
+from casehub.memory.store import Outbox
+from casehub.runtime.adoption import Adoption
+from casehub.runtime.catalog import Catalog
+from casehub.runtime.clock import Clock, SteppedClock, reading_of
+from casehub.runtime.dispatch import Dispatch
+from casehub.runtime.executor import Executor
+from casehub.runtime.history import History
+from casehub.runtime.hub_memory import HubMemory, MemoryChoice
+from casehub.runtime.observers import Observer
+from casehub.runtime.recollection import Recollection
+from casehub.runtime.roster import Roster
+from casehub.runtime.starting import Starter
+from casehub.runtime.waiting import Follower
+from casehub.runtime.workers import Worker
+from casehub.runtime.working import Working
+from casehub.storage.backlog import Backlog
+from casehub.storage.directory import Directory
+from casehub.storage.inbox import Inbox
+from casehub.storage.port import Database
+from casehub.storage.roster import Member, enrol
+
+if TYPE_CHECKING:
+    from casehub.runtime.hub import Hub
+
+logger = logging.getLogger("casehub")
+
+_ENGINE_CONCURRENCY = 200
+_ERRAND_CONCURRENCY = 32
+_SWEEP_SECONDS = 1.0
+
+
+class Staff:
+    """The workers and observers that a process brings, by address."""
+
+    def __init__(self, workers: Sequence[object], observers: Sequence[object]) -> None:
+        self.members: list[Member] = []
+        self.workers: dict[str, Worker[..., Any]] = {}
+        self.observers: dict[str, Observer[..., Any]] = {}
+        for each in dict.fromkeys(workers):
+            if not isinstance(each, Worker):
+                raise InvalidInput(f"{each!r:.80} is not a worker. Decorate it with @worker.")
+            rank = sum(other.capability == each.capability for other in self.workers.values())
+            self.workers[self._add(Member("worker", each.name, each.capability, "", rank))] = each
+        for each in dict.fromkeys(observers):
+            if not isinstance(each, Observer):
+                raise InvalidInput(f"{each!r:.80} is not an observer. Decorate it with @observer.")
+            self.observers[self._add(Member("observer", each.name, "", " ".join(each._types)))] = (
+                each
+            )
+
+    def _add(self, member: Member) -> str:
+        if member.address in self.workers or member.address in self.observers:
+            raise InvalidInput(
+                f'Two {member.kind}s are called "{member.name}". Give one of them another name=.'
+            )
+        self.members.append(member)
+        return member.address
+
+
+class Engine:
+    def __init__(
+        self,
+        database: Database,
+        catalog: Catalog,
+        staff: Staff,
+        memory: MemoryChoice,
+        clock: Clock | None,
+        limits: Limits,
+    ) -> None:
+        self.database = database
+        self.catalog = catalog
+        self.limits = limits
+        self.loop = asyncio.get_running_loop()
+        self.now = reading_of(clock)
+        self.stepped = isinstance(clock, SteppedClock)
+        self.memory = HubMemory(memory, database.address, limits)
+        self.directory = Directory(database)
+        self.inbox = Inbox(database)
+        self.backlog = Backlog(database)
+        self.roster = Roster(database, staff.members)
+        self.executor = Executor(database, self.roster, self.now, limits)
+        self.history = History(self.executor.log, self.executor.definitions)
+        self.recollection = Recollection(self.executor, self.memory.of_tenant)
+        self.starter = Starter(self.executor, self.directory, self.recollection)
+        self.working = Working(self.executor, self.roster, staff.workers, self.hub_for, limits)
+        self.adoption = Adoption(self.executor, self.roster, self.backlog, database.queue)
+        self._staff = staff
+        self._clock = clock
+        self._follower: Follower | None = None
+        self._sweeping: asyncio.Task[None] | None = None
+        database.watch(self._others_committed)
+
+    def hub_for(self, tenant: str, name: str, outbox: Outbox | None = None) -> "Hub":
+        """The hub that a worker or an observer is handed."""
+        from casehub.runtime.hub import Hub
+
+        return Hub(self, Principal(name, tenant=tenant, roles={OPERATOR}), outbox)
+
+    async def serve(self) -> None:
+        """Join the roster, and begin to run jobs, those left by an earlier process included."""
+        staff = self._staff
+        await self.executor.definitions.pin(self.catalog.definitions)
+        await enrol(self.database, [*staff.members, *self.memory.members])
+        await self.roster.refresh()
+        addresses = {
+            ENGINE: _ENGINE_CONCURRENCY,
+            **{address: worker.concurrency for address, worker in staff.workers.items()},
+            **dict.fromkeys(staff.observers, _ERRAND_CONCURRENCY),
+        }
+        if self.memory.is_the_one_meant(self.roster.members):
+            addresses[MEMORY] = _ERRAND_CONCURRENCY
+        await self.database.queue.serve(addresses, Dispatch(self, staff.observers).run, self.now)
+        if staff.workers:
+            self._sweeping = self.loop.create_task(self._sweep())
+        if isinstance(self._clock, SteppedClock):
+            self._follower = Follower(self, list(addresses))
+            self._clock.attach(self._follower)
+
+    async def close(self, drain: float) -> None:
+        if self._follower and isinstance(self._clock, SteppedClock):
+            self._clock.detach(self._follower)
+        if self._sweeping:
+            self._sweeping.cancel()
+        try:
+            await self.database.queue.stop(drain)
+            await self.working.stop()
+            await self.executor.drain()
+            await self.memory.close()
+        finally:
+            await self.database.close()
+            self._others_committed(None)  # Whoever still waits finds the hub closed.
+
+    def _others_committed(self, case_ids: Collection[str] | None) -> None:
+        self.executor.cache.doubt(case_ids)
+        self.executor.committed.ring()
+
+    async def _sweep(self) -> None:
+        capabilities = {worker.capability for worker in self._staff.workers.values()}
+        while True:
+            try:
+                await self.adoption.sweep(capabilities)
+            except CasehubError as error:
+                logger.warning("Looking for work of absent workers failed: %s", error)
+            await asyncio.sleep(_SWEEP_SECONDS)

@@ -1,0 +1,251 @@
+"""Runs commands: load, decide, commit, and only then answer.
+
+Commands for one case wait their turn, and those that have gathered meanwhile share a commit.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from casehub.case import commands
+from casehub.case.commands import Command
+from casehub.case.decide import decide
+from casehub.case.draft import Draft
+from casehub.case.instants import Instant
+from casehub.case.routing import Routes
+from casehub.case.state import State
+from casehub.definition import Definition
+from casehub.errors import CasehubError, Conflict, NotFound, StorageError
+from casehub.limits import Limits
+from casehub.runtime.bell import Bell
+from casehub.runtime.cache import Cache, OpenCase
+from casehub.runtime.roster import Roster
+from casehub.storage import log
+from casehub.storage.committing import prepare_commit
+from casehub.storage.definitions import Definitions
+from casehub.storage.directory import Directory
+from casehub.storage.log import Log, Recall, Stored
+from casehub.storage.port import Birth, Database, Stale, Statement
+
+_MOST_IN_A_COMMIT = 200
+
+
+class Erased(Conflict):
+    """The case is a tombstone, and takes no command."""
+
+
+class KeyTaken(Exception):
+    """Another case has just been started with the same key."""
+
+
+@dataclass(slots=True, frozen=True)
+class Newborn:
+    """What a start needs if its case does not exist yet."""
+
+    definition: Definition
+    birth: Birth
+    recalls: Sequence[Recall] = ()
+    certainly_new: bool = False
+
+
+@dataclass(slots=True)
+class Request:
+    command: Command
+    done: "asyncio.Future[Draft | None]"
+    key: tuple[str, str] | None = None
+    """Digests of the caller's key, and of what it is used with."""
+    newborn: Newborn | None = None
+
+
+class Executor:
+    def __init__(
+        self, database: Database, roster: Roster, now: Callable[[], Instant], limits: Limits
+    ) -> None:
+        self.cache = Cache()
+        self.log = Log(database)
+        self.definitions = Definitions(database)
+        self.committed = Bell()
+        self._database = database
+        self._roster = roster
+        self._now = now
+        self._limits = limits
+        self._loop = asyncio.get_running_loop()
+
+    def submit(
+        self,
+        tenant: str,
+        case_id: str,
+        command: Command,
+        *,
+        key: tuple[str, str] | None = None,
+        newborn: Newborn | None = None,
+    ) -> Awaitable[Draft | None]:
+        """Done when the command's events are on disk. A repeated key gives None."""
+        case = self.cache.hold(tenant, case_id)
+        request = Request(command, self._loop.create_future(), key, newborn)
+        case.requests.append(request)
+        if case.deciding is None:
+            case.deciding = self._loop.create_task(self._work_off(case))
+        else:
+            self.cache.release(case)
+        return request.done
+
+    async def read(self, tenant: str, case_id: str) -> Stored:
+        """The case as it is on disk now."""
+        case = self.cache.hold(tenant, case_id)
+        try:
+            known = case.stored
+            stored = await self.log.load(tenant, case_id, known)
+            if stored is not known and case.stored is known and case.deciding is None:
+                case.replace(stored)
+            return stored
+        finally:
+            self.cache.release(case)
+
+    async def rehearse(self, stored: Stored, command: Command) -> Draft:
+        """What a command would do. Nothing is stored."""
+        await self._roster.refresh()
+        definition = await self.definitions.get(stored.state.definition)
+        routes = await self._routes(stored.state.tenant, definition)
+        draft = Draft(definition, stored.state, self._now(), routes, self._limits)
+        decide(draft, command)
+        return draft
+
+    async def drain(self) -> None:
+        while deciding := self.cache.deciding():
+            await asyncio.wait(deciding)
+
+    async def _work_off(self, case: OpenCase) -> None:
+        try:
+            while case.requests:
+                requests = _next_batch(case.requests)
+                try:
+                    outcomes = await self._decide_until_stored(case, requests)
+                except Exception as error:
+                    # A commit that failed may yet be on disk. Only the log can say.
+                    case.replace(None)
+                    outcomes = [error] * len(requests)
+                for request, outcome in zip(requests, outcomes, strict=True):
+                    if request.done.cancelled():
+                        continue
+                    if isinstance(outcome, Exception):
+                        request.done.set_exception(outcome)
+                    else:
+                        request.done.set_result(outcome)
+        finally:
+            case.deciding = None
+            self.cache.release(case)
+
+    async def _decide_until_stored(
+        self, case: OpenCase, requests: list[Request]
+    ) -> Sequence[Draft | Exception | None]:
+        newborn = next((each.newborn for each in requests if each.newborn), None)
+        checked = False
+        if case.stored is None and not (newborn and newborn.certainly_new):
+            checked = await self._reload(case, newborn)
+        while True:
+            stored = case.stored
+            if stored and stored.erased:
+                return [Erased(f"Case {case.id} has been erased.") for _ in requests]
+            if not self._roster.is_good_for(stored.epoch if stored else 0):
+                await self._roster.refresh()
+            if stored and stored.epoch != self._roster.epoch:
+                checked = await self._reload(case, newborn)
+                continue
+            try:
+                outcomes = await self._decide(case, requests, newborn, checked=checked)
+            except Stale:
+                await self._roster.refresh()
+                checked = await self._reload(case, newborn)
+            else:
+                return outcomes
+
+    async def _reload(self, case: OpenCase, newborn: Newborn | None) -> bool:
+        try:
+            stored = await self.log.load(case.tenant, case.id, case.stored)
+        except NotFound:
+            if newborn is None or case.stored:
+                raise
+            key = newborn.birth.start_key
+            if key and await Directory(self._database).started_with(key):
+                raise KeyTaken from None
+        else:
+            if stored is not case.stored:
+                case.replace(stored)
+        return True
+
+    async def _decide(
+        self, case: OpenCase, requests: list[Request], newborn: Newborn | None, *, checked: bool
+    ) -> list[Draft | Exception | None]:
+        """`checked` says that the state was read after these requests were made."""
+        stored, birth = case.stored, None
+        statements: list[Statement] = []
+        epoch, observers = self._roster.epoch, self._roster.observers
+        if stored:
+            definition = await self.definitions.get(stored.state.definition)
+        else:
+            assert newborn
+            definition, birth = newborn.definition, newborn.birth
+            stored = Stored(State(case.id, case.tenant, log.recalled(newborn.recalls)), 0, epoch)
+            statements += log.recall_statements(case.id, newborn.recalls)
+        keys = {
+            request.key[0]: await self.log.command_digest(stored, request.key[0])
+            for request in requests
+            if request.key
+        }
+        routes = await self._routes(case.tenant, definition)
+
+        memo, case.memo = case.memo, None
+        draft = Draft(definition, stored.state, self._now(), routes, self._limits, memo)
+        outcomes = [_take(draft, request, keys, statements) for request in requests]
+        if not draft.entries:
+            # A refusal, or nothing to do, may rest on a state that another process has left behind.
+            if not checked:
+                raise Stale
+            case.memo = draft.memo
+            return outcomes
+
+        commit, after = prepare_commit(stored, draft, observers, birth, statements)
+        number = await self._database.append(commit)
+        case.replace(replace(after, number=number) if birth else after, draft.memo)
+        case.announced = {job.name for job in commit.add_jobs}
+        self.committed.ring()
+        return outcomes
+
+    async def _routes(self, tenant: str, definition: Definition) -> Routes:
+        return self._roster.routes
+
+
+def _next_batch(waiting: list[Request]) -> list[Request]:
+    """A migration goes alone, since its caller is told what it caused."""
+    size = 1
+    if type(waiting[0].command) is not commands.Migrate:
+        most = min(len(waiting), _MOST_IN_A_COMMIT)
+        while size < most and type(waiting[size].command) is not commands.Migrate:
+            size += 1
+    batch = waiting[:size]
+    del waiting[:size]
+    return batch
+
+
+def _take(
+    draft: Draft, request: Request, keys: dict[str, str | None], statements: list[Statement]
+) -> Draft | Exception | None:
+    case_id = draft.state.case_id
+    if request.key and (used_with := keys[request.key[0]]):
+        if used_with == request.key[1]:
+            return None
+        return Conflict(f"This key was already used on case {case_id}, for something else.")
+    seq = draft.state.seq
+    try:
+        decide(draft, request.command)
+    except CasehubError as refusal:
+        if draft.state.seq != seq:
+            raise StorageError(f"A command on case {case_id} was cut short: {refusal}") from refusal
+        return refusal
+    if request.key:
+        keys[request.key[0]] = request.key[1]
+        statements.append(log.key_statement(case_id, *request.key))
+    return draft

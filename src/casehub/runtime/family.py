@@ -1,0 +1,72 @@
+"""The jobs between a case and its sub-cases."""
+
+from contextlib import suppress
+
+from casehub.case import commands, facts
+from casehub.case.children import lineage
+from casehub.case.facts import Parent
+from casehub.case.jobs import Job
+from casehub.case.reading import Reader
+from casehub.errors import Conflict
+from casehub.runtime.executor import Executor
+from casehub.runtime.starting import Starter
+from casehub.storage.log import Stored
+from casehub.values import encode
+
+_ACTOR = "parent"
+
+
+class Family:
+    def __init__(self, executor: Executor, starter: Starter) -> None:
+        self._executor = executor
+        self._starter = starter
+
+    async def start_child(self, job: Job) -> None:
+        parent = await self._executor.read(job.tenant, job.case_id)
+        await self._start(parent, job.number, cancelled=False)
+
+    async def cancel_child(self, job: Job) -> None:
+        """This job may overtake the start. It then starts the child itself, already cancelled."""
+        parent = await self._executor.read(job.tenant, job.case_id)
+        [entry] = await self._executor.log.entries(parent, job.number - 1, 1)
+        assert isinstance(entry.fact, facts.ChildCancelled)
+        await self._start(parent, entry.fact.started, cancelled=True)
+
+    async def report(self, job: Job) -> None:
+        child = (await self._executor.read(job.tenant, job.case_id)).state
+        if child.parent and child.ended:
+            working = child.panels["working"]
+            ended = commands.EndChild(
+                child.parent.item, child.case_id, child.ended, working, len(encode(working))
+            )
+            await self._executor.submit(job.tenant, child.parent.case_id, ended)
+
+    async def _start(self, parent: Stored, seq: int, *, cancelled: bool) -> None:
+        executor, state = self._executor, parent.state
+        [entry] = await executor.log.entries(parent, seq - 1, 1)
+        started = entry.fact
+        assert isinstance(started, facts.ChildStarted)
+        assert entry.binding
+        if (item := state.live.get(started.item)) and item.child and item.child.started == seq:
+            key, seen, hash = item.key, state.seen[item.id], state.definition
+        else:
+            past = await executor.log.glimpses(parent, {started.item, seq})
+            opened = past[started.item].entry.fact
+            assert isinstance(opened, facts.PlanItemOpened)
+            key, seen, hash = opened.key, past[started.item].before, past[seq].definition
+        definition = await executor.definitions.get(hash)
+        given = Reader().input(definition.bindings[entry.binding], key, seen)
+        above = lineage(definition.name, state.parent)
+        start = commands.Start(
+            _ACTOR,
+            given,
+            pins=state.pins,
+            parent=Parent(state.case_id, started.item, started.waits, above),
+        )
+        child = await executor.definitions.get(started.definition)
+        newborn, start = await self._starter.prepare(state.tenant, started.child, child, start)
+        born = executor.submit(state.tenant, started.child, start, newborn=newborn)
+        if cancelled:
+            with suppress(Conflict):  # It has ended by itself.
+                await executor.submit(state.tenant, started.child, commands.Cancel(_ACTOR))
+        await born

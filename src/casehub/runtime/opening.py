@@ -1,0 +1,82 @@
+"""`open_hub`."""
+
+import os
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+from casehub.errors import InvalidInput
+from casehub.identity import LOCAL
+from casehub.limits import DEFAULT_LIMITS, Limits
+from casehub.runtime.catalog import Catalog, DefinitionSource, loaded
+from casehub.runtime.clock import Clock
+from casehub.runtime.engine import Engine, Staff
+from casehub.runtime.hub import Hub
+from casehub.runtime.hub_memory import MemoryChoice
+from casehub.runtime.observers import Observer
+from casehub.runtime.workers import Seconds, Worker, seconds
+from casehub.storage.opening import open_database
+
+T = TypeVar("T")
+
+
+@asynccontextmanager
+async def open_hub(
+    db: str | os.PathLike[str],
+    *,
+    definitions: Iterable[DefinitionSource] = (),
+    workers: Iterable[Worker[..., Any]] = (),
+    observers: Iterable[Observer[..., Any]] = (),
+    memory: MemoryChoice = None,
+    clock: Clock | None = None,
+    limits: Limits | None = None,
+    drain: Seconds = 5,
+) -> AsyncIterator[Hub]:
+    """Open a hub on a path, ":memory:" or a PostgreSQL URL, and resume its unfinished work.
+
+    `memory` is a URL or an open store; by default it lives in `db`. Closing gives running work
+    `drain` seconds to finish. What is left resumes at the next opening.
+    """
+    limits, patience = limits or DEFAULT_LIMITS, seconds(drain, "drain")
+    catalog = Catalog([loaded(each, limits) for each in _listed(definitions, "definitions")])
+    staff = Staff(_listed(workers, "workers"), _listed(observers, "observers"))
+    async with _engine(db, catalog, staff, memory, clock, limits, patience) as engine:
+        await engine.serve()
+        yield Hub(engine, LOCAL)
+
+
+@asynccontextmanager
+async def look_at_hub(
+    db: str | os.PathLike[str], *, memory: MemoryChoice = None
+) -> AsyncIterator[Hub]:
+    """A hub that runs no jobs and joins no roster, for a caller that only looks."""
+    async with _engine(db, Catalog([]), Staff([], []), memory, None, DEFAULT_LIMITS, 0) as engine:
+        yield Hub(engine, LOCAL)
+
+
+@asynccontextmanager
+async def _engine(
+    db: str | os.PathLike[str],
+    catalog: Catalog,
+    staff: Staff,
+    memory: MemoryChoice,
+    clock: Clock | None,
+    limits: Limits,
+    drain: float,
+) -> AsyncIterator[Engine]:
+    database = await open_database(db)
+    try:
+        engine = Engine(database, catalog, staff, memory, clock, limits)
+    except BaseException:
+        await database.close()
+        raise
+    try:
+        yield engine
+    finally:
+        await engine.close(drain)
+
+
+def _listed(values: Iterable[T], what: str) -> list[T]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InvalidInput(f"{what}= takes a list, as in {what}=[{values!r:.60}].")
+    return list(values)

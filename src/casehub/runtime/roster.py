@@ -1,0 +1,43 @@
+"""Who can be given work, and who must be told of events, as this process last saw it."""
+
+import time
+from collections.abc import Sequence
+
+from casehub.case.routing import Candidate, Routes
+from casehub.storage.port import Database
+from casehub.storage.roster import Member, read_roster
+
+_PRESENCE_SECONDS = 0.25
+
+
+class Roster:
+    """Its members are exact, since a commit names its epoch. Their presence is recent."""
+
+    def __init__(self, database: Database, own: Sequence[Member]) -> None:
+        self._database = database
+        self._own = {member.address: rank for rank, member in enumerate(own)}
+        self._fresh_until = 0.0
+        self.epoch = 0
+        self.members: list[Member] = []
+        self.routes: Routes = {}
+        self.observers: dict[str, list[str]] = {}
+
+    def is_good_for(self, epoch: int) -> bool:
+        return epoch <= self.epoch and time.monotonic() < self._fresh_until
+
+    async def refresh(self) -> None:
+        epoch, members = await read_roster(self._database)
+        # This process's own order holds among its own workers, and they come first.
+        members.sort(key=lambda member: self._own.get(member.address, len(self._own)))
+        others = [member.address for member in members if member.address not in self._own]
+        present = {*self._own, *(await self._database.queue.present(others) if others else ())}
+        routes: dict[str, list[Candidate]] = {}
+        observers: dict[str, list[str]] = {}
+        for member in members:
+            if member.kind == "worker":
+                candidate = Candidate(member.name, member.address in present)
+                routes.setdefault(member.offers, []).append(candidate)
+            for event_type in member.observes.split():
+                observers.setdefault(event_type, []).append(member.name)
+        self.epoch, self.members, self.routes, self.observers = epoch, members, routes, observers
+        self._fresh_until = time.monotonic() + _PRESENCE_SECONDS

@@ -1,0 +1,39 @@
+-- name: finish
+DELETE FROM jobs WHERE case_number = (SELECT number FROM cases WHERE id = $1) AND name = $2
+
+-- name: postpone
+UPDATE jobs SET due = $3, failures = $4, error = $5
+WHERE case_number = (SELECT number FROM cases WHERE id = $1) AND name = $2
+
+-- name: revive
+UPDATE jobs SET due = $2, failures = 0
+WHERE case_number = (SELECT number FROM cases WHERE id = $1) AND failures > 0
+
+-- name: of_case
+SELECT id, jobs.name, address, due, failures, error FROM cases CROSS JOIN jobs
+WHERE id = $1 AND case_number = number
+
+-- name: of_family
+WITH RECURSIVE family (number, id) AS (
+    SELECT number, id FROM cases WHERE id = $1
+    UNION ALL
+    SELECT cases.number, cases.id FROM family JOIN cases ON cases.parent = family.id
+)
+SELECT id, name, address, due, failures, error FROM family CROSS JOIN jobs
+WHERE case_number = number
+
+-- name: next_address
+SELECT min(address) FROM jobs WHERE address > $1
+
+-- name: at_address
+SELECT tenant, id, jobs.name, address, due, failures FROM jobs CROSS JOIN cases
+WHERE address = $1 AND due IS NOT NULL AND number = case_number ORDER BY due LIMIT $2
+
+-- name: counts
+SELECT address, count(due), count(*) - count(due) FROM jobs GROUP BY address
+
+-- name: due
+SELECT case_number, name FROM jobs WHERE address IN ({addresses}) AND due <= $1 LIMIT $2
+
+-- name: next_due
+SELECT min(due) FROM jobs WHERE address = $1 AND due > $2

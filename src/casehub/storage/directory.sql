@@ -1,0 +1,32 @@
+-- name: by_start_key
+SELECT id, start_digest FROM cases WHERE start_key = $1
+
+-- name: by_prefix
+SELECT id FROM cases WHERE id >= $1 AND id < $2 AND tenant || '' = $3 ORDER BY id LIMIT 2
+
+-- name: number
+SELECT number FROM cases WHERE id = $1 AND tenant = $2
+
+-- name: names
+SELECT namespace, name FROM cases WHERE number = $1
+
+-- name: children
+SELECT id FROM cases WHERE parent = $1 ORDER BY number
+
+-- name: about
+-- The cases that name a subject, and all that descend from them.
+WITH RECURSIVE about (number, id) AS (
+    SELECT number, id FROM subjects JOIN cases ON number = case_number WHERE subject = $1
+    UNION
+    SELECT cases.number, cases.id FROM about JOIN cases ON cases.parent = about.id
+)
+
+-- name: add_subject
+INSERT INTO subjects (subject, case_number) VALUES ($2, (SELECT number FROM cases WHERE id = $1))
+ON CONFLICT DO NOTHING
+
+-- name: rename
+UPDATE cases SET namespace = $2, name = $3 WHERE id = $1
+
+-- name: namespaces
+SELECT DISTINCT namespace FROM cases WHERE tenant = $1 AND name = $2

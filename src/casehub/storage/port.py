@@ -1,0 +1,123 @@
+"""What the engine needs of a database."""
+
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from typing import Any, NamedTuple, Protocol, TypeAlias
+
+from msgspec import Struct
+
+from casehub.case.instants import Instant
+from casehub.case.jobs import Job
+
+Row: TypeAlias = Sequence[Any]
+Statement: TypeAlias = tuple[str, Sequence[Any]]
+"""SQL whose parameters are `$1`, `$2` and so on, and their values."""
+
+
+class Stale(Exception):
+    """Another writer came first. Nothing was written: read the case, and decide again."""
+
+
+class Birth(Struct, frozen=True, gc=False):
+    """What is stored once, with a case's first commit."""
+
+    namespace: str
+    name: str
+    start_key: str | None = None
+    """A digest. A second case with the same one is `Stale`."""
+    start_digest: str | None = None
+    """Stands for what that key was used with."""
+    parent: str | None = None
+    has_recalls: bool = False
+
+
+class Commit(Struct, frozen=True, gc=False):
+    """Events, and all that follows from them. It is stored whole or not at all."""
+
+    tenant: str
+    case_id: str
+    number: int
+    """The case's row. A commit with a `birth` has none yet."""
+    epoch: int
+    expected: int
+    """The `seq` that was decided on. Any other, or another epoch, makes the commit `Stale`."""
+    seq: int
+    at: Instant
+    outline: bytes
+    data: bytes
+    status: str
+    stalled: bool
+    status_changed: bool
+    birth: Birth | None
+    add_jobs: Sequence[Job]
+    drop_jobs: Sequence[str]
+    statements: Sequence[Statement]
+    """Run last. They keep indexes and snapshots, and most commits have none."""
+
+
+class Change(NamedTuple):
+    """One commit, in a tenant's feed."""
+
+    cursor: str
+    case_id: str
+    seq: int
+    """Of its last event."""
+    outline: bytes
+
+
+class JobQueue(Protocol):
+    """Delivers the rows of the `jobs` table.
+
+    A row that is due and not parked is delivered to a process that serves its address, and again
+    for as long as it stays. Only a commit, or whoever runs the job, removes or postpones it.
+    """
+
+    async def serve(
+        self,
+        addresses: Mapping[str, int],
+        run: Callable[[Job], Awaitable[None]],
+        now: Callable[[], Instant],
+    ) -> None:
+        """Begin to run jobs in the background, at most so many at once for each address."""
+
+    async def present(self, addresses: Collection[str]) -> set[str]:
+        """Those of `addresses` that a live process serves."""
+
+    def wake(self) -> None:
+        """Look again now: the clock has been moved, or rows have been changed."""
+
+    async def stop(self, drain: float) -> None:
+        """Take no more jobs. Cancel those still running after `drain` seconds; their rows stay."""
+
+
+class Database(Protocol):
+    """Every method raises `StorageError` where the database fails."""
+
+    @property
+    def queue(self) -> JobQueue: ...
+
+    @property
+    def address(self) -> str:
+        """Where it is, in the form that opens it. It may hold a password."""
+
+    async def fetch(self, sql: str, *arguments: Any) -> Sequence[Row]:
+        """Sees all that any process has had acknowledged."""
+
+    async def write(self, *statements: Statement) -> None:
+        """Run the statements in one transaction, and return when it is on disk."""
+
+    async def append(self, commit: Commit) -> int:
+        """Return the case's number when the commit is on disk, or raise `Stale`."""
+
+    def watch(self, notify: Callable[[Collection[str] | None], None]) -> None:
+        """Call `notify` soon after other processes commit, with the cases' ids; None is "any"."""
+
+    def cursor(self) -> str:
+        """A place in the feed that is no later than now."""
+
+    async def changes(self, tenant: str, after: str, limit: int) -> Sequence[Change]:
+        """The feed: each case's commits in order, none skipped. It begins after the cursor "0".
+
+        A cursor that this database did not give is `InvalidInput`.
+        """
+
+    async def close(self) -> None: ...

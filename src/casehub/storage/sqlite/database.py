@@ -1,0 +1,171 @@
+"""The storage port on SQLite: WAL, `synchronous=FULL`, and the jobs in the same file."""
+
+import asyncio
+import logging
+import re
+import sqlite3
+from collections.abc import Callable, Collection, Sequence
+from functools import cache, partial
+from itertools import count
+from pathlib import Path
+from typing import Any, Self
+
+from casehub.errors import InvalidInput, StorageError
+from casehub.storage.port import Change, Commit, Row, Stale, Statement
+from casehub.storage.sqlite.file import IN_MEMORY, connect, open_for_writing
+from casehub.storage.sqlite.locks import Locks
+from casehub.storage.sqlite.queue import SqliteQueue
+from casehub.storage.sqlite.writer import Writer
+from casehub.storage.statements import named_statements
+
+logger = logging.getLogger("casehub")
+
+SQL = named_statements("casehub.storage.sqlite", "statements.sql")
+
+_POLL_SECONDS = 0.02
+_POLLS_PER_LOCK_ATTEMPT = 5
+
+
+class SqliteDatabase:
+    """Reads run on the event loop: under WAL they wait for no writer."""
+
+    @classmethod
+    async def open(cls, path: str) -> Self:
+        connection = await asyncio.to_thread(open_for_writing, path)
+        # Locks lie beside the real file, by whichever name a process has reached it.
+        return cls(path if path == IN_MEMORY else str(Path(path).resolve()), connection)
+
+    def __init__(self, path: str, connection: sqlite3.Connection) -> None:
+        self.address = path
+        self.queue = SqliteQueue(Locks(path), self._read)
+        self._connection = connection
+        self._reader = connection if path == IN_MEMORY else connect(path)
+        self._writer = Writer(connection, path, self._begun, threaded=path != IN_MEMORY)
+        self._notify: Callable[[Collection[str] | None], None] = lambda _: None
+        self._epoch = 0
+        self._data_version = 0
+        self._others_wrote = False
+        self._closed = False
+        self._told_position = int(self.cursor())
+        self._polling = asyncio.create_task(self._poll())
+
+    async def fetch(self, sql: str, *arguments: Any) -> Sequence[Row]:
+        return self._read(sql, arguments)
+
+    async def write(self, *statements: Statement) -> None:
+        def run(connection: sqlite3.Connection) -> None:
+            _execute(connection, statements)
+            self._read_epoch(connection)
+
+        await self._writer.submit(run)
+
+    async def append(self, commit: Commit) -> int:
+        number: int = await self._writer.submit(partial(self._append, commit))
+        self.queue.committed(commit)
+        return number
+
+    def watch(self, notify: Callable[[Collection[str] | None], None]) -> None:
+        self._notify = notify
+
+    def cursor(self) -> str:
+        return str(self._read(SQL["position"], ())[0][0])
+
+    async def changes(self, tenant: str, after: str, limit: int) -> Sequence[Change]:
+        if not re.fullmatch(r"[0-9]{1,18}", after):
+            raise InvalidInput(f"{after!r:.80} is not the cursor of an event.")
+        rows = self._read(SQL["changes"], (int(after), tenant, limit))
+        return [Change(str(position), *rest) for position, *rest in rows]
+
+    async def close(self) -> None:
+        self._polling.cancel()
+        await self.queue.stop(0)
+        self._closed = True
+        if self._reader is not self._connection:
+            self._reader.close()
+        await self._writer.close()
+
+    def _read(self, sql: str, arguments: Sequence[Any]) -> Sequence[Row]:
+        if self._closed:
+            raise StorageError("The hub is closed.")
+        try:
+            return self._reader.execute(_translated(sql), arguments).fetchall()
+        except sqlite3.Error as error:
+            raise StorageError(f"{self.address} cannot be read: {error}.") from error
+
+    def _append(self, commit: Commit, connection: sqlite3.Connection) -> int:
+        if commit.epoch != self._epoch:
+            raise Stale
+        execute, number = connection.execute, commit.number
+        if birth := commit.birth:
+            names = commit.case_id, commit.tenant, birth.namespace, birth.name
+            head = commit.seq, commit.status, commit.stalled, commit.at
+            rest = birth.parent, birth.start_key, birth.start_digest, birth.has_recalls
+            result = execute(SQL["add_case"], (*names, *head, *rest))
+            number = result.lastrowid or 0
+        else:
+            advance = number, commit.expected, commit.seq, commit.at
+            if commit.status_changed:
+                result = execute(SQL["advance_status"], (*advance, commit.status, commit.stalled))
+            else:
+                result = execute(SQL["advance"], advance)
+        if result.rowcount != 1:
+            raise Stale
+        row = number, commit.seq, commit.at, commit.outline, commit.data
+        execute(SQL["add_commit"], row)
+        for name in commit.drop_jobs:
+            execute(SQL["drop_job"], (number, name))
+        for job in commit.add_jobs:
+            execute(SQL["add_job"], (number, job.name, job.address, job.due))
+        _execute(connection, commit.statements)
+        return number
+
+    def _begun(self, connection: sqlite3.Connection) -> None:
+        self._look_for_others(connection)
+        self._read_epoch(connection)
+
+    def _read_epoch(self, connection: sqlite3.Connection) -> None:
+        [[self._epoch]] = connection.execute(SQL["epoch"])
+
+    def _look_for_others(self, connection: sqlite3.Connection) -> None:
+        """A connection's `data_version` changes only when another connection commits."""
+        [[version]] = connection.execute("PRAGMA data_version")
+        if version != self._data_version:
+            self._data_version, self._others_wrote = version, True
+
+    async def _poll(self) -> None:
+        for polls in count():
+            try:
+                if polls % _POLLS_PER_LOCK_ATTEMPT == 0:
+                    self.queue.take_free_addresses()
+                self._tell_of_others()
+                self.queue.poll()
+            except (StorageError, sqlite3.Error) as error:
+                logger.warning("Looking for work failed: %s", error)
+                await asyncio.sleep(1)
+            await asyncio.sleep(_POLL_SECONDS)
+
+    def _tell_of_others(self) -> None:
+        if not self._writer.busy:
+            # In this order: what lies before `position` is then known to be this process's own.
+            position = int(self.cursor())
+            self._look_for_others(self._connection)
+            if not self._others_wrote:
+                self._told_position = position
+        if not self._others_wrote:
+            return
+        self._others_wrote = False
+        rows = self._read(SQL["changed"], (self._told_position,))
+        if rows:
+            self._told_position = rows[-1][0]
+        self._notify({case_id for _, case_id in rows})
+        self.queue.wake()
+
+
+def _execute(connection: sqlite3.Connection, statements: Sequence[Statement]) -> None:
+    for sql, arguments in statements:
+        connection.execute(_translated(sql), arguments)
+
+
+@cache
+def _translated(sql: str) -> str:
+    return re.sub(r"\$(\d+)", r"?\1", sql)

@@ -1,0 +1,108 @@
+"""Opening the file: making sure that it is ours, and bringing its schema up to date."""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from casehub.errors import StorageError
+from casehub.storage.schema import migrations, refuse_newer
+
+IN_MEMORY = ":memory:"
+PATIENCE = 60.0
+"""Seconds to wait for another process's write."""
+
+_APPLICATION_ID = int.from_bytes(b"case")
+_WORDS = {
+    "serial": "INTEGER PRIMARY KEY AUTOINCREMENT",
+    "bytes": "BLOB",
+    "clustered": "WITHOUT ROWID",
+}
+
+
+def connect(path: str) -> sqlite3.Connection:
+    return sqlite3.connect(
+        path, timeout=PATIENCE, isolation_level=None, check_same_thread=False, cached_statements=256
+    )
+
+
+def is_busy(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_BUSY
+
+
+def open_for_writing(path: str) -> sqlite3.Connection:
+    """Changes nothing in a file that it refuses."""
+    if path != IN_MEMORY:
+        if Path(path).is_dir():
+            raise StorageError(f"{path} is a folder, not a database file.")
+        if not Path(path).parent.is_dir():
+            raise StorageError(f"{path} cannot be made, since its folder does not exist.")
+    try:
+        connection = connect(path)
+        try:
+            _prepare(connection, path)
+        except BaseException:
+            connection.close()
+            raise
+    except sqlite3.Error as error:
+        raise StorageError(f"{path} cannot be opened as a casehub database: {error}.") from error
+    return connection
+
+
+def _prepare(connection: sqlite3.Connection, path: str) -> None:
+    scripts = migrations("sqlite", _WORDS)
+    connection.execute("BEGIN")
+    version = _version(connection, path, len(scripts))
+    connection.execute("COMMIT")
+    _use_wal(connection)
+    connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync alone does not reach the disk.
+    if version == len(scripts):
+        return
+    connection.execute("BEGIN IMMEDIATE")
+    # Another process may have migrated while this one waited for the lock.
+    for script in scripts[_version(connection, path, len(scripts)) :]:
+        for statement in _split(script):
+            connection.execute(statement)
+    connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {len(scripts)}")
+    connection.execute("COMMIT")
+
+
+def _version(connection: sqlite3.Connection, path: str, known: int) -> int:
+    [[application]] = connection.execute("PRAGMA application_id")
+    [[version]] = connection.execute("PRAGMA user_version")
+    if application != _APPLICATION_ID:
+        tables = [name for [name] in connection.execute("SELECT tbl_name FROM sqlite_master")]
+        # Memory may have been in the file first.
+        foreign = [name for name in tables if not name.startswith(("memory_", "sqlite_"))]
+        if application or version or foreign:
+            raise StorageError(
+                f"{path} is not a casehub database: another application made it. Name another file."
+            )
+    refuse_newer(path, version, known)
+    return int(version)
+
+
+def _use_wal(connection: sqlite3.Connection) -> None:
+    # This one statement does not wait for a lock, so processes that start together try again.
+    deadline = time.monotonic() + PATIENCE
+    while True:
+        try:
+            connection.execute("PRAGMA journal_mode = WAL")
+        except sqlite3.OperationalError as error:
+            if not is_busy(error) or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+        else:
+            return
+
+
+def _split(script: str) -> Iterator[str]:
+    """`executescript` would commit first, and so give up the lock."""
+    statement = ""
+    for line in script.splitlines(keepends=True):
+        statement += line
+        if sqlite3.complete_statement(statement):
+            yield statement
+            statement = ""

@@ -1,0 +1,58 @@
+"""One process at a time serves an address, by a lock that the OS frees at its death.
+
+Each lock is an empty SQLite file under an exclusive transaction. That works on every platform,
+keeps two hubs of one process apart, and is not inherited by a forked child.
+"""
+
+import hashlib
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from casehub.errors import StorageError
+from casehub.storage.sqlite.file import IN_MEMORY, is_busy
+
+
+class Locks:
+    def __init__(self, database: str) -> None:
+        self._folder = None if database == IN_MEMORY else Path(f"{database}-locks")
+        self._held: list[sqlite3.Connection] = []
+
+    def take(self, address: str) -> bool:
+        if self._folder is None:
+            return True
+        try:
+            self._folder.mkdir(exist_ok=True)
+            lock = sqlite3.connect(self._file(address), timeout=0, isolation_level=None)
+        except (OSError, sqlite3.Error) as error:
+            raise StorageError(f"A lock cannot be made in {self._folder}: {error}.") from error
+        if _blocked(lock, "PRAGMA journal_mode = OFF", "BEGIN EXCLUSIVE"):
+            lock.close()
+            return False
+        self._held.append(lock)
+        return True
+
+    def is_taken(self, address: str) -> bool:
+        if self._folder is None or not self._file(address).exists():
+            return False
+        with closing(sqlite3.connect(self._file(address), timeout=0)) as probe:
+            return _blocked(probe, "PRAGMA schema_version")
+
+    def release(self) -> None:
+        while self._held:
+            self._held.pop().close()
+
+    def _file(self, address: str) -> Path:
+        assert self._folder
+        return self._folder / hashlib.sha256(address.encode()).hexdigest()[:32]
+
+
+def _blocked(lock: sqlite3.Connection, *statements: str) -> bool:
+    try:
+        for statement in statements:
+            lock.execute(statement)
+    except sqlite3.Error as error:
+        if not is_busy(error):
+            raise StorageError(f"A lock beside the database cannot be used: {error}.") from error
+        return True
+    return False

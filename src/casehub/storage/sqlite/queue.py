@@ -1,0 +1,136 @@
+"""Delivers the jobs of the addresses whose locks this process holds.
+
+A job that this process has just committed goes straight to its lane. The table is read only for
+what is not known that way: at the start, after another process has written, and when a time comes.
+"""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from casehub.case.instants import Instant
+from casehub.case.jobs import Job
+from casehub.storage import backlog
+from casehub.storage.port import Commit, Row
+from casehub.storage.sqlite.locks import Locks
+
+logger = logging.getLogger("casehub")
+
+_NEVER = 2**62
+_AT_ONCE = -_NEVER
+_READY = 256
+"""Jobs of one address that wait in memory. The rest wait in the table."""
+_PAUSE_AFTER_ERROR = 1.0
+
+_Key = tuple[str, str]
+
+
+@dataclass(slots=True)
+class _Lane:
+    address: str
+    limit: int
+    running: dict[_Key, "asyncio.Task[None]"] = field(default_factory=dict)
+    ready: dict[_Key, Job] = field(default_factory=dict)
+    look_at: Instant = _AT_ONCE
+    """From this time on, the table may hold a due job that the lane does not know."""
+
+
+class SqliteQueue:
+    def __init__(self, locks: Locks, read: Callable[[str, Sequence[Any]], Sequence[Row]]) -> None:
+        self._locks = locks
+        self._read = read
+        self._wanted: dict[str, int] = {}
+        self._lanes: dict[str, _Lane] = {}
+        self._undropped: dict[_Key, _Lane] = {}
+        """Jobs, ready or running, whose rows no commit has dropped."""
+        self._stopping = False
+
+    async def serve(
+        self,
+        addresses: Mapping[str, int],
+        run: Callable[[Job], Awaitable[None]],
+        now: Callable[[], Instant],
+    ) -> None:
+        self._wanted, self._run, self._now = dict(addresses), run, now
+        self.take_free_addresses()
+        self.poll()
+
+    async def present(self, addresses: Collection[str]) -> set[str]:
+        return {each for each in addresses if each in self._wanted or self._locks.is_taken(each)}
+
+    def wake(self) -> None:
+        for lane in self._lanes.values():
+            lane.look_at = _AT_ONCE
+        self.poll()
+
+    async def stop(self, drain: float) -> None:
+        self._stopping = True
+        if tasks := [task for lane in self._lanes.values() for task in lane.running.values()]:
+            _, late = await asyncio.wait(tasks, timeout=drain)
+            for task in late:
+                task.cancel()
+            await asyncio.gather(*late, return_exceptions=True)
+        self._wanted, self._lanes = {}, {}
+        self._locks.release()
+
+    def take_free_addresses(self) -> None:
+        for address, limit in self._wanted.items():
+            if address not in self._lanes and not self._stopping and self._locks.take(address):
+                self._lanes[address] = _Lane(address, limit)
+
+    def poll(self) -> None:
+        for lane in self._lanes.values():
+            self._pump(lane)
+
+    def committed(self, commit: Commit) -> None:
+        for name in commit.drop_jobs:
+            if lane := self._undropped.pop((commit.case_id, name), None):
+                lane.ready.pop((commit.case_id, name), None)
+        for job in commit.add_jobs:
+            if lane := self._lanes.get(job.address):
+                # A job does not jump the queue of those that wait in the table.
+                if job.due <= commit.at < lane.look_at and len(lane.ready) < _READY:
+                    self._admit(lane, job)
+                else:
+                    lane.look_at = min(lane.look_at, job.due)
+                self._pump(lane)
+
+    def _admit(self, lane: _Lane, job: Job) -> None:
+        key = job.case_id, job.name
+        self._undropped[key] = lane
+        if key not in lane.running:
+            lane.ready[key] = job
+
+    def _pump(self, lane: _Lane) -> None:
+        while len(lane.running) < lane.limit and not self._stopping:
+            if not lane.ready and lane.look_at != _NEVER and lane.look_at <= self._now():
+                self._look(lane)
+            if not lane.ready:
+                return
+            key = next(iter(lane.ready))
+            lane.running[key] = asyncio.create_task(self._deliver(lane, key, lane.ready.pop(key)))
+
+    def _look(self, lane: _Lane) -> None:
+        now, limit = self._now(), len(lane.running) + _READY
+        rows = self._read(backlog.SQL["at_address"], (lane.address, limit))
+        lane.look_at = _AT_ONCE if len(rows) == limit else _NEVER
+        for job in (Job(*row) for row in rows):
+            if job.due > now:
+                lane.look_at = job.due
+                break
+            if (job.case_id, job.name) not in lane.running:
+                self._admit(lane, job)
+
+    async def _deliver(self, lane: _Lane, key: _Key, job: Job) -> None:
+        try:
+            await self._run(job)
+        except Exception:
+            logger.exception("Job %s of case %s failed, and will run again.", job.name, job.case_id)
+            await asyncio.sleep(_PAUSE_AFTER_ERROR)
+        finally:
+            del lane.running[key]
+        if self._undropped.pop(key, None):
+            lane.look_at = _AT_ONCE
+        self._pump(lane)

@@ -1,0 +1,35 @@
+-- name: epoch
+SELECT epoch FROM epoch
+
+-- name: add_case
+INSERT INTO cases (
+    id, tenant, namespace, name, seq, status, stalled, created_at, updated_at,
+    parent, start_key, start_digest, has_recalls
+) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?9, ?10, ?11, ?12) ON CONFLICT DO NOTHING
+
+-- name: advance
+UPDATE cases SET seq = ?3, updated_at = ?4 WHERE number = ?1 AND seq = ?2
+
+-- name: advance_status
+UPDATE cases SET seq = ?3, updated_at = ?4, status = ?5, stalled = ?6
+WHERE number = ?1 AND seq = ?2
+
+-- name: add_commit
+INSERT INTO commits (case_number, seq, at, outline, data) VALUES (?, ?, ?, ?, ?)
+
+-- name: add_job
+INSERT OR REPLACE INTO jobs (case_number, name, address, due) VALUES (?, ?, ?, ?)
+
+-- name: drop_job
+DELETE FROM jobs WHERE case_number = ? AND name = ?
+
+-- name: position
+SELECT coalesce(max(position), 0) FROM commits
+
+-- name: changed
+SELECT position, id FROM commits CROSS JOIN cases
+WHERE position > ? AND number = case_number ORDER BY position
+
+-- name: changes
+SELECT position, id, commits.seq, outline FROM commits CROSS JOIN cases
+WHERE position > ? AND number = case_number AND tenant = ? ORDER BY position LIMIT ?

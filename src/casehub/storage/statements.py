@@ -1,0 +1,11 @@
+"""SQL lives in `.sql` files, as statements that each follow a line `-- name: some_name`."""
+
+import re
+from importlib.resources import files
+
+_NAME = re.compile(r"^-- name: (\w+)\n", re.MULTILINE)
+
+
+def named_statements(package: str, file: str) -> dict[str, str]:
+    _, *parts = _NAME.split(files(package).joinpath(file).read_text(encoding="utf-8"))
+    return {name: sql.strip() for name, sql in zip(parts[::2], parts[1::2], strict=True)}
