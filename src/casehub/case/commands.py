@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from casehub.case.facts import MemoryQueued, Parent
+from casehub.case.facts import CaseRevised, MemoryQueued, Parent
 from casehub.case.panels import Panels
 from casehub.case.state import Status
 from casehub.definition import Definition
@@ -66,6 +66,20 @@ class Migrate(Command, frozen=True):
     pins: dict[str, str]
     contexts: Mapping[int, Panels]
     """The context after each event at which evidence was read, by `seq`."""
+
+
+class Revise(Command, frozen=True):
+    revision: CaseRevised
+
+
+class Hold(Command, frozen=True):
+    actor: str
+    reason: str | None
+    """None releases the case."""
+
+
+class Erase(Command, frozen=True):
+    """Does nothing to a case under a hold."""
 
 
 class Tick(Command, frozen=True):

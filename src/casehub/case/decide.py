@@ -126,6 +126,31 @@ def _migrate(draft: Draft, command: commands.Migrate) -> None:
     migration.migrate(draft, command)
 
 
+def _revise(draft: Draft, command: commands.Revise) -> None:
+    state = draft.state
+    if state.ended not in (Status.COMPLETED, Status.FAILED):
+        raise Conflict(
+            f"Case {state.case_id} is {state.status}. Only one that is COMPLETED or FAILED has an "
+            "outcome to revise."
+        )
+    if command.revision != state.revision:
+        draft.emit(command.revision)
+
+
+def _hold(draft: Draft, command: commands.Hold) -> None:
+    actor, reason = command.actor, command.reason
+    if reason != draft.state.hold:
+        draft.emit(facts.CaseHeld(actor, reason) if reason else facts.CaseReleased(actor))
+
+
+def _erase(draft: Draft, command: commands.Erase) -> None:
+    # Its children are left alone: the erasure reaches each in turn, unless it is under a hold.
+    if draft.state.hold is None:
+        if not draft.state.ended:
+            draft.emit(facts.CaseEnded(Status.CANCELLED.value))
+        draft.emit(facts.CaseErased())
+
+
 def _tick(draft: Draft, command: commands.Tick) -> None:
     while timers.fire_next(draft):
         react(draft)
@@ -150,6 +175,9 @@ _HANDLERS: dict[type[Command], Callable[[Draft, Any], None]] = {
     commands.Retry: _retry,
     commands.Cancel: _cancel,
     commands.Migrate: _migrate,
+    commands.Revise: _revise,
+    commands.Hold: _hold,
+    commands.Erase: _erase,
     commands.Tick: _tick,
     commands.Remember: _remember,
     commands.Call: work.call,

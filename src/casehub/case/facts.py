@@ -132,6 +132,30 @@ class CaseEnded(Fact, frozen=True):
     actor: str | None = None
 
 
+class CaseRevised(Fact, frozen=True):
+    """How a closed case really turned out."""
+
+    actor: str
+    success: bool
+    solution: Json = None
+    note: str = ""
+    completions: tuple[tuple[str, str, Instant], ...] = ()
+    """The worker, capability and time of each result that this judges."""
+
+
+class CaseHeld(Fact, frozen=True):
+    actor: str
+    reason: str
+
+
+class CaseReleased(Fact, frozen=True):
+    actor: str
+
+
+class CaseErased(Fact, frozen=True):
+    """The last event. Its commit removes the data of them all."""
+
+
 class SubjectsNoted(Fact, frozen=True):
     entities: tuple[str, ...]
 

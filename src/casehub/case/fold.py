@@ -155,6 +155,21 @@ def _ended(state: State, pen: Pen, fact: facts.CaseEnded) -> None:
 
 
 @_step
+def _revised(state: State, pen: Pen, fact: facts.CaseRevised) -> None:
+    state.revision, state.revised_at = fact, state.updated_at
+
+
+@_step
+def _hold_changed(state: State, pen: Pen, fact: facts.CaseHeld | facts.CaseReleased) -> None:
+    state.hold = fact.reason if isinstance(fact, facts.CaseHeld) else None
+
+
+@_step
+def _erased(state: State, pen: Pen, fact: facts.CaseErased) -> None:
+    state.erased = True
+
+
+@_step
 def _subjects_noted(state: State, pen: Pen, fact: facts.SubjectsNoted) -> None:
     state.subjects += fact.entities
 

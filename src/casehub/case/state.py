@@ -5,7 +5,7 @@ from typing import Any, Self
 
 from msgspec import Struct, structs
 
-from casehub.case.facts import Offer, Parent, Record, ResultKept, Route
+from casehub.case.facts import CaseRevised, Offer, Parent, Record, ResultKept, Route
 from casehub.case.instants import Instant
 from casehub.case.ledger import Ledger
 from casehub.case.panels import Panels
@@ -100,6 +100,11 @@ class State(Struct):
     halted_seq: int = 0
     outside_seq: int = 0
     """The last input from outside."""
+
+    hold: str | None = None
+    revision: CaseRevised | None = None
+    revised_at: Instant = 0
+    erased: bool = False
 
     panels: Panels = {}
     panel_seqs: dict[str, int] = {}

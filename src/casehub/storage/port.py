@@ -30,6 +30,16 @@ class Birth(Struct, frozen=True, gc=False):
     has_recalls: bool = False
 
 
+class Outcome(NamedTuple):
+    """What a commit adds to the trust in a worker."""
+
+    worker: str
+    capability: str
+    good: float
+    bad: float
+    observations: float
+
+
 class Commit(Struct, frozen=True, gc=False):
     """Events, and all that follows from them. It is stored whole or not at all."""
 
@@ -52,6 +62,8 @@ class Commit(Struct, frozen=True, gc=False):
     drop_jobs: Sequence[str]
     statements: Sequence[Statement]
     """Run last. They keep indexes and snapshots, and most commits have none."""
+    outcomes: Sequence[Outcome] = ()
+    """A transaction ends with `trust.statements` of all the commits that it has accepted."""
 
 
 class Change(NamedTuple):
