@@ -66,6 +66,9 @@ class ScriptedBackend(MemoryBackend):
 
     write = query = erase = _answer
 
+    async def prepare(self):
+        """Needs no thread, so that a short deadline is missed only where the script says."""
+
     async def scan(self, selection):
         yield await self._answer(selection)
 

@@ -1,8 +1,8 @@
 """What a batch must pass before any of it is written."""
 
-import threading
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
+from typing import TypeVar
 
 from casehub.errors import InvalidInput
 from casehub.identity import Principal
@@ -10,12 +10,17 @@ from casehub.limits import Limits
 from casehub.memory.backend import NewMemory
 from casehub.memory.records import MemoryInput, checked_attributes
 
+T = TypeVar("T")
+
 _TICK = timedelta(microseconds=1)
 
 
 def admit(inputs: Iterable[MemoryInput], principal: Principal, limits: Limits) -> list[NewMemory]:
     """Check every input, and return copies that the caller can no longer change."""
     batch = listed(inputs)
+    for index, item in enumerate(batch):
+        if not isinstance(item, MemoryInput):
+            raise InvalidInput(f"Input {index} must be a MemoryInput, not {type(item).__name__}.")
     # A remote backend has no rollback, so check every tenant before the first write.
     for tenant_id in {item.tenant_id for item in batch}:
         principal.require_tenant(tenant_id)
@@ -43,14 +48,10 @@ def admit(inputs: Iterable[MemoryInput], principal: Principal, limits: Limits) -
     return memories
 
 
-def listed(inputs: Iterable[MemoryInput]) -> list[MemoryInput]:
+def listed(inputs: Iterable[T]) -> list[T]:
     if not isinstance(inputs, Iterable):
         raise InvalidInput(f"Expected a list of MemoryInput, not {type(inputs).__name__}.")
-    batch = list(inputs)
-    for index, item in enumerate(batch):
-        if not isinstance(item, MemoryInput):
-            raise InvalidInput(f"Input {index} must be a MemoryInput, not {type(item).__name__}.")
-    return batch
+    return list(inputs)
 
 
 def check_size(text: str, what: str, limits: Limits) -> None:
@@ -74,13 +75,13 @@ class _Instants:
 
     def __init__(self) -> None:
         self._last = datetime.min.replace(tzinfo=UTC)
-        self._lock = threading.Lock()
 
     def take(self, count: int) -> datetime:
         """Reserve the `count` microseconds that follow the time returned."""
-        with self._lock:
-            start = max(self._last, datetime.now(UTC))
-            self._last = start + count * _TICK
+        now = datetime.now(UTC)
+        # A wider gap than batches reserve means that the clock was set back, and is right again.
+        start = self._last if now < self._last < now + timedelta(seconds=1) else now
+        self._last = start + count * _TICK
         return start
 
 

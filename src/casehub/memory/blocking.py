@@ -27,9 +27,16 @@ def _blocking(
     @functools.wraps(operation)
     def method(view: "BlockingMemoryStore", /, *args: P.args, **kwargs: P.kwargs) -> T:
         store, loop = view._locate()
-        return run_on(loop, lambda: operation(store, *args, **kwargs))
+        positional: Any = [_settled(value) for value in args]
+        named: Any = {name: _settled(value) for name, value in kwargs.items()}
+        return run_on(loop, lambda: operation(store, *positional, **named))
 
     return method
+
+
+def _settled(argument: object) -> object:
+    """A generator is the caller's code, which may block, so it runs on the caller's thread."""
+    return list(argument) if isinstance(argument, Iterator) else argument
 
 
 class BlockingMemoryStore:

@@ -66,11 +66,11 @@ class Embeddings:
 
     async def of(self, texts: Sequence[str]) -> Vectors:
         vectors = Vectors(await self.model(), [])
-        embedder = self._load()
+        assert self._embedder is not None
         with deadline_paused():
             for at in range(0, len(texts), _TEXTS_PER_CALL):
                 some = list(texts[at : at + _TEXTS_PER_CALL])
-                vectors.values.extend(await self._embed(embedder, some))
+                vectors.values.extend(await self._embed(self._embedder, some))
         return vectors
 
     def _load(self) -> Embedder:

@@ -165,6 +165,8 @@ async def _abandonable(call: Awaitable[T]) -> T:
         task.add_done_callback(lambda done: done.cancelled() or done.exception())
         task.cancel()
         raise
+    if task.cancelled():
+        raise MemoryUnavailable("The memory backend cancelled its own call.")
     return task.result()
 
 

@@ -14,7 +14,7 @@ from casehub.errors import InvalidInput, MemoryUnavailable
 
 _MOST_TOKENS = 256
 _MOST_CHARACTERS = 16 * _MOST_TOKENS
-_BATCH = 16
+_BATCH = 4
 
 
 class OnnxEmbedder:

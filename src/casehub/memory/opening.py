@@ -25,6 +25,7 @@ Address: TypeAlias = "str | os.PathLike[str] | MemoryBackend | Graphiti"
 EmbedderChoice: TypeAlias = str | os.PathLike[str] | Embedder | None
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
+_MISTYPED_URL = re.compile(r"(sqlite|postgres|postgresql|mem0|graphiti)(\+\w+)?:")
 _ADDRESSES = (
     "a path, sqlite:///PATH, postgresql://…, mem0+http://…, mem0+https://…, "
     'graphiti+falkordb://…, "memory:", "none:", a Graphiti object or a MemoryBackend'
@@ -110,7 +111,7 @@ def _database_at(url: str, embeddings: Embeddings | None) -> MemoryBackend | Non
     if url in ("memory:", ":memory:", "sqlite:///:memory:"):
         return InProcessBackend(embeddings)
     match _scheme(url):
-        case None if url and "\0" not in url:
+        case None if url.strip() and "\0" not in url and not _MISTYPED_URL.match(url):
             return SqliteBackend(url, embeddings)
         case "sqlite":
             # As in SQLAlchemy, a fourth slash makes the path absolute.

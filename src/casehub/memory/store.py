@@ -1,7 +1,7 @@
 """`MemoryStore`: one caller's operations on memory, checked, timed and counted."""
 
 import copy
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Self, TypeAlias
 
@@ -145,10 +145,14 @@ class MemoryStore:
             async for memory in self._backend.scan(selection):
                 yield memory
 
-    async def restore(self, memories: Iterable[Memory | MemoryInput]) -> StoreAllResult:
+    async def restore(
+        self, memories: Iterable[Memory | MemoryInput] | AsyncIterable[Memory | MemoryInput]
+    ) -> StoreAllResult:
         """`store_all`, leaving out what is here already. `stored` lists only what is new."""
         with self._timed("restore") as timing:
-            inputs = admission.listed(map(_as_input, memories))
+            if isinstance(memories, AsyncIterable):
+                memories = [memory async for memory in memories]
+            inputs = [_as_input(memory) for memory in admission.listed(memories)]
             admitted = self._admit(inputs)
             absent = await restore.missing(self._backend, inputs)
             outcomes = await self._write([admitted[index] for index in absent])
