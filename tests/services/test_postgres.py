@@ -1,10 +1,8 @@
 import asyncpg
 import pytest
 
-from tests.services.postgres import own_postgres, pgvector_url, postgres_server  # noqa: F401
 
-
-async def test_a_new_database_is_empty_and_can_have_vectors(pgvector_url):  # noqa: F811
+async def test_a_new_database_is_empty_and_can_have_vectors(pgvector_url):
     connection = await asyncpg.connect(pgvector_url)
     assert await connection.fetch("SELECT FROM pg_tables WHERE schemaname = 'public'") == []
     await connection.execute("CREATE EXTENSION vector")
@@ -12,7 +10,7 @@ async def test_a_new_database_is_empty_and_can_have_vectors(pgvector_url):  # no
     await connection.close()
 
 
-async def test_a_server_wants_its_password_and_keeps_data_through_a_crash(own_postgres):  # noqa: F811
+async def test_a_server_wants_its_password_and_keeps_data_through_a_crash(own_postgres):
     own_postgres.execute("CREATE TABLE kept AS SELECT current_setting('fsync') AS fsync")
     own_postgres.restart(crash=True)
     assert own_postgres.execute("SELECT fsync FROM kept")[0]["fsync"] == "on"

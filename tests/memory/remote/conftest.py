@@ -10,7 +10,6 @@ from tests.memory.remote.graphiti_models import ScriptedEmbedder, ScriptedModel,
 from tests.memory.remote.mem0_server import KEY, mem0_app, mem0_library, serving
 from tests.memory.remote.word_embedder import WordEmbedder
 from tests.services.falkordb import falkordb_server, falkordb_url, own_falkordb  # noqa: F401
-from tests.services.postgres import pgvector_url, postgres_server  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
@@ -21,7 +20,7 @@ def _environment(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def mem0_running(postgres_server, tmp_path_factory):  # noqa: F811
+def mem0_running(postgres_server, tmp_path_factory):
     postgres_server.require_pgvector()
     folder, requests = tmp_path_factory.mktemp("mem0"), []
     with (
