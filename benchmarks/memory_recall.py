@@ -22,7 +22,6 @@ from statistics import mean
 import numpy as np
 
 from casehub.memory import MemoryInput, MemoryQuery, open_memory_blocking
-from casehub.memory.onnx import OnnxEmbedder
 
 LIMIT = 10
 CACHE = Path(__file__).resolve().parents[1] / ".services"
@@ -34,6 +33,9 @@ class EmbedOnce:
     name = "benchmark"
 
     def __init__(self, model, texts):
+        os.environ |= {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+        from casehub.memory.onnx import OnnxEmbedder
+
         self.model = OnnxEmbedder(model)
         sample = [round(value, 3) for value in self.model.embed(texts[:1])[0]]
         kept = CACHE / f"vectors-{hashlib.sha256(repr((sample, texts)).encode()).hexdigest()}.npy"

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from casehub.identity import Principal
@@ -8,6 +10,8 @@ from tests.services.postgres import (  # noqa: F401
     postgres_server,
     postgres_url,
 )
+
+os.environ |= {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
 
 
 @pytest.fixture

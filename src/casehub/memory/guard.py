@@ -34,15 +34,15 @@ def deadline_paused() -> Iterator[None]:
     if timeout is None or (when := timeout.when()) is None:
         yield
         return
-    clock = asyncio.get_running_loop().time
-    left = when - clock()
+    loop = asyncio.get_running_loop()
+    left = when - loop.time()
     timeout.reschedule(None)
     try:
         yield
     finally:
         # The caller may have been cancelled, and its timeout ended.
         with suppress(RuntimeError):
-            timeout.reschedule(clock() + left)
+            timeout.reschedule(loop.time() + left)
 
 
 class GuardedBackend:
