@@ -40,7 +40,7 @@ def agent_worker(
     timeout: float = 300,
     attempts: int = 3,
     backoff: float = 0.5,
-) -> Worker:
+) -> Worker[..., Json]:
     """Each attempt opens a fresh session and sends the input, as JSON, in the user's message.
 
     `output` is a type that Pydantic can validate. A model whose answer does not fit it is told why,

@@ -45,7 +45,7 @@ def rules_worker(
     name: str | None = None,
     max_firings: int = _MAX_FIRINGS,
     timeout: float = 300,
-) -> Worker:
+) -> Worker[..., Json]:
     """The rules are compiled here, and see the panels as they were when the binding fired."""
     rules = RuleSet(engine, bridge, max_firings=max_firings)
 
