@@ -47,7 +47,7 @@ class PydanticAIProvider(AgentProvider):
             name="casehub",
             instructions=init.system_prompt,
             model_settings=self._settings,
-            toolsets=[_toolset(server) for server in init.mcp_servers],
+            toolsets=[_toolset(server, init.timeout) for server in init.mcp_servers],
         )
         async with agent:
             yield _Conversation(agent)
@@ -108,7 +108,7 @@ def _resolve(model: Model | str) -> Model:
         raise AgentError(f'The model "{model}" cannot be used. {error}') from error
 
 
-def _toolset(server: McpServer) -> AbstractToolset[object]:
+def _toolset(server: McpServer, timeout: float) -> AbstractToolset[object]:
     require("fastmcp", "agents")
     from fastmcp.client.transports import StdioTransport, StreamableHttpTransport
     from pydantic_ai.mcp import MCPToolset
@@ -120,4 +120,6 @@ def _toolset(server: McpServer) -> AbstractToolset[object]:
         program, *arguments = server.command
         # By default the program would outlive the session.
         transport = StdioTransport(program, arguments, env=dict(server.env), keep_alive=False)
-    return MCPToolset(transport, id=server.name).prefixed(server.name)
+    # The library's own five seconds are too few for a program to start on a busy machine.
+    tools = MCPToolset(transport, id=server.name, init_timeout=timeout, read_timeout=timeout)
+    return tools.prefixed(server.name)
