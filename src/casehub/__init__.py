@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from casehub.lazy import lazy_exports
 
 if TYPE_CHECKING:
+    from casehub.case.explanation import Explanation
     from casehub.case.state import Status
     from casehub.definition import Definition, load_definition
     from casehub.errors import (
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
         StorageError,
     )
     from casehub.identity import LOCAL, Principal
+    from casehub.learning import CbrCaseEntry, TrustScore
     from casehub.limits import Limits
     from casehub.runtime.case import Case
     from casehub.runtime.events import (
@@ -30,12 +32,13 @@ if TYPE_CHECKING:
     from casehub.runtime.hub import Hub
     from casehub.runtime.observers import Observer, observer
     from casehub.runtime.opening import open_hub
-    from casehub.runtime.views import CaseView, Migration, RosterEntry, Task
+    from casehub.runtime.views import CaseView, Migration, Pruning, Receipt, RosterEntry, Task
     from casehub.runtime.workers import Decline, WorkContext, Worker, worker
 else:
     __getattr__ = lazy_exports(
         __name__,
         {
+            "casehub.case.explanation": ("Explanation"),
             "casehub.case.state": ("Status"),
             "casehub.definition": ("Definition load_definition"),
             "casehub.errors": (
@@ -43,6 +46,7 @@ else:
                 "NotFound PermissionDenied StorageError"
             ),
             "casehub.identity": ("LOCAL Principal"),
+            "casehub.learning": ("CbrCaseEntry TrustScore"),
             "casehub.limits": ("Limits"),
             "casehub.runtime.case": ("Case"),
             "casehub.runtime.events": (
@@ -51,7 +55,7 @@ else:
             "casehub.runtime.hub": ("Hub"),
             "casehub.runtime.observers": ("Observer observer"),
             "casehub.runtime.opening": ("open_hub"),
-            "casehub.runtime.views": ("CaseView Migration RosterEntry Task"),
+            "casehub.runtime.views": ("CaseView Migration Pruning Receipt RosterEntry Task"),
             "casehub.runtime.workers": ("Decline WorkContext Worker worker"),
         },
     )
@@ -62,11 +66,13 @@ __all__ = [
     "CaseEnded",
     "CaseView",
     "CasehubError",
+    "CbrCaseEntry",
     "Conflict",
     "Decline",
     "Definition",
     "DefinitionError",
     "Event",
+    "Explanation",
     "Hub",
     "InvalidInput",
     "Limits",
@@ -79,10 +85,13 @@ __all__ = [
     "PlanItemDeclined",
     "PlanItemFailed",
     "Principal",
+    "Pruning",
+    "Receipt",
     "RosterEntry",
     "Status",
     "StorageError",
     "Task",
+    "TrustScore",
     "WorkContext",
     "Worker",
     "load_definition",

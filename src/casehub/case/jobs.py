@@ -9,7 +9,7 @@ from casehub.case import facts
 from casehub.case.draft import Draft
 from casehub.case.facts import Entry
 from casehub.case.instants import Instant
-from casehub.case.state import Item, Phase, State
+from casehub.case.state import Item, Phase, State, Status
 from casehub.case.timers import next_due
 from casehub.case.work import may_run
 
@@ -28,6 +28,7 @@ class Kind(StrEnum):
     REPORT = "report"
     OBSERVE = "observe"
     REMEMBER = "remember"
+    RETAIN = "retain"
 
 
 class Job(Struct, frozen=True, gc=False):
@@ -72,9 +73,13 @@ def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job
         items = items | after.live.keys()
     had, has = _standing(before, items), _standing(after, items)
     added = [job for name, job in has.items() if name not in had]
-    for entry in draft.entries:
+    for entry in () if after.erased else draft.entries:
         if type(entry.fact) in _CAUSES or observers:
             added.extend(_caused(after, entry, observers))
+    closed_or_revised = after.ended is not before.ended or after.revision is not before.revision
+    if closed_or_revised and draft.definition.cbr and after.ended is not Status.CANCELLED:
+        name = f"{Kind.RETAIN}/{after.seq}"
+        added.append(Job(after.tenant, after.case_id, name, MEMORY, draft.now))
     return added, [name for name in had if name not in has]
 
 

@@ -15,6 +15,7 @@ from casehub.runtime.arguments import (
     check_count,
     check_id,
     check_limit,
+    check_text,
     command_key,
     on_hub_loop,
     the_one,
@@ -29,6 +30,7 @@ from casehub.storage.log import Stored
 from casehub.values import admit
 
 if TYPE_CHECKING:
+    from casehub.case.explanation import Explanation
     from casehub.runtime.engine import Engine
 
 
@@ -68,6 +70,13 @@ class Case:
         async with _within(timeout):
             stored = await waiting.until_settled(engine, self._principal.tenant, case_id)
         return await view_of(engine, stored)
+
+    @on_hub_loop
+    async def explain(self) -> "Explanation":
+        """Why the case is where it is: data that also prints well."""
+        from casehub.runtime.explaining import explain
+
+        return await explain(self._engine, await self._read())
 
     @on_hub_loop
     async def events(self, *, limit: int | None = None, after: int | None = None) -> list[Event]:
@@ -129,6 +138,18 @@ class Case:
             await executor.definitions.pin([target])
             draft = await executor.submit(self._principal.tenant, self._id, command) or draft
         return migration_of(draft, dry_run=dry_run)
+
+    @on_hub_loop
+    async def hold(self, reason: str) -> None:
+        """Keep the case from erasure and pruning until `release`."""
+        await self._steerable(ADMIN, "hold a case")
+        reason, _ = admit(check_text(reason, "A hold's reason"), "The reason", self._engine.limits)
+        await self._submit(commands.Hold(self._principal.id, reason))
+
+    @on_hub_loop
+    async def release(self) -> None:
+        await self._steerable(ADMIN, "release a case")
+        await self._submit(commands.Hold(self._principal.id, None))
 
     async def _whole_id(self) -> str:
         if len(check_id(self._id, "case")) < ID_LENGTH:

@@ -13,6 +13,7 @@ from casehub.errors import InvalidInput, NotFound
 from casehub.runtime.executor import Erased
 from casehub.runtime.family import Family
 from casehub.runtime.observers import Observer
+from casehub.runtime.telemetry import Telemetry
 from casehub.runtime.workers import pause_after
 from casehub.runtime.working import call, describe
 
@@ -29,16 +30,21 @@ class Dispatch:
         """`observers` are by address."""
         self._engine = engine
         self._observers = observers
+        self._telemetry = Telemetry()
         family = Family(engine.executor, engine.starter)
         self._errands: dict[str, Callable[[Job], Awaitable[None]]] = {
             Kind.START_CHILD: family.start_child,
-            Kind.CANCEL_CHILD: family.cancel_child,
+            Kind.CANCEL_CHILD: family.start_child,
             Kind.REPORT: family.report,
             Kind.OBSERVE: self._observe,
             Kind.REMEMBER: engine.recollection.remember,
+            Kind.RETAIN: engine.recollection.retain,
         }
 
-    async def run(self, job: Job) -> None:
+    def run(self, job: Job) -> Awaitable[None]:
+        return self._telemetry.job(job, self._run)
+
+    async def _run(self, job: Job) -> None:
         kind = job.kind
         if kind == Kind.WORK:
             await self._engine.working.run(job)

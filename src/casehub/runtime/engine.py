@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from casehub.case.jobs import ENGINE, MEMORY
 from casehub.errors import CasehubError, InvalidInput
 from casehub.identity import OPERATOR, Principal
+from casehub.learning.library import Library
 from casehub.limits import Limits
 from casehub.memory.store import Outbox
 from casehub.runtime.adoption import Adoption
@@ -15,6 +16,7 @@ from casehub.runtime.catalog import Catalog
 from casehub.runtime.clock import Clock, SteppedClock, reading_of
 from casehub.runtime.dispatch import Dispatch
 from casehub.runtime.executor import Executor
+from casehub.runtime.forgetting import Forgetting
 from casehub.runtime.history import History
 from casehub.runtime.hub_memory import HubMemory, MemoryChoice
 from casehub.runtime.observers import Observer
@@ -38,6 +40,8 @@ logger = logging.getLogger("casehub")
 _ENGINE_CONCURRENCY = 200
 _ERRAND_CONCURRENCY = 32
 _SWEEP_SECONDS = 1.0
+_ERASURE_SECONDS = 1.0
+_LONGEST_PAUSE = 30.0
 
 
 class Staff:
@@ -91,14 +95,16 @@ class Engine:
         self.roster = Roster(database, staff.members)
         self.executor = Executor(database, self.roster, self.now, limits)
         self.history = History(self.executor.log, self.executor.definitions)
-        self.recollection = Recollection(self.executor, self.memory.of_tenant)
+        self.library = Library(database)
+        self.recollection = Recollection(self.executor, self.library, self.memory.of_tenant)
         self.starter = Starter(self.executor, self.directory, self.recollection)
         self.working = Working(self.executor, self.roster, staff.workers, self.hub_for, limits)
         self.adoption = Adoption(self.executor, self.roster, self.backlog, database.queue)
+        self.forgetting = Forgetting(self)
         self._staff = staff
         self._clock = clock
         self._follower: Follower | None = None
-        self._sweeping: asyncio.Task[None] | None = None
+        self._chores: list[asyncio.Task[None]] = []
         database.watch(self._others_committed)
 
     def hub_for(self, tenant: str, name: str, outbox: Outbox | None = None) -> "Hub":
@@ -122,7 +128,11 @@ class Engine:
             addresses[MEMORY] = _ERRAND_CONCURRENCY
         await self.database.queue.serve(addresses, Dispatch(self, staff.observers).run, self.now)
         if staff.workers:
-            self._sweeping = self.loop.create_task(self._sweep())
+            capabilities = {worker.capability for worker in staff.workers.values()}
+            self._repeat(lambda: self.adoption.sweep(capabilities), _SWEEP_SECONDS)
+        # An erasure that a crash cut short is finished before anything can be read.
+        await self.forgetting.resume()
+        self._repeat(self.forgetting.resume, _ERASURE_SECONDS, at_once=False)
         if isinstance(self._clock, SteppedClock):
             self._follower = Follower(self, list(addresses))
             self._clock.attach(self._follower)
@@ -130,9 +140,10 @@ class Engine:
     async def close(self, drain: float) -> None:
         if self._follower and isinstance(self._clock, SteppedClock):
             self._clock.detach(self._follower)
-        if self._sweeping:
-            self._sweeping.cancel()
+        for chore in self._chores:
+            chore.cancel()
         try:
+            await asyncio.gather(*self._chores, return_exceptions=True)
             await self.database.queue.stop(drain)
             await self.working.stop()
             await self.executor.drain()
@@ -145,11 +156,20 @@ class Engine:
         self.executor.cache.doubt(case_ids)
         self.executor.committed.ring()
 
-    async def _sweep(self) -> None:
-        capabilities = {worker.capability for worker in self._staff.workers.values()}
-        while True:
-            try:
-                await self.adoption.sweep(capabilities)
-            except CasehubError as error:
-                logger.warning("Looking for work of absent workers failed: %s", error)
-            await asyncio.sleep(_SWEEP_SECONDS)
+    def _repeat(
+        self, chore: Callable[[], Awaitable[object]], seconds: float, *, at_once: bool = True
+    ) -> None:
+        """A chore that gives False is not getting anywhere, and is left for longer each time."""
+
+        async def repeat() -> None:
+            pause = 0 if at_once else seconds
+            while True:
+                await asyncio.sleep(pause)
+                try:
+                    stuck = await chore() is False
+                except CasehubError as error:
+                    stuck = True
+                    logger.warning("Looking for unfinished work failed: %s", error)
+                pause = min(max(pause * 1.5, seconds), _LONGEST_PAUSE) if stuck else seconds
+
+        self._chores.append(self.loop.create_task(repeat()))

@@ -18,10 +18,14 @@ from casehub.case.routing import Routes
 from casehub.case.state import State
 from casehub.definition import Definition
 from casehub.errors import CasehubError, Conflict, NotFound, StorageError
+from casehub.learning import trust
+from casehub.learning.library import retaining
 from casehub.limits import Limits
 from casehub.runtime.bell import Bell
 from casehub.runtime.cache import Cache, OpenCase
+from casehub.runtime.judging import with_trust
 from casehub.runtime.roster import Roster
+from casehub.runtime.telemetry import Telemetry
 from casehub.storage import log
 from casehub.storage.committing import prepare_commit
 from casehub.storage.definitions import Definitions
@@ -30,14 +34,16 @@ from casehub.storage.log import Log, Recall, Stored
 from casehub.storage.port import Birth, Database, Stale, Statement
 
 _MOST_IN_A_COMMIT = 200
+_ALONE = (commands.Migrate, commands.Erase)
+"""A migration's caller is told what it caused, and nothing may follow an erasure."""
 
 
 class Erased(Conflict):
     """The case is a tombstone, and takes no command."""
 
 
-class KeyTaken(Exception):
-    """Another case has just been started with the same key."""
+class StartAgain(Exception):
+    """Another case has just taken the key, or what the start has read may have been erased."""
 
 
 @dataclass(slots=True, frozen=True)
@@ -48,6 +54,8 @@ class Newborn:
     birth: Birth
     recalls: Sequence[Recall] = ()
     certainly_new: bool = False
+    epoch: int | None = None
+    """Where the start carries data from elsewhere, the epoch in which that was read."""
 
 
 @dataclass(slots=True)
@@ -69,9 +77,15 @@ class Executor:
         self.committed = Bell()
         self._database = database
         self._roster = roster
+        self._telemetry = Telemetry()
         self._now = now
         self._limits = limits
         self._loop = asyncio.get_running_loop()
+
+    @property
+    def epoch(self) -> int:
+        """The latest that this process knows of."""
+        return self._roster.epoch
 
     def submit(
         self,
@@ -170,7 +184,7 @@ class Executor:
                 raise
             key = newborn.birth.start_key
             if key and await Directory(self._database).started_with(key):
-                raise KeyTaken from None
+                raise StartAgain from None
         else:
             if stored is not case.stored:
                 case.replace(stored)
@@ -187,6 +201,8 @@ class Executor:
             definition = await self.definitions.get(stored.state.definition)
         else:
             assert newborn
+            if newborn.epoch not in (None, epoch):
+                raise StartAgain
             definition, birth = newborn.definition, newborn.birth
             stored = Stored(State(case.id, case.tenant, log.recalled(newborn.recalls)), 0, epoch)
             statements += log.recall_statements(case.id, newborn.recalls)
@@ -207,23 +223,32 @@ class Executor:
             case.memo = draft.memo
             return outcomes
 
-        commit, after = prepare_commit(stored, draft, observers, birth, statements)
+        statements += retaining(draft)
+        learned = trust.outcomes(draft)
+        commit, after = prepare_commit(stored, draft, observers, birth, statements, learned)
         number = await self._database.append(commit)
         case.replace(replace(after, number=number) if birth else after, draft.memo)
-        case.announced = {job.name for job in commit.add_jobs}
+        if draft.state.erased:
+            case.replace(None)
+        else:
+            case.announced = {job.name for job in commit.add_jobs}
+        self._telemetry.committed(draft, len(requests))
         self.committed.ring()
         return outcomes
 
     async def _routes(self, tenant: str, definition: Definition) -> Routes:
-        return self._roster.routes
+        routes = self._roster.routes
+        for capability in definition.capabilities.values():
+            if capability.routing:
+                return await with_trust(self._database, routes, tenant, definition, self._now())
+        return routes
 
 
 def _next_batch(waiting: list[Request]) -> list[Request]:
-    """A migration goes alone, since its caller is told what it caused."""
     size = 1
-    if type(waiting[0].command) is not commands.Migrate:
+    if type(waiting[0].command) not in _ALONE:
         most = min(len(waiting), _MOST_IN_A_COMMIT)
-        while size < most and type(waiting[size].command) is not commands.Migrate:
+        while size < most and type(waiting[size].command) not in _ALONE:
             size += 1
     batch = waiting[:size]
     del waiting[:size]

@@ -1,5 +1,6 @@
 """The jobs between a case and its sub-cases."""
 
+import asyncio
 from contextlib import suppress
 
 from casehub.case import commands, facts
@@ -8,7 +9,7 @@ from casehub.case.facts import Parent
 from casehub.case.jobs import Job
 from casehub.case.reading import Reader
 from casehub.errors import Conflict
-from casehub.runtime.executor import Executor
+from casehub.runtime.executor import Executor, StartAgain
 from casehub.runtime.starting import Starter
 from casehub.storage.log import Stored
 from casehub.values import encode
@@ -22,15 +23,19 @@ class Family:
         self._starter = starter
 
     async def start_child(self, job: Job) -> None:
-        parent = await self._executor.read(job.tenant, job.case_id)
-        await self._start(parent, job.number, cancelled=False)
+        """Also the job that cancels a child, which may overtake the one that starts it.
 
-    async def cancel_child(self, job: Job) -> None:
-        """This job may overtake the start. It then starts the child itself, already cancelled."""
-        parent = await self._executor.read(job.tenant, job.case_id)
-        [entry] = await self._executor.log.entries(parent, job.number - 1, 1)
-        assert isinstance(entry.fact, facts.ChildCancelled)
-        await self._start(parent, entry.fact.started, cancelled=True)
+        It then starts the child itself, already cancelled.
+        """
+        while True:
+            parent = await self._executor.read(job.tenant, job.case_id)
+            if parent.erased:
+                return None
+            [entry] = await self._executor.log.entries(parent, job.number - 1, 1)
+            with suppress(StartAgain):
+                if isinstance(entry.fact, facts.ChildCancelled):
+                    return await self._start(parent, entry.fact.started, cancelled=True)
+                return await self._start(parent, entry.seq, cancelled=False)
 
     async def report(self, job: Job) -> None:
         child = (await self._executor.read(job.tenant, job.case_id)).state
@@ -64,9 +69,14 @@ class Family:
             parent=Parent(state.case_id, started.item, started.waits, above),
         )
         child = await executor.definitions.get(started.definition)
-        newborn, start = await self._starter.prepare(state.tenant, started.child, child, start)
-        born = executor.submit(state.tenant, started.child, start, newborn=newborn)
+        newborn, start = await self._starter.prepare(
+            state.tenant, started.child, child, start, epoch=parent.epoch
+        )
+        steps = [executor.submit(state.tenant, started.child, start, newborn=newborn)]
         if cancelled:
-            with suppress(Conflict):  # It has ended by itself.
-                await executor.submit(state.tenant, started.child, commands.Cancel(_ACTOR))
-        await born
+            steps.append(executor.submit(state.tenant, started.child, commands.Cancel(_ACTOR)))
+        born, *ended = await asyncio.gather(*steps, return_exceptions=True)
+        # A child that has ended by itself cannot be cancelled, and need not be.
+        for outcome in (born, *(each for each in ended if not isinstance(each, Conflict))):
+            if isinstance(outcome, BaseException):
+                raise outcome

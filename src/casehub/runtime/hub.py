@@ -2,15 +2,19 @@
 
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing, suppress
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 from casehub.case import commands
+from casehub.case.facts import CaseRevised
+from casehub.case.instants import later
 from casehub.case.state import Status
 from casehub.errors import InvalidInput, NotFound, PermissionDenied
-from casehub.identity import LOCAL, OPERATOR, Principal
+from casehub.identity import ADMIN, LOCAL, OPERATOR, Principal
+from casehub.learning import TrustScore
 from casehub.memory import MemoryStore
 from casehub.memory.store import Outbox, writing_to
-from casehub.runtime import subscribing, tasks
+from casehub.runtime import judging, subscribing, tasks
 from casehub.runtime.arguments import (
     admit_object,
     check_id,
@@ -22,9 +26,10 @@ from casehub.runtime.arguments import (
 from casehub.runtime.case import Case
 from casehub.runtime.events import Event
 from casehub.runtime.starting import start_key
-from casehub.runtime.views import CaseView, RosterEntry, Task
+from casehub.runtime.views import CaseView, Pruning, Receipt, RosterEntry, Task
 from casehub.storage import roster
-from casehub.values import check_name
+from casehub.storage.pruning import prune
+from casehub.values import admit, check_name
 
 if TYPE_CHECKING:
     from casehub.runtime.engine import Engine
@@ -192,6 +197,52 @@ class Hub:
             return self._follow(self.case(case_id), panel, str(after or 0))
         cursor = self._engine.database.cursor() if after is None else str(after)
         return subscribing.of_tenant(self._engine, self._principal.tenant, panel, cursor)
+
+    @on_hub_loop
+    async def revise(
+        self, case_id: str, *, success: bool, solution: Any = None, note: str = ""
+    ) -> None:
+        """Record whether a closed case's outcome proved right, and if known the right `solution`.
+
+        It corrects the case's precedent, and the trust in its workers. Only the latest counts.
+        """
+        engine, case = self._engine, self.case(case_id)
+        stored = await case._steerable(OPERATOR, "revise a case")
+        if type(success) is not bool or not isinstance(note, str):
+            raise InvalidInput("A revision takes success=True or False, and text as its note.")
+        solution, _ = admit(solution, "The solution", engine.limits)
+        note, _ = admit(note, "The note", engine.limits)
+        completions = await judging.completions(engine.executor, stored)
+        revision = CaseRevised(self._principal.id, success, solution, note, completions)
+        if not stored.state.ended:
+            # It may end before the command's turn, with results that were not counted.
+            await engine.executor.rehearse(stored, commands.Revise(revision))
+        await case._submit(commands.Revise(revision))
+
+    @on_hub_loop
+    async def trust(self) -> list[TrustScore]:
+        """The trust in each worker for each capability, in the caller's tenant."""
+        engine = self._engine
+        return await judging.scores(engine.database, self._principal.tenant, engine.now())
+
+    @on_hub_loop
+    async def erase_subject(self, entity_id: str, *, dry_run: bool = False) -> Receipt:
+        """Erase an entity from the caller's tenant: its cases' data, its memories, and what was
+        learned from them. Cases under a hold are skipped."""
+        self._principal.require_role(ADMIN, "erase a subject")
+        entity, tenant = check_name(entity_id, "the entity's id"), self._principal.tenant
+        return await self._engine.forgetting.erase(tenant, entity, dry_run=dry_run)
+
+    @on_hub_loop
+    async def prune(self, *, older_than: timedelta, dry_run: bool = False) -> Pruning:
+        """Delete the tenant's final cases whose last event is this old, except those held."""
+        self._principal.require_role(ADMIN, "prune cases")
+        if not isinstance(older_than, timedelta) or older_than < timedelta(0):
+            raise InvalidInput(f"older_than is a timedelta, 0 or more, not {older_than!r:.80}.")
+        engine, tenant = self._engine, self._principal.tenant
+        before = engine.now() - later(0, older_than) + 1
+        pruned, held = await prune(engine.database, tenant, before, dry_run=dry_run)
+        return Pruning(dry_run=dry_run, pruned=pruned, held=held)
 
     @on_hub_loop
     async def roster(self) -> list[RosterEntry]:

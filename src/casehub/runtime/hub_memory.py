@@ -26,6 +26,11 @@ class HubMemory:
         )
         self.members = [] if choice is None else [Member("memory", "memory")]
 
+    @property
+    def out_of_reach(self) -> Sequence[str]:
+        """What an erasure cannot remove from this backend."""
+        return getattr(self._store._backend._backend, "out_of_reach", ())
+
     def is_the_one_meant(self, roster: Sequence[Member]) -> bool:
         """Once any process has brought a memory of its own, the default takes no writes."""
         return bool(self.members) or all(member.kind != "memory" for member in roster)

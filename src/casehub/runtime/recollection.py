@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from casehub.case import commands, facts
 from casehub.case.fold import fold
@@ -14,7 +15,8 @@ from casehub.case.state import State
 from casehub.definition import Definition
 from casehub.definition import Recall as RecallRule
 from casehub.errors import CasehubError
-from casehub.memory import MemoryInput, MemoryQuery, MemoryStore, NewMemory
+from casehub.learning.library import Library
+from casehub.memory import Memory, MemoryInput, MemoryQuery, MemoryStore, NewMemory
 from casehub.memory.store import Outbox
 from casehub.runtime.executor import Executor
 from casehub.storage.directory import subject_digest
@@ -27,25 +29,30 @@ RECALL_SECONDS = 5.0
 
 
 class Recollection:
-    def __init__(self, executor: Executor, memory_of: Callable[[str], MemoryStore]) -> None:
+    def __init__(
+        self, executor: Executor, library: Library, memory_of: Callable[[str], MemoryStore]
+    ) -> None:
         """`memory_of` takes a tenant."""
         self._executor = executor
+        self._library = library
         self._memory_of = memory_of
 
     async def recall(
         self, tenant: str, case_id: str, definition: Definition, start: commands.Start
     ) -> tuple[str, list[Recall]]:
         """The `memoryStatus`, and what was found. Memory never keeps a case from starting."""
-        if definition.recall is None:
-            return "none", []
         panels = _opening_context(tenant, case_id, definition, start)
+        cbr = definition.cbr
+        precedents = await self._library.retrieve(tenant, cbr, panels) if cbr else []
+        if definition.recall is None:
+            return "none", precedents
         try:
             async with asyncio.timeout(RECALL_SECONDS):
-                return "ok", await self._memories(tenant, definition.recall, panels)
+                return "ok", await self._memories(tenant, definition.recall, panels) + precedents
         except (CasehubError, TimeoutError) as error:
             cause = str(error) or f"No answer came in {RECALL_SECONDS:g} s."
             logger.warning("Case %s starts without its memory. %s", case_id, cause)
-            return "unavailable", []
+            return "unavailable", precedents
 
     async def _memories(self, tenant: str, rule: RecallRule, panels: Panels) -> list[Recall]:
         entities = names(rule.entity, panels)
@@ -62,7 +69,7 @@ class Recollection:
         return [
             Recall(
                 "memory",
-                subject_digest(tenant, memory.entity_id),
+                _source(memory),
                 {
                     "text": memory.text,
                     "attributes": memory.attributes,
@@ -75,21 +82,47 @@ class Recollection:
     async def remember(self, job: Job) -> None:
         """Write one queued memory, under a key that makes a repeat add nothing."""
         stored = await self._executor.read(job.tenant, job.case_id)
+        if stored.erased:
+            return
         [entry] = await self._executor.log.entries(stored, job.number - 1, 1)
         queued = entry.fact
         assert isinstance(queued, facts.MemoryQueued)
-        await self._memory_of(job.tenant).store(
-            MemoryInput(
-                entity_id=queued.entity,
-                domain=queued.domain,
-                tenant_id=job.tenant,
-                text=queued.text,
-                case_id=queued.case_id or job.case_id,
-                attributes=queued.attributes,
-                created_at=moment(queued.created_at or entry.at),
-                key=queued.key or f"{job.case_id}/{entry.seq}",
-            )
+        memory = MemoryInput(
+            entity_id=queued.entity,
+            domain=queued.domain,
+            tenant_id=job.tenant,
+            text=queued.text,
+            case_id=queued.case_id or job.case_id,
+            attributes=queued.attributes,
+            created_at=moment(entry.at if queued.created_at is None else queued.created_at),
+            key=queued.key or f"{job.case_id}/{entry.seq}",
         )
+        await self._store(job, memory)
+
+    async def retain(self, job: Job) -> None:
+        """Copy a case's precedent into memory, again if it was revised meanwhile."""
+        copied = None
+        while True:
+            stored = await self._executor.read(job.tenant, job.case_id)
+            precedent = (await self._library.precedents([job.case_id])).get(job.case_id)
+            if stored.erased or precedent is None or precedent == copied:
+                return
+            cbr = (await self._executor.definitions.get(stored.state.definition)).cbr
+            assert cbr
+            memory = precedent.entry().to_memory_input(
+                entity_id=cbr.case_type,
+                domain=cbr.domain,
+                tenant_id=job.tenant,
+                case_id=job.case_id,
+            )
+            await self._store(job, replace(memory, created_at=moment(stored.state.updated_at)))
+            copied = precedent
+
+    async def _store(self, job: Job, memory: MemoryInput) -> None:
+        store = self._memory_of(job.tenant)
+        stored_as = await store.store(memory)
+        if (await self._executor.read(job.tenant, job.case_id)).erased:
+            await store.erase_by_id(stored_as, tenant_id=job.tenant)
 
     def outbox(self, job: Job) -> Outbox:
         """Where one call of an observer writes. A repeat of the call gives the same keys."""
@@ -118,6 +151,13 @@ class Recollection:
             return keys
 
         return queue
+
+
+def _source(memory: Memory) -> str:
+    """What a recalled copy goes with: its entity, or for a precedent its case."""
+    if memory.case_id and memory.key == memory.case_id and "solution" in memory.attributes:
+        return memory.case_id
+    return subject_digest(memory.tenant_id, memory.entity_id)
 
 
 def _opening_context(

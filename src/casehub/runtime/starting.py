@@ -8,7 +8,7 @@ from casehub.case import commands
 from casehub.case.ids import ID_LENGTH
 from casehub.definition import Definition
 from casehub.errors import Conflict
-from casehub.runtime.executor import Executor, KeyTaken, Newborn
+from casehub.runtime.executor import Executor, Newborn, StartAgain
 from casehub.runtime.recollection import Recollection
 from casehub.storage.directory import Directory
 from casehub.storage.log import Recall
@@ -49,7 +49,7 @@ class Starter:
             newborn, command = await self.prepare(tenant, case_id, definition, start, keyed)
             try:
                 await self._executor.submit(tenant, case_id, command, newborn=newborn)
-            except KeyTaken:
+            except StartAgain:
                 continue
             return case_id
 
@@ -60,10 +60,12 @@ class Starter:
         definition: Definition,
         start: commands.Start,
         keyed: tuple[str, str] | None = None,
+        epoch: int | None = None,
     ) -> tuple[Newborn, commands.Start]:
-        """Recall runs here, once, before the first decision."""
+        """Recall runs here, once, before the first decision. `epoch` is a parent's."""
         recalls: list[Recall] = []
         if definition.recall or definition.cbr:
+            epoch = epoch or self._executor.epoch
             status, recalls = await self._recollection.recall(tenant, case_id, definition, start)
             start = replace(start, memory_status=status)
         hashed, used_with = keyed or (None, None)
@@ -72,4 +74,4 @@ class Starter:
             definition.namespace, definition.name, hashed, used_with, parent, bool(recalls)
         )
         # A child's id is derived, and its start may be repeated.
-        return Newborn(definition, birth, recalls, certainly_new=parent is None), start
+        return Newborn(definition, birth, recalls, parent is None, epoch), start

@@ -44,6 +44,7 @@ async def view_of(engine: "Engine", stored: Stored) -> CaseView:
         seq=state.seq,
         created_at=moment(state.created_at),
         updated_at=moment(state.updated_at),
+        hold=state.hold,
         erased=stored.erased,
     )
 

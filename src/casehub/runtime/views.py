@@ -29,6 +29,8 @@ class CaseView:
     """Of its last event."""
     created_at: datetime = field(repr=False)
     updated_at: datetime = field(repr=False)
+    hold: str | None = field(repr=False)
+    """The reason, while the case is kept from erasure and pruning."""
     erased: bool = field(repr=False)
 
 
@@ -81,3 +83,26 @@ class RosterEntry:
     waiting: int
     """Its jobs, in all tenants."""
     parked: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Receipt:
+    """What an erasure removed, or would remove. It holds none of the erased text."""
+
+    dry_run: bool
+    counts: dict[str, int]
+    """Of `cases`, `memories`, `queued_writes`, `precedents`, `recalled_copies`, `trust_records`."""
+    cases: list[str]
+    held: list[str]
+    """Cases that were skipped. Erase again once they are released."""
+    pending: list[str]
+    """Why the erasure has not finished. An open hub keeps trying, and so does the next."""
+    unreachable: list[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pruning:
+    dry_run: bool
+    pruned: int
+    held: list[str]
+    """Cases that are old enough, but under a hold."""

@@ -30,23 +30,29 @@ async def until_over(engine: "Engine", tenant: str, case_id: str) -> Stored:
     """Until the case is final or faulted."""
     executor, bell = engine.executor, Bell()
 
+    latest: State | None = None
+
     def watch(state: State | None) -> None:
+        nonlocal latest
+        latest = state
         if state is None or _is_over(state):
             bell.ring()
 
     case = executor.cache.hold(tenant, case_id)
     case.watchers.append(watch)
     try:
-        # A case that this process has just moved on has not ended behind its back unnoticed.
-        trusted = bool(case.announced)
+        # With work just sent out it is under way, and the watcher hears whatever comes next.
+        under_way = case.announced and case.stored and not _is_over(case.stored.state)
         while True:
-            heard, stored = bell.rings, case.stored
-            if not (stored and (stored.state.ended or (trusted and not stored.state.faults))):
+            heard = bell.rings
+            if not under_way:
                 stored = await executor.read(tenant, case_id)
-            if _is_over(stored.state):
-                return stored
+                if _is_over(stored.state):
+                    return stored
             await bell.wait(heard, _SAFETY_SECONDS)
-            trusted = False
+            under_way = False
+            if case.stored and case.stored.state is latest and _is_over(case.stored.state):
+                return case.stored
     finally:
         case.watchers.remove(watch)
         executor.cache.release(case)

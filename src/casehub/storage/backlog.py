@@ -6,7 +6,7 @@ from typing import NamedTuple
 from casehub.case.instants import Instant
 from casehub.case.jobs import Job
 from casehub.storage.port import Database, Statement
-from casehub.storage.statements import named_statements
+from casehub.storage.statements import named_statements, placeholders
 from casehub.values import storable
 
 SQL = named_statements("casehub.storage", "backlog.sql")
@@ -58,7 +58,7 @@ class Backlog:
         self, addresses: Collection[str], now: Instant, limit: int
     ) -> set[tuple[int, str]]:
         """Some of the jobs that are due at one moment, each as its case's number and its name."""
-        sql = SQL["due"].format(addresses=_placeholders(addresses, 3))
+        sql = SQL["due"].format(addresses=placeholders(len(addresses), 3))
         return {(row[0], row[1]) for row in await self._database.fetch(sql, now, limit, *addresses)}
 
     async def next_due(self, addresses: Collection[str], now: Instant) -> Instant | None:
@@ -76,7 +76,3 @@ class Backlog:
     async def counts(self) -> dict[str, tuple[int, int]]:
         """By address, how many jobs are waiting and how many are parked."""
         return {row[0]: (row[1], row[2]) for row in await self._database.fetch(SQL["counts"])}
-
-
-def _placeholders(values: Collection[str], first: int) -> str:
-    return ", ".join(f"${number}" for number in range(first, first + len(values)))

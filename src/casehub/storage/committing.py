@@ -6,9 +6,9 @@ from casehub.case import codec, jobs
 from casehub.case.draft import Draft
 from casehub.case.state import Status
 from casehub.case.waiting import is_stalled
-from casehub.storage import directory, inbox, log
+from casehub.storage import directory, erasures, inbox, log
 from casehub.storage.log import Stored
-from casehub.storage.port import Birth, Commit, Statement
+from casehub.storage.port import Birth, Commit, Outcome, Statement
 
 
 def prepare_commit(
@@ -17,6 +17,7 @@ def prepare_commit(
     observers: Mapping[str, Sequence[str]],
     birth: Birth | None,
     statements: list[Statement],
+    outcomes: Sequence[Outcome],
 ) -> tuple[Commit, Stored]:
     """The commit, and the case as it will be once that is on disk. Adds to `statements`."""
     before, state, definition = draft.before, draft.state, draft.definition
@@ -32,6 +33,11 @@ def prepare_commit(
     if before.definition not in ("", state.definition):
         name = definition.namespace, definition.name
         statements.append(directory.rename_statement(state.case_id, *name))
+
+    if before.hold != state.hold:
+        statements.append(erasures.hold_statement(state.case_id, held=state.hold is not None))
+    if state.erased:
+        statements += erasures.tombstone_statements(state.case_id, draft.now)
 
     status = state.status
     added, dropped = jobs.plan(draft, observers)
@@ -52,5 +58,6 @@ def prepare_commit(
         add_jobs=added,
         drop_jobs=dropped,
         statements=statements,
+        outcomes=outcomes,
     )
     return commit, after

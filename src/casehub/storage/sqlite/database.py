@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from casehub.errors import InvalidInput, StorageError
+from casehub.storage import trust
 from casehub.storage.port import Change, Commit, Row, Stale, Statement
 from casehub.storage.sqlite.file import IN_MEMORY, connect, open_for_writing
 from casehub.storage.sqlite.locks import Locks
@@ -40,7 +41,9 @@ class SqliteDatabase:
         self.queue = SqliteQueue(Locks(path), self._read)
         self._connection = connection
         self._reader = connection if path == IN_MEMORY else connect(path)
-        self._writer = Writer(connection, path, self._begun, threaded=path != IN_MEMORY)
+        threaded = path != IN_MEMORY
+        self._writer = Writer(connection, path, self._begun, self._ending, threaded=threaded)
+        self._accepted: list[Commit] = []
         self._notify: Callable[[Collection[str] | None], None] = lambda _: None
         self._epoch = 0
         self._data_version = 0
@@ -117,11 +120,17 @@ class SqliteDatabase:
         for job in commit.add_jobs:
             execute(SQL["add_job"], (number, job.name, job.address, job.due))
         _execute(connection, commit.statements)
+        self._accepted.append(commit)
         return number
 
     def _begun(self, connection: sqlite3.Connection) -> None:
+        self._accepted.clear()
         self._look_for_others(connection)
         self._read_epoch(connection)
+
+    def _ending(self, connection: sqlite3.Connection) -> None:
+        _execute(connection, trust.statements(self._accepted))
+        self._accepted.clear()
 
     def _read_epoch(self, connection: sqlite3.Connection) -> None:
         [[self._epoch]] = connection.execute(SQL["epoch"])

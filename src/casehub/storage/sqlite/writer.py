@@ -28,13 +28,15 @@ class Writer:
         connection: sqlite3.Connection,
         where: str,
         begun: Operation,
+        ending: Operation,
         *,
         threaded: bool,
     ) -> None:
-        """`begun` runs at the start of each transaction."""
+        """`begun` runs at the start of each transaction, and `ending` at its end."""
         self._connection = connection
         self._where = where
         self._begun = begun
+        self._ending = ending
         self._loop = asyncio.get_running_loop()
         self._waiting: _Batch = []
         self._errands: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
@@ -85,6 +87,7 @@ class Writer:
                 outcomes.append(operation(self._connection))
             except Stale as stale:
                 outcomes.append(stale)
+        self._ending(self._connection)
         return outcomes
 
     def _commit(self, outcomes: list[Any]) -> list[Any]:

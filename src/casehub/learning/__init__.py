@@ -1,0 +1,6 @@
+"""What a hub learns from closed cases: precedents, and trust in workers."""
+
+from casehub.learning.entry import CbrCaseEntry
+from casehub.learning.trust import TrustScore
+
+__all__ = ["CbrCaseEntry", "TrustScore"]

@@ -1,0 +1,219 @@
+"""One erasure: an entity goes from history, from memory and from what was learned.
+
+It is written down before it begins and has three stages, each harmless when repeated. So one that
+is cut short, by a crash or by a backend that is down, is finished by whichever hub comes next.
+"""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections import Counter
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING
+
+from casehub.case import commands, facts
+from casehub.case.jobs import Job, Kind
+from casehub.case.state import Status
+from casehub.errors import CasehubError, MemoryUnavailable, NotFound
+from casehub.runtime.executor import Erased
+from casehub.runtime.views import Receipt
+from casehub.storage.directory import subject_digest
+from casehub.storage.erasures import Erasure, Erasures
+from casehub.storage.opening import scheme_of
+from casehub.storage.scrub import scrub
+from casehub.storage.sqlite.file import IN_MEMORY, connect
+
+if TYPE_CHECKING:
+    from casehub.runtime.engine import Engine
+
+logger = logging.getLogger("casehub")
+
+_KINDS = "cases", "memories", "queued_writes", "precedents", "recalled_copies", "trust_records"
+_AT_A_TIME = 100
+_WAIT_FOR_WRITES = 2.0
+_OUT_OF_REACH = (
+    "Backups and replicas of the database.",
+    "Text that a worker, a task's title or a sub-case's output copied into a case which is not "
+    "about this entity, such as text from a precedent.",
+    "Whatever workers and observers have sent elsewhere.",
+)
+_POSTGRES_OUT_OF_REACH = "PostgreSQL's write-ahead log, and dead rows until they are vacuumed."
+
+
+class _Unfinished(CasehubError):
+    """A stage has to wait for something."""
+
+
+class Forgetting:
+    def __init__(self, engine: "Engine") -> None:
+        self._engine = engine
+        self._rows = Erasures(engine.database)
+        self._under_way = asyncio.Lock()
+
+    async def erase(self, tenant: str, entity: str, *, dry_run: bool) -> Receipt:
+        subject, pending = subject_digest(tenant, entity), []
+        async with self._under_way:
+            cases = [case for case in await self._rows.cases(subject) if not case.erased]
+            counts = await self._count(tenant, entity)
+            try:
+                if dry_run:
+                    counts["memories"] = await self._count_memories(tenant, entity)
+                else:
+                    erasure = Erasure(secrets.token_hex(12), tenant, entity, "log")
+                    await self._rows.begin(erasure)
+                    await self._carry_out(erasure, counts)
+            except (_Unfinished, MemoryUnavailable) as reason:
+                pending.append(str(reason))
+        if not dry_run:
+            # A hold may have come, or a child been born, since they were counted.
+            found = {case.id: case for case in await self._rows.cases(subject)}
+            cases = [found.get(case.id, case._replace(held=False)) for case in cases]
+        gone = [case.id for case in cases if not case.held]
+        return Receipt(
+            dry_run=dry_run,
+            counts={**{kind: counts[kind] for kind in _KINDS}, "cases": len(gone)},
+            cases=gone,
+            held=[case.id for case in cases if case.held],
+            pending=pending,
+            unreachable=self._out_of_reach(),
+        )
+
+    async def resume(self) -> bool:
+        """Go on with erasures that were cut short. False if any is still unfinished."""
+        finished = True
+        async with self._under_way:
+            for erasure in await self._rows.unfinished():
+                try:
+                    await self._carry_out(erasure, Counter())
+                except CasehubError as reason:
+                    finished = False
+                    logger.warning("An erasure is not finished yet. %s", reason)
+        return finished
+
+    async def _carry_out(self, erasure: Erasure, counts: Counter[str]) -> None:
+        if entity := erasure.entity:
+            subject = subject_digest(erasure.tenant, entity)
+            if erasure.stage == "log":
+                await self._erase_cases(erasure.tenant, subject)
+                await self._drop_held_writes(erasure.tenant, entity, dry_run=False)
+                await self._rows.unlearn(erasure, subject, _worker_named_by(entity))
+                self._engine.executor.cache.forget_idle()
+                self._engine.library.forget()
+            try:
+                await self._erase_memories(erasure, entity, counts)
+            except (_Unfinished, MemoryUnavailable):
+                await self._scrub()  # What has gone already should not wait for the rest.
+                raise
+        await self._scrub()
+        await self._rows.finish(erasure)
+
+    async def _erase_cases(self, tenant: str, subject: str) -> None:
+        """Until, after a fence, none is left: a child's start may have been in flight."""
+        fenced = False
+        while True:
+            found = await self._rows.cases(subject)
+            ids = [case.id for case in found if not (case.held or case.erased)]
+            if fenced and not ids:
+                return
+            going = set(ids)
+            for start in range(0, len(ids), _AT_A_TIME):
+                page = ids[start : start + _AT_A_TIME]
+                await asyncio.gather(*(self._erase_case(tenant, each, going) for each in page))
+            await self._rows.fence()
+            fenced = True
+
+    async def _erase_case(self, tenant: str, case_id: str, going: set[str]) -> None:
+        executor = self._engine.executor
+        with suppress(NotFound, Erased):
+            parent = (await executor.read(tenant, case_id)).state.parent
+            if parent and parent.waits and parent.case_id not in going:
+                # A tombstone cannot report, and its parent would wait for ever.
+                ended = commands.EndChild(parent.item, case_id, Status.CANCELLED, {})
+                with suppress(NotFound, Erased):
+                    await executor.submit(tenant, parent.case_id, ended)
+            await executor.submit(tenant, case_id, commands.Erase())
+
+    async def _erase_memories(self, erasure: Erasure, entity: str, counts: Counter[str]) -> None:
+        engine, tenant = self._engine, erasure.tenant
+        subject = subject_digest(tenant, entity)
+        await engine.roster.refresh()
+        if not engine.memory.is_the_one_meant(engine.roster.members):
+            raise _Unfinished(
+                "Memories are kept outside this database. They go when a hub that has that "
+                "memory is next open."
+            )
+        quiet = await self._no_write_in_flight(subject)
+        memory = engine.memory.of_tenant(tenant)
+        precedents = await self._rows.blank_precedents(tenant)
+        for case_id, domain, case_type in precedents:
+            await memory.erase_by_key(case_id, entity_id=case_type, domain=domain, tenant_id=tenant)
+        counts["memories"] += await memory.erase_entity(entity, tenant_id=tenant)
+        if not quiet:
+            raise _Unfinished("A write to memory is still in flight. It is erased when it ends.")
+        await self._rows.unlink(erasure, subject, (case_id for case_id, _, _ in precedents))
+
+    async def _no_write_in_flight(self, subject: str) -> bool:
+        give_up = time.monotonic() + _WAIT_FOR_WRITES
+        self._engine.database.queue.wake()
+        while any(job.case_erased for job in await self._rows.memory_jobs(subject)):
+            if time.monotonic() > give_up:
+                return False
+            await asyncio.sleep(0.01)
+        return True
+
+    async def _drop_held_writes(self, tenant: str, entity: str, *, dry_run: bool) -> int:
+        """A hold keeps a case's record. It does not let the case write about the entity again."""
+        engine, dropped = self._engine, 0
+        for case_id, name, _ in await self._rows.memory_jobs(subject_digest(tenant, entity)):
+            job = Job(tenant, case_id, name, "", 0)
+            stored = await engine.executor.read(tenant, case_id)
+            if job.kind == Kind.REMEMBER and stored.state.hold:
+                [entry] = await engine.executor.log.entries(stored, job.number - 1, 1)
+                if isinstance(entry.fact, facts.MemoryQueued) and entry.fact.entity == entity:
+                    dropped += 1
+                    if not dry_run:
+                        await engine.backlog.finish(job)
+        return dropped
+
+    async def _count(self, tenant: str, entity: str) -> Counter[str]:
+        rows, subject = self._rows, subject_digest(tenant, entity)
+        going = {case.id for case in await rows.cases(subject) if not (case.held or case.erased)}
+        queued = sum(job.case_id in going for job in await rows.memory_jobs(subject))
+        precedents = await rows.precedents(subject)
+        return Counter(
+            queued_writes=queued + await self._drop_held_writes(tenant, entity, dry_run=True),
+            precedents=len(precedents),
+            recalled_copies=await rows.count_copies([subject, *precedents]),
+            trust_records=await rows.count_trust(tenant, _worker_named_by(entity)),
+        )
+
+    async def _count_memories(self, tenant: str, entity: str) -> int:
+        engine = self._engine
+        await engine.roster.refresh()
+        if not engine.memory.is_the_one_meant(engine.roster.members):
+            raise _Unfinished("Memories are kept outside this database, and were not counted.")
+        return await engine.memory.of_tenant(tenant).count(entity, tenant_id=tenant)
+
+    async def _scrub(self) -> None:
+        def rewrite(path: str) -> None:
+            with closing(connect(path)) as connection:
+                scrub(connection)
+
+        address = self._engine.database.address
+        if address != IN_MEMORY and scheme_of(address) is None:
+            await asyncio.to_thread(rewrite, address)
+
+    def _out_of_reach(self) -> list[str]:
+        on_postgres = scheme_of(self._engine.database.address) is not None
+        return [
+            *self._engine.memory.out_of_reach,
+            *([_POSTGRES_OUT_OF_REACH] if on_postgres else []),
+            *_OUT_OF_REACH,
+        ]
+
+
+def _worker_named_by(entity: str) -> str:
+    """Trust is kept under a worker's name, and facts about it under `reviewer:` or `worker:`."""
+    kind, _, name = entity.partition(":")
+    return name if kind in ("reviewer", "worker") else entity

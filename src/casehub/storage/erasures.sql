@@ -1,0 +1,118 @@
+-- name: begin
+INSERT INTO erasures (id, tenant, entity, stage) VALUES ($1, $2, $3, 'log')
+
+-- name: advance
+UPDATE erasures SET stage = $2, entity = $3 WHERE id = $1 AND stage < $2
+
+-- name: finish
+DELETE FROM erasures WHERE id = $1
+
+-- name: unfinished
+SELECT id, tenant, entity, stage FROM erasures
+
+-- The statements that begin with `{about}` are about one subject's cases and their descendants.
+
+-- name: cases
+{about}
+SELECT cases.id, held, erased FROM about JOIN cases ON cases.number = about.number
+ORDER BY cases.number
+
+-- name: precedents
+-- A pruned case leaves its precedent, and its subjects with it.
+{about}
+SELECT case_id, shelf FROM precedents
+WHERE data IS NOT NULL
+    AND case_number IN (
+        SELECT number FROM about UNION SELECT case_number FROM subjects WHERE subject = $1
+    )
+    AND NOT EXISTS (SELECT 1 FROM cases WHERE number = case_number AND held = 1)
+
+-- name: memory_jobs
+{about}
+SELECT cases.id, jobs.name, erased FROM about
+JOIN cases ON cases.number = about.number JOIN jobs ON case_number = about.number
+WHERE address = 'memory'
+
+-- name: copies
+SELECT case_number, ordinal FROM recalls JOIN cases ON number = case_number
+WHERE source = $1 AND held = 0
+
+-- name: trust
+SELECT count(*) FROM trust WHERE tenant = $1 AND worker = $2
+
+-- name: blank_precedents
+SELECT case_id, domain, case_type FROM precedents WHERE tenant = $1 AND data IS NULL
+
+-- name: drop_suggestions
+DELETE FROM recalls WHERE kind = 'suggestion' AND case_number IN (
+    SELECT case_number FROM recalls JOIN cases ON number = case_number
+    WHERE source = $1 AND kind = 'precedents' AND held = 0
+)
+
+-- name: drop_copies
+DELETE FROM recalls
+WHERE source = $1 AND NOT EXISTS (SELECT 1 FROM cases WHERE number = case_number AND held = 1)
+
+-- name: blank_precedent
+UPDATE precedents SET features = NULL, data = NULL WHERE case_id = $1
+
+-- name: drop_precedent
+DELETE FROM precedents WHERE case_id = $1
+
+-- name: next_generation
+UPDATE shelves SET generation = generation + 1 WHERE shelf = $1
+
+-- name: drop_trust
+DELETE FROM trust WHERE tenant = $1 AND worker = $2
+
+-- name: drop_subject
+DELETE FROM subjects
+WHERE subject = $1 AND NOT EXISTS (SELECT 1 FROM cases WHERE number = case_number AND erased = 0)
+
+-- The rest are about one case, by its id.
+
+-- name: set_held
+UPDATE cases SET held = $2 WHERE id = $1
+
+-- name: inherit
+-- Gives a case the subjects of its ancestors, for when their rows go.
+INSERT INTO subjects (subject, case_number)
+WITH RECURSIVE line (number, parent) AS (
+    SELECT number, parent FROM cases WHERE id = $1
+    UNION ALL
+    SELECT cases.number, cases.parent FROM line JOIN cases ON cases.id = line.parent
+)
+SELECT DISTINCT subject, (SELECT number FROM cases WHERE id = $1)
+FROM line JOIN subjects ON case_number = line.number WHERE 1 = 1
+ON CONFLICT DO NOTHING
+
+-- name: bequeath
+INSERT INTO subjects (subject, case_number)
+SELECT subject, child.number FROM cases AS child, subjects
+WHERE child.parent = $1 AND case_number = (SELECT number FROM cases WHERE id = $1)
+ON CONFLICT DO NOTHING
+
+-- name: drop_subjects
+DELETE FROM subjects WHERE case_number = (SELECT number FROM cases WHERE id = $1)
+
+-- name: mark_erased
+UPDATE cases SET erased = 1, start_digest = NULL, has_recalls = 0 WHERE id = $1
+
+-- name: drop_data
+UPDATE commits SET data = NULL WHERE case_number = (SELECT number FROM cases WHERE id = $1)
+
+-- name: drop_inbox
+DELETE FROM inbox WHERE task_number IN (
+    SELECT number FROM tasks WHERE case_number = (SELECT number FROM cases WHERE id = $1)
+)
+
+-- name: drop_rows
+DELETE FROM {table} WHERE case_number = (SELECT number FROM cases WHERE id = $1)
+
+-- name: drop_jobs
+DELETE FROM jobs
+WHERE case_number = (SELECT number FROM cases WHERE id = $1) AND address <> 'memory'
+
+-- name: hurry_jobs
+UPDATE jobs SET due = $2, error = NULL
+WHERE case_number = (SELECT number FROM cases WHERE id = $1)

@@ -1,0 +1,14 @@
+-- name: add
+INSERT INTO trust (tenant, capability, worker, good, bad, observations)
+VALUES ($1, $2, $3, $4, $5, $6)
+ON CONFLICT (tenant, capability, worker) DO UPDATE SET
+    good = trust.good + excluded.good,
+    bad = trust.bad + excluded.bad,
+    observations = trust.observations + excluded.observations
+
+-- name: of_tenant
+SELECT worker, capability, good, bad, observations FROM trust WHERE tenant = $1
+ORDER BY capability, worker
+
+-- name: load
+SELECT count(*) FROM (SELECT 1 FROM jobs WHERE address = $1 LIMIT 1000) AS waiting
