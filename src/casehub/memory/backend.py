@@ -90,6 +90,9 @@ class MemoryBackend(ABC):
     secrets: Collection[str] = ()
     """Keys and passwords, which the store strikes from every message."""
 
+    out_of_reach: Sequence[str] = ()
+    """What an erasure cannot remove here, in sentences for its receipt."""
+
     @abstractmethod
     def write(self, memories: Sequence[NewMemory]) -> Answer[Sequence[str]]:
         """Store the memories and return their ids.

@@ -52,6 +52,7 @@ class GuardedBackend:
         self._backend = backend
         self.name = backend.name
         self.capabilities = frozenset(backend.capabilities)
+        self.out_of_reach = backend.out_of_reach
         self.closed = False
         self.loop: asyncio.AbstractEventLoop | None = None
         with suppress(RuntimeError):

@@ -192,6 +192,19 @@ def writing_to(outbox: Outbox, store: MemoryStore) -> MemoryStore:
     return view
 
 
+def seen_by(principal: Principal, store: MemoryStore) -> MemoryStore:
+    """A view for one of a hub's principals. A store opened for one tenant serves no other."""
+    if store._principal is not LOCAL:
+        store._principal.require_tenant(principal.tenant)
+    view = copy.copy(store)
+    view._principal = store._principal if principal is LOCAL else principal
+    return view
+
+
+def out_of_reach(store: MemoryStore) -> Sequence[str]:
+    return store._backend.out_of_reach
+
+
 async def prepare(store: MemoryStore) -> None:
     await store._backend.prepare()
 

@@ -1,11 +1,10 @@
 """Which memory a hub uses."""
 
-import copy
 import os
 from collections.abc import Sequence
 from typing import TypeAlias
 
-from casehub.identity import LOCAL, Principal
+from casehub.identity import Principal
 from casehub.limits import Limits
 from casehub.memory import MemoryBackend, MemoryStore, store
 from casehub.memory.opening import unconnected
@@ -29,21 +28,14 @@ class HubMemory:
     @property
     def out_of_reach(self) -> Sequence[str]:
         """What an erasure cannot remove from this backend."""
-        return getattr(self._store._backend._backend, "out_of_reach", ())
+        return store.out_of_reach(self._store)
 
     def is_the_one_meant(self, roster: Sequence[Member]) -> bool:
         """Once any process has brought a memory of its own, the default takes no writes."""
         return bool(self.members) or all(member.kind != "memory" for member in roster)
 
     def as_seen_by(self, principal: Principal) -> MemoryStore:
-        given = self._store.principal
-        if given is LOCAL:
-            return self._store.acting_as(principal)
-        # A store that was opened for one tenant serves no other.
-        given.require_tenant(principal.tenant)
-        view = copy.copy(self._store)
-        view._principal = given if principal is LOCAL else principal
-        return view
+        return store.seen_by(principal, self._store)
 
     def of_tenant(self, tenant: str) -> MemoryStore:
         return self.as_seen_by(Principal("casehub", tenant=tenant))

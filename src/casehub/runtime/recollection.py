@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from casehub.case import commands, facts
@@ -93,7 +94,7 @@ class Recollection:
             tenant_id=job.tenant,
             text=queued.text,
             case_id=queued.case_id or job.case_id,
-            attributes=queued.attributes,
+            attributes=_with_rounded_confidence(queued.attributes),
             created_at=moment(entry.at if queued.created_at is None else queued.created_at),
             key=queued.key or f"{job.case_id}/{entry.seq}",
         )
@@ -151,6 +152,14 @@ class Recollection:
             return keys
 
         return queue
+
+
+def _with_rounded_confidence(attributes: dict[str, str]) -> dict[str, str]:
+    """Memory takes four decimals, and an expression gives as many as it has."""
+    with suppress(KeyError, ValueError):
+        if len(attributes["confidence"]) > len("0.0000") or "e" in attributes["confidence"]:
+            return {**attributes, "confidence": f"{float(attributes['confidence']):.4f}"}
+    return attributes
 
 
 def _source(memory: Memory) -> str:
