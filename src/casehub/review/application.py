@@ -1,0 +1,118 @@
+"""The review as a whole: what a hub is opened with, and how a review starts."""
+
+import asyncio
+import dataclasses
+import inspect
+import os
+from collections.abc import Iterable
+from typing import Any, get_type_hints
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from casehub import Case, Hub, InvalidInput, PermissionDenied, WorkContext, Worker, worker
+from casehub.review.change import Change, ChangeSource, PullRequest, remembering_recent
+from casehub.review.definition import DEFINITION_PATH, review_definition
+from casehub.review.findings import Review, as_result
+from casehub.review.needs import require_extra
+from casehub.review.observer import ReviewOutcomeObserver
+from casehub.review.recaller import recall
+from casehub.review.reviewers.analysis import analyse_diff
+from casehub.review.reviewers.security import review_security
+from casehub.review.reviewers.style import review_style
+from casehub.review.reviewers.testing import review_tests
+
+
+class ReviewApplication:
+    """Open a hub with its `definitions`, `workers` and `observers`, then `start` reviews.
+
+    `reviewers` are tried before ours where they share a capability, and otherwise join them.
+    Workers serve every tenant, but only the cases of `tenant` may read from `source`.
+    """
+
+    def __init__(
+        self,
+        source: ChangeSource,
+        *,
+        reviewers: Iterable[Worker[..., Any]] = (),
+        definition: str | os.PathLike[str] | None = None,
+        tenant: str = "default",
+    ) -> None:
+        require_extra("detect_secrets", "ruff")
+        theirs = list(reviewers)
+        self._source = remembering_recent(source)
+        self.definition = review_definition(
+            definition or DEFINITION_PATH, (each.capability for each in theirs)
+        )
+        self.definitions = [self.definition]
+        ours: list[Worker[..., Any]] = [analyse_diff, review_security, review_style, review_tests]
+        self.workers = [
+            _reading(each, self._source, tenant) if _reads_changes(each) else each
+            for each in theirs + ours
+        ]
+        self.observers = [ReviewOutcomeObserver().observer]
+
+    async def start(self, hub: Hub, pr: PullRequest, *, key: str) -> Case:
+        """A repeat of `key` gives the same case, whatever memory has learned since."""
+        name = self.definition.qualified_name
+        found = await hub.find(name, key)
+        return found or await hub.start(name, await self._context(hub, pr), key=key)
+
+    async def update(self, hub: Hub, case: Case, pr: PullRequest) -> None:
+        """Move an open review to another commit, which voids every verdict so far."""
+        for path, value in (await self._context(hub, pr)).items():
+            await case.signal(path, value)
+
+    async def _context(self, hub: Hub, pr: PullRequest) -> dict[str, Any]:
+        pr = (await self._source(pr)).measured_pr
+        memory = await recall(hub.memory, pr, tenant=hub.principal.tenant)
+        # In this order, so that a new commit is never judged by what was known of the last.
+        return {"memory": memory.to_json(), "pr": pr.to_json()}
+
+
+def _reads_changes(candidate: Worker[..., Any]) -> bool:
+    return candidate.capability.endswith("-review") or candidate.capability == "diff-analysis"
+
+
+def _reading(reviewer: Worker[..., Any], source: ChangeSource, tenant: str) -> Worker[..., Any]:
+    """The same worker, handed the change that its input only names."""
+    parameters = list(inspect.signature(reviewer).parameters)
+    wanted = get_type_hints(inspect.unwrap(reviewer)).get(parameters[0], Any)
+
+    async def review(input: dict[str, Any], work: WorkContext) -> Any:
+        if work.tenant != tenant:
+            raise PermissionDenied(f'Tenant "{work.tenant}" may not read these changes.')
+        change = await source(PullRequest.model_validate(input["pr"]))
+        given = change if wanted is Change else _converted(change, input, wanted)
+        answer = await asyncio.to_thread(reviewer, *(given, work)[: len(parameters)])
+        if inspect.isawaitable(answer):
+            answer = await answer
+        return answer if reviewer.capability == "diff-analysis" else as_result(_checked(answer))
+
+    return worker(
+        reviewer.capability,
+        name=reviewer.name,
+        timeout=reviewer.timeout,
+        attempts=reviewer.attempts,
+        backoff=reviewer.backoff,
+        concurrency=reviewer.concurrency,
+    )(review)
+
+
+def _converted(change: Change, input: dict[str, Any], wanted: Any) -> Any:
+    files = [dataclasses.asdict(file) for file in change.files]
+    return TypeAdapter(wanted).validate_python({**input, "files": files})
+
+
+def _checked(answer: Any) -> Review:
+    if isinstance(answer, BaseModel):
+        answer = answer.model_dump()
+    elif dataclasses.is_dataclass(answer) and not isinstance(answer, type):
+        answer = dataclasses.asdict(answer)
+    try:
+        return Review.model_validate(answer)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or "the top"
+        raise InvalidInput(
+            f"A reviewer returns {{findings, outcome}}. At {place}: {first['msg']}."
+        ) from None

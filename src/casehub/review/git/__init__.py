@@ -1,0 +1,1 @@
+"""Reviews of a repository on this machine: a range of commits, or its history."""

@@ -1,0 +1,63 @@
+from contextlib import asynccontextmanager
+
+import pytest
+
+from casehub import open_hub
+from casehub.review.github import GitHubIntegration
+from tests.review.github.stand_in import SECRET, StandIn, signed
+
+
+class Site:
+    """A hub that GitHub delivers to."""
+
+    def __init__(self, hub, integration):
+        self.hub = hub
+        self.receive = integration.receive
+
+    async def deliver(self, payload, **options):
+        event = "pull_request_review" if "review" in payload else "pull_request"
+        outcome = await self.receive(*signed(event, payload, **options))
+        await self.settle()
+        return outcome
+
+    async def settle(self):
+        for definition in ("github-deliveries", "pr-review"):
+            for view in await self.hub.cases(definition=definition):
+                await self.hub.case(view.id).settle(timeout=30)
+
+    async def reviews(self):
+        """Oldest first."""
+        return (await self.hub.cases(definition="pr-review"))[::-1]
+
+
+@pytest.fixture
+def github():
+    with StandIn() as stand_in:
+        stand_in.add({"README.md": "Hello\n"})
+        stand_in.permissions = {"maintainer": "write", "owner": "admin", "writer-of-it": "write"}
+        yield stand_in
+
+
+@pytest.fixture
+def open_site(github):
+    @asynccontextmanager
+    async def opened(db, *, clock=None, **options):
+        made = GitHubIntegration(secret=SECRET, token=github.token, api_url=github.url, **options)
+        async with open_hub(
+            db,
+            definitions=made.definitions,
+            workers=made.workers,
+            observers=made.observers,
+            clock=clock,
+            drain=0,
+        ) as hub:
+            made.attach(hub)
+            yield Site(hub, made)
+
+    return opened
+
+
+@pytest.fixture
+async def site(open_site, db):
+    async with open_site(db) as opened:
+        yield opened

@@ -1,0 +1,13 @@
+"""Text for reviews to find. It is put together here, so that no scanner finds it in this file."""
+
+AWS_KEY = "AKIA" + "Q3VJ7ZP2M5XW4T6R"
+LEAK = f'KEY = "{AWS_KEY}"\n'
+PRIVATE_KEY = (
+    "-----BEGIN RSA " + "PRIVATE KEY-----\nMIIBOgIBAAJBAKj34\n-----END RSA PRIVATE KEY-----\n"
+)
+HARMLESS = "def total(prices):\n    return sum(prices)\n"
+LARGE = "".join(f"line {number}\n" for number in range(501))
+
+
+def stored_bytes(db):
+    return b"".join(file.read_bytes() for file in db.parent.glob(f"{db.name}*") if file.is_file())
