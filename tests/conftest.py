@@ -5,11 +5,13 @@ from casehub.testing import ManualClock
 pytest_plugins = ["tests.services.postgres"]
 
 
-@pytest.fixture(params=["sqlite"])
+@pytest.fixture(params=["sqlite", "postgres"])
 def db(request, tmp_path):
     """The address of an empty database. A test that uses it runs on each kind."""
     if request.param == "postgres":
-        return request.getfixturevalue("postgres_url")
+        # A test that kills a process should not wait long for its work to be taken over.
+        url = request.getfixturevalue("postgres_url")
+        return f"{url}{'&' if '?' in url else '?'}casehub.takeover=4"
     return str(tmp_path / "cases.db")
 
 

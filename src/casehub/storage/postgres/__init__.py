@@ -1,0 +1,1 @@
+"""The database of several machines: the log in PostgreSQL, with jobs delivered by pgqueuer."""

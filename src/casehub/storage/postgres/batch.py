@@ -1,0 +1,176 @@
+"""The commits and writes that share one transaction, as few statements."""
+
+import asyncio
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from casehub.case.jobs import Job
+from casehub.storage import backlog, trust
+from casehub.storage.port import Commit, Statement
+from casehub.storage.postgres.lanes import JobKey, Lanes
+from casehub.storage.postgres.notices import Notice
+from casehub.storage.roster import NEXT_EPOCH
+
+_MOST_REQUESTS = 150
+"""So many case ids fit in a notice."""
+_MOST_BYTES = 16 * 1024 * 1024
+_FINISH = backlog.SQL["finish"]
+
+
+@dataclass(slots=True)
+class Request:
+    """A commit, or else statements alone."""
+
+    commit: Commit | None
+    statements: Sequence[Statement]
+    done: "asyncio.Future[Any]"
+    made_at: float
+    alone: bool = False
+    pause: float = 0.001
+    """Before it is tried again, if its case is locked."""
+
+    @property
+    def raises_epoch(self) -> bool:
+        return self.commit is None and any(sql == NEXT_EPOCH[0] for sql, _ in self.statements)
+
+
+class Landing(NamedTuple):
+    """What a transaction stored."""
+
+    numbers: dict[str, int]
+    """Of the cases whose commits were stored."""
+    busy: Sequence[str]
+    """Cases that another transaction had locked."""
+    tickets: dict[JobKey, int]
+
+
+def next_requests(waiting: deque[Request]) -> list[Request]:
+    """Two nodes that shared the epoch's lock and then both wanted it alone would deadlock."""
+    taken: list[Request] = []
+    cases, size = set(), 0
+    while waiting and len(taken) < _MOST_REQUESTS and size < _MOST_BYTES:
+        request = waiting[0]
+        if request.alone or request.raises_epoch:
+            return taken or [waiting.popleft()]
+        if commit := request.commit:
+            if commit.case_id in cases:
+                break
+            cases.add(commit.case_id)
+            size += len(commit.data)
+        taken.append(waiting.popleft())
+    return taken
+
+
+@dataclass(slots=True)
+class Batch:
+    requests: list[Request]
+    lanes: Lanes
+    commits: list[Commit] = field(init=False)
+    writes: list[Statement] = field(init=False)
+    jobs: list[tuple[Job, str | None]] = field(init=False)
+    """Each with the status of its ticket, or None if it is not due."""
+
+    def __post_init__(self) -> None:
+        """Reserves room in the lanes, until `release`."""
+        commits = [request.commit for request in self.requests if request.commit]
+        # Nodes that insert the same keys do so in the same order.
+        self.commits = sorted(commits, key=lambda each: (each.birth and each.birth.start_key) or "")
+        self.writes = [
+            each for request in self.requests if not request.commit for each in request.statements
+        ]
+        self.jobs = [
+            (job, None if job.due > commit.at else self._status(job))
+            for commit in commits
+            for job in commit.add_jobs
+        ]
+
+    def _status(self, job: Job) -> str:
+        return "picked" if self.lanes.reserve(job.address) else "queued"
+
+    @property
+    def further_sql(self) -> set[str]:
+        """What may run after the statement `append`."""
+        found = {sql for request in self.requests for sql, _ in request.statements}
+        return found | {trust.SQL["add"]} if any(each.outcomes for each in self.commits) else found
+
+    @property
+    def needs_turn(self) -> bool:
+        """An upsert may be of a row that cases share, and nodes reach such rows in any order."""
+        return any("DO UPDATE" in sql for each in self.commits for sql, _ in each.statements)
+
+    def notice(self, node: str) -> Notice:
+        return Notice(
+            node,
+            None if self.requests[0].raises_epoch else [each.case_id for each in self.commits],
+            Counter(job.address for job, status in self.jobs if status == "queued"),
+            any(status is None for _, status in self.jobs)
+            or any(sql != _FINISH for sql, _ in self.writes),
+        )
+
+    def columns(self) -> list[Sequence[Any]]:
+        """The arrays that the statement `append` takes."""
+        adding = {(job.case_id, job.name) for job, _ in self.jobs}
+        dropping = [key for key in _dropped(self.commits) if key not in adding]
+        jobs = [(job.case_id, job.name, job.address, job.due, status) for job, status in self.jobs]
+        return [
+            *zip(*map(_row, self.commits), strict=True),
+            *(list(zip(*dropping, strict=True)) or [()] * 2),
+            *(list(zip(*jobs, strict=True)) or [()] * 5),
+        ]
+
+    def runs(self, landing: Landing) -> Iterator[tuple[str, list[Sequence[Any]]]]:
+        """The statements that follow, each with all the values for which it runs.
+
+        Each commit's keep their order, and those of different commits run side by side.
+        """
+        stored = [each for each in self.commits if each.case_id in landing.numbers]
+        pending = [deque(each.statements) for each in stored if each.statements]
+        while pending:
+            sql, values = pending[0][0][0], []
+            for statements in pending:
+                while statements and statements[0][0] == sql:
+                    values.append(statements.popleft()[1])
+            yield sql, values
+            pending = [statements for statements in pending if statements]
+        last = [*self.writes, *trust.statements(stored)]
+        for sql, same in groupby(last, key=lambda statement: statement[0]):
+            yield sql, [values for _, values in same]
+
+    def release(self) -> None:
+        for job, status in self.jobs:
+            if status == "picked":
+                self.lanes.unreserve(job.address)
+
+    def start_jobs(self, landing: Landing) -> None:
+        lanes = self.lanes
+        stored = [each for each in self.commits if each.case_id in landing.numbers]
+        lanes.note(_dropped(stored), dropped=True)
+        lanes.note(((row[0], row[1]) for sql, row in self.writes if sql == _FINISH), dropped=True)
+        for job, status in self.jobs:
+            if job.case_id not in landing.numbers:
+                continue
+            key = job.case_id, job.name
+            lanes.note([key], dropped=False)
+            if (ticket := landing.tickets.get(key)) is None:
+                lanes.doubt()
+            elif status == "picked":
+                lanes.start(job, ticket)
+
+
+def _dropped(commits: Iterable[Commit]) -> Iterator[JobKey]:
+    return ((commit.case_id, name) for commit in commits for name in commit.drop_jobs)
+
+
+def _row(commit: Commit) -> tuple[Any, ...]:
+    birth = commit.birth
+    head = commit.case_id, commit.number, commit.epoch, commit.expected, commit.seq, commit.at
+    status = (commit.status, int(commit.stalled)) if birth or commit.status_changed else (None,) * 2
+    born: tuple[Any, ...] = (None,) * 7
+    if birth:
+        keys = birth.start_key, birth.start_digest
+        names = commit.tenant, birth.namespace, birth.name
+        born = *names, birth.parent, *keys, int(birth.has_recalls)
+    return *head, commit.outline, commit.data, *status, *born

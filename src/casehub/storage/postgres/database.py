@@ -1,0 +1,124 @@
+"""The storage port on PostgreSQL. A node has one connection that writes and listens, one that
+looks after its jobs, and a few that read."""
+
+import asyncio
+import re
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, Self, cast
+from uuid import uuid4
+
+import asyncpg
+
+from casehub.errors import InvalidInput, StorageError
+from casehub.storage.port import Change, Commit, Row, Statement
+from casehub.storage.postgres.lanes import Lanes
+from casehub.storage.postgres.link import FAILURES, SQL, Link, Outage, Unreachable, failure
+from casehub.storage.postgres.notices import Notice
+from casehub.storage.postgres.queue import PostgresQueue
+from casehub.storage.postgres.url import Url
+from casehub.storage.postgres.writer import Writer
+
+_READERS = 4
+_CURSOR = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18}))?")
+"""A batch's place in the feed, and a commit's position. A place alone lies behind its batch."""
+_LAST = 2**63 - 1
+
+
+class PostgresDatabase:
+    @classmethod
+    async def open(cls, url: str) -> Self:
+        """A server that cannot be reached is an error at once. Later outages are waited out."""
+        database = cls(Url.parse(url))
+        try:
+            await database._writer.open()
+        except (Unreachable, *FAILURES) as error:
+            refusal = failure(database._url, "opened as a casehub database", error)
+        else:
+            return database
+        raise refusal
+
+    def __init__(self, url: Url) -> None:
+        self.address = url.text
+        self._url = url
+        self._node = uuid4()
+        self._lanes = Lanes()
+        self.queue = PostgresQueue(url, self._node, self._lanes, self.fetch)
+        self._writer = Writer(url, self._node, self._lanes, self._heard)
+        self._readers = [Link(url) for _ in range(_READERS)]
+        self._idle_readers = self._readers[:]
+        self._turns = asyncio.Semaphore(_READERS)
+        self._notify: Callable[[Collection[str] | None], None] = lambda _: None
+        self._closed = False
+
+    async def fetch(self, sql: str, *arguments: Any) -> Sequence[Row]:
+        outage = None
+        while True:
+            try:
+                return await self._read(sql, arguments)
+            except Unreachable as error:
+                outage = outage or Outage(self._url)
+                if outage.is_too_long:
+                    raise StorageError(str(error)) from None
+            await outage.pause()
+
+    async def write(self, *statements: Statement) -> None:
+        await self._writer.submit(None, statements)
+
+    async def append(self, commit: Commit) -> int:
+        number: int = await self._writer.submit(commit, commit.statements)
+        return number
+
+    def watch(self, notify: Callable[[Collection[str] | None], None]) -> None:
+        self._notify = notify
+
+    def cursor(self) -> str:
+        return str(self._writer.place)
+
+    async def changes(self, tenant: str, after: str, limit: int) -> Sequence[Change]:
+        cursor = _CURSOR.fullmatch(after)
+        if not cursor:
+            raise InvalidInput(f"{after!r:.80} is not the cursor of an event.")
+        start = int(cursor[1]), int(cursor[2] or _LAST)
+        rows = await self.fetch(SQL["changes"], *start, tenant, limit)
+        return [Change(f"{place}-{position}", *rest) for place, position, *rest in rows]
+
+    async def close(self) -> None:
+        try:
+            await self.queue.stop(0)
+        finally:
+            self._closed = True
+            for link in self._readers:
+                link.cut()
+            await self._writer.close()
+
+    async def _read(self, sql: str, arguments: Sequence[Any]) -> Sequence[Row]:
+        async with self._turns:
+            if self._closed:
+                raise StorageError("The hub is closed.")
+            link = self._idle_readers.pop()
+            try:
+                connection = await link.connection()
+                try:
+                    rows = await connection.fetch(sql, *arguments)
+                except asyncpg.CharacterNotInRepertoireError:
+                    rows = await connection.fetch(sql, *map(_without_nul, arguments))
+            except FAILURES as error:
+                refusal = failure(self._url, "read", error)
+                raise Unreachable(refusal) if link.is_broken_by(error) else refusal from None
+            finally:
+                self._idle_readers.append(link)
+                if self._closed:
+                    link.cut()
+        return cast(Sequence[Row], rows)
+
+    def _heard(self, notice: Notice) -> None:
+        self._lanes.expect(notice.queued)
+        if notice.other_jobs:
+            self._lanes.doubt()
+        if notice.node != self._node.hex:
+            self._notify(None if notice.cases is None else set(notice.cases))
+
+
+def _without_nul(value: object) -> object:
+    """No stored name holds NUL, or any other control character. Asking for one finds nothing."""
+    return value.replace("\0", "\1") if isinstance(value, str) else value

@@ -1,0 +1,192 @@
+"""Delivers jobs to this node, and keeps its leases and its presence alive.
+
+The `jobs` table is the truth, and a due job has a ticket in pgqueuer's. A commit issues the tickets
+of its own jobs, already claimed where this node has room. All else happens here, in rounds on one
+connection: jobs that fall due get tickets, tickets are claimed, and spent ones are handed back.
+"""
+
+import asyncio
+import hashlib
+import logging
+import time
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+from uuid import UUID
+
+from casehub.case.instants import Instant
+from casehub.case.jobs import Job
+from casehub.errors import StorageError
+from casehub.storage.port import Row
+from casehub.storage.postgres.lanes import NEVER, Lane, Lanes
+from casehub.storage.postgres.link import FAILURES, SQL, Connection, Link, Outage, failure
+from casehub.storage.postgres.notices import Notice
+from casehub.storage.postgres.url import Url
+
+if TYPE_CHECKING:
+    from casehub.storage.postgres.tickets import Tickets
+
+logger = logging.getLogger("casehub")
+
+_POLL_SECONDS = 0.5
+_SHORTEST_SLEEP = 0.005
+_BEATS_PER_TAKEOVER = 4
+_FAREWELL_SECONDS = 5
+
+
+class PostgresQueue:
+    _tickets: "Tickets"
+
+    def __init__(
+        self, url: Url, node: UUID, lanes: Lanes, fetch: Callable[[str], Awaitable[Sequence[Row]]]
+    ) -> None:
+        self._url = url
+        self._node = node
+        self._lanes = lanes
+        self._fetch = fetch
+        self._link = Link(url, self._attend)
+        self._rounds: asyncio.Task[None] | None = None
+        self._leaving = False
+        self._beat_seconds = url.takeover / _BEATS_PER_TAKEOVER
+        self._beat_at = self._survey_at = 0.0
+
+    async def serve(
+        self,
+        addresses: Mapping[str, int],
+        run: Callable[[Job], Awaitable[None]],
+        now: Callable[[], Instant],
+    ) -> None:
+        # pgqueuer is slow to import, and a process that only looks does without.
+        from casehub.storage.postgres.tickets import Tickets
+
+        self._tickets, self._now = Tickets(self._link, self._node, self._url.takeover), now
+        self._lanes.open(addresses, run)
+        try:
+            await self._link.connection()
+        except FAILURES as error:
+            raise failure(self._url, "reached", error) from None
+        self._rounds = asyncio.create_task(self._go_round())
+
+    async def present(self, addresses: Collection[str]) -> set[str]:
+        own = self._lanes.by_address.keys() & addresses if self._rounds else set()
+        if others := set(addresses) - own:
+            attended = {key for [key] in await self._fetch(SQL["attended"])}
+            return own | {address for address in others if _lock_key(address) in attended}
+        return own
+
+    def wake(self) -> None:
+        self._lanes.doubt()
+
+    async def stop(self, drain: float) -> None:
+        await self._lanes.close(drain)
+        rounds, self._rounds, self._leaving = self._rounds, None, True
+        try:
+            if rounds:
+                self._lanes.stirred.set()
+                # What cannot be handed back now is taken over later.
+                with suppress(StorageError, *FAILURES):
+                    await asyncio.wait_for(rounds, _FAREWELL_SECONDS)
+        finally:
+            self._link.cut()
+
+    async def _attend(self, connection: Connection) -> None:
+        """The server frees these locks the moment that it loses the connection."""
+        await connection.execute(SQL["attend"], list(map(_lock_key, self._lanes.by_address)))
+
+    async def _go_round(self) -> None:
+        outage = None
+        while not self._leaving:
+            self._lanes.stirred.clear()
+            try:
+                await self._round()
+            except (StorageError, *FAILURES) as error:
+                self._link.is_broken_by(error)
+                self._lanes.unsure = True
+                if not outage:
+                    outage = Outage(self._url)
+                    logger.warning("Looking for work failed: %s", failure(self._url, "used", error))
+                await outage.pause()
+            else:
+                outage = None
+                await self._rest()
+        await self._leave()
+
+    async def _round(self) -> None:
+        lanes = self._lanes
+        await self._keep_leases()
+        if lanes.taking and (lanes.unsure or time.monotonic() >= self._survey_at):
+            await self._survey()
+        for lane in lanes.by_address.values():
+            if lanes.taking and lane.next_due <= self._now():
+                lane.next_due = NEVER
+                if issued := await self._tickets.issue(lane.address, self._now()):
+                    lane.queued += issued
+                    lanes.doubt()
+            if lanes.taking and lane.queued and lane.room > 0:
+                await self._claim(lane)
+
+    async def _keep_leases(self) -> None:
+        if time.monotonic() >= self._beat_at:
+            began = time.monotonic()
+            if held := self._lanes.held:
+                await self._tickets.renew(held)
+            self._beat_at = began + self._beat_seconds
+        if spent := self._lanes.spent[:]:
+            await self._tickets.hand_back(spent)
+            del self._lanes.spent[: len(spent)]
+
+    async def _survey(self) -> None:
+        lanes = self._lanes
+        # A job that has just ended may have left a ticket that this round has not handed back.
+        lanes.unsure = lanes.stirred.is_set() and lanes.unsure
+        self._survey_at = time.monotonic() + min(_POLL_SECONDS, self._beat_seconds)
+        for address, queued, due in await self._tickets.survey(list(lanes.by_address)):
+            lane = lanes.by_address[address]
+            lane.queued, lane.next_due = max(lane.queued, queued), NEVER if due is None else due
+
+    async def _claim(self, lane: Lane) -> None:
+        # Asking for one more than is known shows whether there are more.
+        known, asked = lane.queued, min(lane.room, lane.queued + 1)
+        lane.room -= asked
+        try:
+            claimed = await self._tickets.claim(lane.address, asked)
+            try:
+                jobs = await self._tickets.jobs(claimed, self._now())
+            except BaseException:
+                self._lanes.spent += claimed.keys() - set(self._lanes.held)
+                raise
+        finally:
+            lane.room += asked
+        lane.queued -= known
+        if len(claimed) == asked:
+            lane.queued += known - asked if known > asked else 2 * asked
+            self._lanes.stirred.set()
+        for ticket, job in jobs.items():
+            self._lanes.start(job, ticket)
+        if needless := claimed.keys() - jobs.keys() - set(self._lanes.held):
+            self._lanes.spent += needless
+            self._lanes.doubt()
+
+    async def _rest(self) -> None:
+        lanes = self._lanes
+        seconds = self._beat_at - time.monotonic()
+        if lanes.taking:
+            due = min((lane.next_due for lane in lanes.by_address.values()), default=NEVER)
+            seconds = min(seconds, self._survey_at - time.monotonic(), (due - self._now()) / 1e6)
+        loop = asyncio.get_running_loop()
+        timer = loop.call_later(max(seconds, _SHORTEST_SLEEP), lanes.stirred.set)
+        await lanes.stirred.wait()
+        timer.cancel()
+
+    async def _leave(self) -> None:
+        if not self._link.is_up:
+            return
+        while self._lanes.awaits_commit:
+            await asyncio.sleep(_SHORTEST_SLEEP)
+        await self._keep_leases()
+        connection = await self._link.connection()
+        await connection.execute(SQL["leave"], Notice(self._node.hex, []).encode())
+
+
+def _lock_key(address: str) -> int:
+    return int.from_bytes(hashlib.sha256(f"casehub {address}".encode()).digest()[:8]) >> 1

@@ -1,0 +1,182 @@
+-- name: receipt
+-- A transaction that has been given up breaks NOT NULL here, however late it arrives.
+INSERT INTO receipts (node, serial, notice) VALUES ($1, $2, $3)
+ON CONFLICT (node) DO UPDATE SET
+    serial = CASE WHEN excluded.serial > receipts.void THEN excluded.serial END,
+    batch = excluded.batch, notice = excluded.notice, at = excluded.at
+RETURNING batch
+
+-- name: append
+-- Any number of commits, each of another case. It waits for no case's lock, so it cannot deadlock
+-- on one: a case that is locked comes back as busy.
+WITH receipt AS ({receipt}
+), given AS MATERIALIZED (
+    SELECT * FROM unnest(
+        $5::text[], $6::bigint[], $7::bigint[], $8::bigint[], $9::bigint[], $10::bigint[],
+        $11::bytea[], $12::bytea[], $13::text[], $14::integer[],
+        $15::text[], $16::text[], $17::text[], $18::text[], $19::text[], $20::text[], $21::integer[]
+    ) AS given (
+        id, number, epoch, expected, seq, at, outline, data, status, stalled,
+        tenant, namespace, name, parent, start_key, start_digest, has_recalls
+    ) WHERE epoch = (SELECT hold_epoch($4))
+), born AS (
+    INSERT INTO cases (
+        id, tenant, namespace, name, seq, status, stalled, created_at, updated_at,
+        parent, start_key, start_digest, has_recalls
+    )
+    SELECT id, tenant, namespace, name, seq, status, stalled, at, at,
+        parent, start_key, start_digest, has_recalls
+    FROM given WHERE name IS NOT NULL
+    ON CONFLICT DO NOTHING RETURNING id, number
+), advanced AS (
+    UPDATE cases SET seq = given.seq, updated_at = given.at,
+        status = coalesce(given.status, cases.status),
+        stalled = coalesce(given.stalled, cases.stalled)
+    FROM given CROSS JOIN LATERAL (
+        SELECT number FROM cases WHERE number = given.number AND seq = given.expected
+        FOR NO KEY UPDATE SKIP LOCKED
+    ) AS locked
+    WHERE given.name IS NULL AND cases.number = locked.number
+    RETURNING given.id, cases.number
+), stored AS (
+    -- A map, since a join of two lists that the planner takes for short is quadratic.
+    SELECT jsonb_object_agg(id, number) AS numbers
+    FROM (TABLE born UNION ALL TABLE advanced) AS either
+), logged AS (
+    INSERT INTO commits (case_number, seq, at, outline, data, batch)
+    SELECT (numbers ->> id)::bigint, seq, at, outline, data, (TABLE receipt)
+    FROM stored, given WHERE numbers ? id
+), dropped AS (
+    DELETE FROM jobs USING stored, unnest($22::text[], $23::text[]) AS dropping (id, name)
+    WHERE case_number = (numbers ->> id)::bigint AND jobs.name = dropping.name
+), adding AS MATERIALIZED (
+    SELECT (numbers ->> id)::bigint AS number, adding.*,
+        CASE WHEN status IS NOT NULL THEN nextval('pgqueuer_id_seq') END AS ticket
+    FROM stored, unnest($24::text[], $25::text[], $26::text[], $27::bigint[], $28::text[])
+        WITH ORDINALITY AS adding (id, name, address, due, status, ordinal)
+    WHERE numbers ? id
+), issued AS (
+    INSERT INTO pgqueuer (id, priority, entrypoint, payload, dedupe_key, status, queue_manager_id)
+    SELECT ticket, 0, address, convert_to(number || ' ' || name, 'UTF8'),
+        number || ' ' || name || ' ' || address,
+        status::pgqueuer_status, CASE WHEN status = 'picked' THEN $1::uuid END
+    FROM adding WHERE ticket IS NOT NULL
+    ON CONFLICT DO NOTHING RETURNING id
+), ticketed AS (
+    SELECT number, name, address, due, ordinal,
+        CASE WHEN ticket IN (TABLE issued) THEN ticket END AS ticket
+    FROM adding
+), added AS (
+    INSERT INTO jobs (case_number, name, address, due, ticket)
+    SELECT number, name, address, due, ticket FROM ticketed
+    ON CONFLICT (case_number, name) DO UPDATE SET address = excluded.address, due = excluded.due,
+        ticket = excluded.ticket, failures = 0, error = NULL
+)
+SELECT
+    coalesce(numbers, '{}')::text,
+    ARRAY(
+        SELECT id FROM given WHERE name IS NULL AND NOT coalesce(numbers ? id, false)
+        AND expected = (SELECT seq FROM cases WHERE number = given.number)
+    ),
+    ARRAY(SELECT (ordinal, ticket) FROM ticketed WHERE ticket IS NOT NULL)
+FROM stored
+
+-- name: take_turn
+SELECT pg_advisory_xact_lock(1667330917, 4)
+
+-- name: void
+-- It waits for the node's transaction if that is still under way.
+INSERT INTO receipts (node, serial, void, notice) VALUES ($1, 0, $2, '')
+ON CONFLICT (node) DO UPDATE SET void = excluded.void
+RETURNING serial = void, batch
+
+-- name: landed
+SELECT id, number FROM commits JOIN cases ON number = case_number WHERE batch = $1
+
+-- name: landed_tickets
+SELECT cases.id, jobs.name, ticket
+FROM commits JOIN cases ON number = commits.case_number JOIN jobs ON jobs.case_number = number
+WHERE batch = $1 AND $2 = (SELECT queue_manager_id FROM pgqueuer WHERE id = ticket)
+
+-- name: listen
+-- A server that acknowledges commits before they are on disk is told not to, for this session.
+SELECT (SELECT coalesce(max(place), 0) FROM feed), (
+    SELECT set_config('synchronous_commit', 'on', false)
+    WHERE current_setting('synchronous_commit') = 'off'
+)
+
+-- name: forget_receipts
+DELETE FROM receipts WHERE node IN (
+    SELECT node FROM receipts WHERE at < now() - interval '7 days' FOR UPDATE SKIP LOCKED
+)
+
+-- name: changes
+SELECT place, position, id, seq, outline FROM feed CROSS JOIN LATERAL (
+    SELECT position, id, seq, outline FROM commits CROSS JOIN LATERAL (
+        SELECT id, tenant FROM cases WHERE number = case_number OFFSET 0
+    ) AS owner
+    WHERE batch = feed.batch AND tenant = $3 OFFSET 0
+) AS commits
+WHERE place >= $1 AND (place > $1 OR position > $2) ORDER BY place, position LIMIT $4
+
+-- name: attend
+SELECT pg_advisory_lock_shared(key) FROM unnest($1::bigint[]) AS key
+
+-- name: leave
+SELECT pg_advisory_unlock_all(), pg_notify('casehub', '0 ' || $1)
+
+-- name: attended
+SELECT DISTINCT classid::bigint << 32 | objid::bigint FROM pg_locks
+WHERE locktype = 'advisory' AND objsubid = 1
+    AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+
+-- name: survey
+-- For each address: about how many tickets can be claimed, and when a job next needs one.
+SELECT served, (
+    SELECT count(*) FROM (
+        SELECT FROM pgqueuer WHERE entrypoint = served AND status = 'queued' LIMIT 1000
+    ) AS queued
+) + (
+    SELECT count(*) FROM pgqueuer
+    WHERE entrypoint = served AND status = 'picked' AND heartbeat < now() - $2::interval
+), (
+    SELECT min(due) FROM jobs WHERE address = served AND ticket IS NULL
+) FROM unnest($1::text[]) AS served
+
+-- name: issue
+WITH fallen_due AS MATERIALIZED (
+    SELECT case_number, name, nextval('pgqueuer_id_seq') AS ticket FROM (
+        SELECT case_number, name FROM jobs WHERE address = $1 AND due <= $2 AND ticket IS NULL
+        ORDER BY due LIMIT 1000 FOR UPDATE SKIP LOCKED
+    ) AS locked
+), issued AS (
+    INSERT INTO pgqueuer (id, priority, entrypoint, payload, dedupe_key, status)
+    SELECT ticket, 0, $1, convert_to(case_number || ' ' || name, 'UTF8'),
+        case_number || ' ' || name || ' ' || $1, 'queued'
+    FROM fallen_due ON CONFLICT DO NOTHING RETURNING id
+), noted AS (
+    UPDATE jobs SET ticket = fallen_due.ticket FROM fallen_due
+    WHERE (jobs.case_number, jobs.name) = (fallen_due.case_number, fallen_due.name)
+        AND (fallen_due.ticket IN (TABLE issued)) IS TRUE
+)
+SELECT count(*) FROM issued
+
+-- name: jobs_of_tickets
+SELECT claimed.ticket, job.*
+FROM unnest($1::bigint[], $2::bigint[], $3::text[]) AS claimed (ticket, number, name)
+CROSS JOIN LATERAL (
+    SELECT tenant, id, jobs.name, address, due, failures FROM jobs, cases
+    WHERE case_number = claimed.number AND jobs.name = claimed.name
+        AND cases.number = claimed.number AND ticket = claimed.ticket AND due + 0 <= $4
+    OFFSET 0
+) AS job
+
+-- name: hand_back
+-- A ticket that another node has taken over is no longer this one's to give.
+WITH spent AS (
+    DELETE FROM pgqueuer WHERE id = ANY ($2::bigint[]) AND queue_manager_id IS NOT DISTINCT FROM $1
+    RETURNING id, convert_from(payload, 'UTF8') AS job
+)
+UPDATE jobs SET ticket = NULL FROM spent
+WHERE case_number = split_part(job, ' ', 1)::bigint AND name = substr(job, strpos(job, ' ') + 1)
+    AND ticket = spent.id

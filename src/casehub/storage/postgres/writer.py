@@ -1,0 +1,241 @@
+"""Group commit: what arrives while one transaction is under way shares the next.
+
+Each transaction leaves a receipt. When the connection breaks before the answer comes, the receipt
+says whether it landed, and the log says which of its commits did.
+
+The same connection listens. So a node has heard of its own commit by the time it is acknowledged.
+"""
+
+import asyncio
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any
+from uuid import UUID
+
+import asyncpg
+import msgspec
+from asyncpg.prepared_stmt import PreparedStatement
+
+from casehub.errors import StorageError
+from casehub.storage.port import Commit, Stale, Statement
+from casehub.storage.postgres.batch import Batch, Landing, Request, next_requests
+from casehub.storage.postgres.installing import install, scripts
+from casehub.storage.postgres.lanes import Lanes
+from casehub.storage.postgres.link import FAILURES, SQL, Connection, Link, Outage, failure
+from casehub.storage.postgres.notices import CHANNEL, Notice, read_notice
+from casehub.storage.postgres.url import Url
+
+logger = logging.getLogger("casehub")
+
+_APPEND = SQL["append"].replace("{receipt}", "\n" + SQL["receipt"])
+_MOST_PREPARED = 200
+_LONGEST_PAUSE = 0.1
+_CLOSING_SECONDS = 5
+
+
+class Writer:
+    def __init__(self, url: Url, node: UUID, lanes: Lanes, heard: Callable[[Notice], None]) -> None:
+        self.place = 0
+        """The latest in the feed of which this node has heard."""
+        self._url = url
+        self._node = node
+        self._lanes = lanes
+        self._heard = heard
+        self._link = Link(url, self._greet)
+        self._loop = asyncio.get_running_loop()
+        self._waiting: deque[Request] = deque()
+        self._unanswered: set[asyncio.Future[Any]] = set()
+        self._stirred = asyncio.Event()
+        self._prepared: dict[str, PreparedStatement[asyncpg.Record]] = {}
+        self._serial = 0
+        self._writing: asyncio.Task[None] | None = None
+        self._closed = False
+
+    async def open(self) -> None:
+        await self._link.connection()
+        self._writing = self._loop.create_task(self._write_for_ever())
+
+    async def submit(self, commit: Commit | None, statements: Sequence[Statement]) -> Any:
+        """A commit's case number, once it is on disk. Cancelling does not take it back."""
+        if self._closed:
+            raise StorageError("The hub is closed.")
+        done = self._loop.create_future()
+        self._unanswered.add(done)
+        self._put(Request(commit, statements, done, time.monotonic()))
+        try:
+            return await done
+        finally:
+            self._unanswered.discard(done)
+
+    async def close(self) -> None:
+        self._closed = True
+        try:
+            if self._unanswered:
+                await asyncio.wait(self._unanswered, timeout=_CLOSING_SECONDS)
+        finally:
+            self._link.cut()
+            for done in self._unanswered:
+                _answer(done, StorageError("The hub was closed before the database answered."))
+            if self._writing:
+                self._writing.cancel()
+                await asyncio.wait([self._writing])
+
+    def _put(self, request: Request) -> None:
+        self._waiting.append(request)
+        self._stirred.set()
+
+    async def _greet(self, connection: Connection) -> None:
+        self._prepared = {}
+        if not self._writing:
+            await install(connection, self._url.where)
+            await connection.execute(SQL["forget_receipts"])
+        connection.add_termination_listener(lambda _: self._stirred.set())
+        await connection.add_listener(CHANNEL, self._hear)
+        self.place = await connection.fetchval(SQL["listen"])
+        self._heard(Notice())  # Anything may have happened while nobody listened.
+
+    def _hear(self, connection: object, pid: int, channel: str, payload: object) -> None:
+        place, notice = read_notice(str(payload))
+        self.place = max(self.place, place)
+        self._heard(notice)
+
+    async def _write_for_ever(self) -> None:
+        while True:
+            await self._stirred.wait()
+            self._stirred.clear()
+            while self._waiting or not self._link.is_up:
+                connection = await self._reconnect()
+                if self._waiting:
+                    await self._write(connection, Batch(next_requests(self._waiting), self._lanes))
+                    # Those who have just been answered get a turn to ask again.
+                    await asyncio.sleep(0)
+
+    async def _reconnect(self) -> Connection:
+        outage = None
+        while True:
+            try:
+                return await self._link.connection()
+            except (StorageError, *FAILURES) as error:
+                if not outage:
+                    outage = Outage(self._url)
+                    logger.warning("%s Trying again.", failure(self._url, "reached", error))
+                while self._waiting and self._is_overdue(self._waiting[0]):
+                    _answer(self._waiting.popleft().done, failure(self._url, "reached", error))
+            await outage.pause()
+
+    def _is_overdue(self, request: Request) -> bool:
+        return time.monotonic() > request.made_at + self._url.patience
+
+    async def _write(self, connection: Connection, batch: Batch) -> None:
+        try:
+            landing = await self._store(connection, batch)
+        except Exception as error:
+            batch.release()
+            await self._recover(connection, batch.requests, error)
+            return
+        batch.release()
+        batch.start_jobs(landing)
+        for request in batch.requests:
+            if request.commit is None:
+                _answer(request.done, None)
+            elif request.commit.case_id in landing.busy:
+                request.pause = min(2 * request.pause, _LONGEST_PAUSE)
+                self._loop.call_later(request.pause, self._put, request)
+            else:
+                _answer(request.done, landing.numbers.get(request.commit.case_id) or Stale())
+
+    async def _store(self, connection: Connection, batch: Batch) -> Landing:
+        """Raises `StorageError` if the outcome is unknown. After any other, nothing is stored."""
+        self._serial += 1
+        try:
+            return await self._transact(connection, batch)
+        except Exception as error:
+            if self._link.is_broken_by(error) and (landing := await self._settle(error)):
+                self._lanes.doubt()
+                return landing
+            raise
+
+    async def _transact(self, connection: Connection, batch: Batch) -> Landing:
+        # The server does not time out a client that pauses half way through preparing a statement,
+        # so all are prepared before any lock is taken.
+        first = _APPEND if batch.commits else SQL["receipt"]
+        further = batch.further_sql
+        if len(self._prepared) > _MOST_PREPARED:
+            self._prepared = {}
+        for sql in {first, *further} - self._prepared.keys():
+            self._prepared[sql] = await connection.prepare(sql)
+
+        if not further:
+            return await self._append(batch)
+        await connection.execute("BEGIN")
+        landing = await self._append(batch)
+        if batch.needs_turn:
+            await connection.execute(SQL["take_turn"])
+        for sql, values in batch.runs(landing):
+            await self._prepared[sql].executemany(values)
+        await connection.execute("COMMIT")
+        return landing
+
+    async def _append(self, batch: Batch) -> Landing:
+        receipt = self._node, self._serial, batch.notice(self._node.hex).encode()
+        if not batch.commits:
+            await self._prepared[SQL["receipt"]].fetch(*receipt)
+            return Landing({}, (), {})
+        arguments = *receipt, len(scripts()), *batch.columns()
+        [[numbers, busy, tickets]] = await self._prepared[_APPEND].fetch(*arguments)
+        jobs = ((batch.jobs[ordinal - 1][0], ticket) for ordinal, ticket in tickets)
+        by_key = {(job.case_id, job.name): ticket for job, ticket in jobs}
+        return Landing(msgspec.json.decode(numbers), busy, by_key)
+
+    async def _settle(self, cause: Exception) -> Landing | None:
+        """What became of the last transaction. None if it did not land, and now never will."""
+        outage = Outage(self._url)
+        while not outage.is_too_long:
+            await outage.pause()
+            try:
+                connection = await self._link.connection()
+                [[landed, batch]] = await connection.fetch(SQL["void"], self._node, self._serial)
+                if not landed:
+                    return None
+                numbers = await connection.fetch(SQL["landed"], batch)
+                tickets = await connection.fetch(SQL["landed_tickets"], batch, self._node)
+            except (StorageError, *FAILURES) as error:
+                self._link.is_broken_by(error)
+                cause = error
+            else:
+                by_key = {(case_id, name): ticket for case_id, name, ticket in tickets}
+                return Landing({row[0]: row[1] for row in numbers}, (), by_key)
+        raise StorageError(
+            f"{failure(self._url, 'written', cause)} The connection broke during a write, "
+            "which may or may not have been stored."
+        )
+
+    async def _recover(
+        self, connection: Connection, requests: list[Request], error: Exception
+    ) -> None:
+        """Try again what may yet succeed. After a refusal, go one by one to find its cause."""
+        unknown = isinstance(error, StorageError)
+        passing = connection.is_closed() or isinstance(error, asyncpg.TransactionRollbackError)
+        self._prepared = {}
+        if not connection.is_closed():
+            try:
+                await connection.execute("ROLLBACK")
+            except FAILURES:
+                self._link.cut()
+        for request in reversed(requests):
+            if unknown or (self._is_overdue(request) if passing else len(requests) == 1):
+                _answer(request.done, failure(self._url, "written", error))
+            else:
+                request.alone = request.alone or not passing
+                self._waiting.appendleft(request)
+
+
+def _answer(done: "asyncio.Future[Any]", outcome: object) -> None:
+    if done.done():
+        return
+    if isinstance(outcome, Exception):
+        done.set_exception(outcome)
+    else:
+        done.set_result(outcome)
