@@ -1,0 +1,5 @@
+"""`python -m casehub`."""
+
+from casehub.cli import main
+
+main()

@@ -1,0 +1,5 @@
+"""The `casehub` command."""
+
+from casehub.cli.app import main
+
+__all__ = ["main"]

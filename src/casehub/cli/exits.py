@@ -1,0 +1,86 @@
+"""Exit statuses, and stopping cleanly on Ctrl-C and SIGTERM."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum
+
+_SIGNALLED = 128
+
+
+class Exit(IntEnum):
+    FINE = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    WAITING = 3
+    PIPE_CLOSED = 141
+
+
+class Stopped(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM."""
+
+    def __init__(self, number: int) -> None:
+        self.status = _SIGNALLED + number
+
+
+def exit_for(statuses: Iterable[str]) -> Exit:
+    """For cases in these statuses. One that went wrong outweighs one that waits."""
+    seen = set(statuses)
+    if seen & {"FAILED", "FAULTED", "CANCELLED"}:
+        return Exit.FAILED
+    return Exit.WAITING if seen - {"COMPLETED"} else Exit.FINE
+
+
+@contextmanager
+def stopping_at_once() -> Iterator[None]:
+    """Raise `Stopped` wherever the program is, even in a read that blocks."""
+
+    def stop(number: int) -> None:
+        raise Stopped(number)
+
+    with _handling(stop):
+        yield
+
+
+@contextmanager
+def stopping_gently() -> Iterator[None]:
+    """Cancel the current task, so that what it has open is closed, and then raise `Stopped`.
+
+    A second signal ends the process on the spot. All that was acknowledged is on disk either way.
+    """
+    import asyncio
+
+    task, received = asyncio.current_task(), list[int]()
+    assert task
+
+    def stop(number: int) -> None:
+        if received:
+            os._exit(_SIGNALLED + number)
+        received.append(number)
+        task.get_loop().call_soon_threadsafe(task.cancel)
+
+    try:
+        with _handling(stop):
+            yield
+    except asyncio.CancelledError:
+        if not received:
+            raise
+    if received:
+        raise Stopped(received[0])
+
+
+@contextmanager
+def _handling(stop: Callable[[int], None]) -> Iterator[None]:
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    before = {
+        number: signal.signal(number, lambda number, _: stop(number))
+        for number in (signal.SIGINT, signal.SIGTERM)
+        if in_main_thread
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

@@ -1,0 +1,92 @@
+"""Follows one case as far as it goes: live progress, its tasks at a terminal, and the result."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from casehub.cli import terminal, wording
+from casehub.cli.exits import Exit, exit_for
+from casehub.cli.options import Shared
+from casehub.runtime.case import Case
+from casehub.runtime.views import CaseView
+
+_GLANCE_SECONDS = 0.1
+_MOST_WAITS = 5
+
+
+class Patience:
+    """What is left of `--timeout`, which does not run while a person is being asked."""
+
+    def __init__(self, seconds: float | None) -> None:
+        self._until = None if seconds is None else time.monotonic() + seconds
+
+    @property
+    def left(self) -> float | None:
+        return None if self._until is None else max(self._until - time.monotonic(), 0)
+
+    def extend(self, seconds: float) -> None:
+        if self._until is not None:
+            self._until += seconds
+
+
+async def settled(case: Case, patience: Patience, *, to_the_end: bool = False) -> CaseView:
+    """The case once it can go no further here, or as it is when patience runs out."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(patience.left):
+            if to_the_end:
+                await case.wait()
+            return await case.settle()
+    return await case.view()
+
+
+class Narrator:
+    """Tells a case's events as they happen."""
+
+    def __init__(self, case: Case, after: int = 0) -> None:
+        self._case = case
+        self._told = after
+
+    async def follow(self, patience: Patience, *, to_the_end: bool = False) -> CaseView:
+        settling = asyncio.ensure_future(settled(self._case, patience, to_the_end=to_the_end))
+        began = time.monotonic()
+        try:
+            while not (await asyncio.wait([settling], timeout=_GLANCE_SECONDS))[0]:
+                await self._catch_up()
+                terminal.show_status(f"  ... {time.monotonic() - began:.0f} s")
+            await self._catch_up()
+            return settling.result()
+        finally:
+            settling.cancel()
+            terminal.clear_status()
+
+    async def _catch_up(self) -> None:
+        for event in await self._case.events(after=self._told):
+            self._told = event.seq
+            if line := wording.progress_of(event):
+                terminal.note(f"  {line}")
+
+
+async def go_on(shared: Shared, case: Case, after: int) -> Exit:
+    """After an act on `case`, go as far as the workers allow, and report where it stands."""
+    view = await Narrator(case, after).follow(Patience(shared.timeout))
+    await report(shared, case, view)
+    return exit_for([view.status])
+
+
+async def report(shared: Shared, case: Case, view: CaseView, *, data: bool = False) -> None:
+    """With `data`, also the working panel."""
+    if shared.json:
+        terminal.result_json(view)
+    else:
+        goals = ", ".join(view.episodic.get("goals", ()))
+        terminal.result(
+            f"{view.id}  {wording.status_of(view)}  {goals}".rstrip(), status=view.status
+        )
+        for line in wording.members(view.working) if data else ():
+            terminal.result(line)
+    if view.status not in ("COMPLETED", "FAILED", "CANCELLED"):
+        why = await case.explain()
+        terminal.note(why.summary)
+        for wait in [wait for wait in why.waits if wait.kind != "fault"][:_MOST_WAITS]:
+            terminal.note(f"  - {wait}")
+        terminal.note(f"For more: casehub why {view.id[:8]}")

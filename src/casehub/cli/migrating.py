@@ -1,0 +1,132 @@
+"""`migrate`: moves many cases at once, and sums up what that does."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from casehub.case.explanation import counted
+from casehub.case.state import FINAL, Status
+from casehub.cli import terminal
+from casehub.cli.definitions import with_sub_cases_at_hand
+from casehub.cli.exits import Exit
+from casehub.cli.following import Patience, settled
+from casehub.cli.opening import looking_hub, working_hub
+from casehub.cli.options import Shared
+from casehub.definition import Definition, load_definition
+from casehub.errors import Conflict, DefinitionError, NotFound
+from casehub.identity import ADMIN
+from casehub.runtime.hub import Hub
+from casehub.runtime.views import Migration
+
+T = TypeVar("T")
+
+_AT_ONCE = 100
+"""Commands that are in flight together share their writes to disk."""
+_PAGE = 500
+_IDS_SHOWN = 3
+
+
+class Refusal(NamedTuple):
+    case_id: str
+    reason: str
+
+
+async def migrate_cases(shared: Shared, file: str, ids: Sequence[str], *, dry_run: bool) -> Exit:
+    target = load_definition(file)
+    # A sub-case that is not at hand stays as each case has pinned it.
+    definitions = with_sub_cases_at_hand(target)
+    async with (looking_hub if dry_run else working_hub)(shared, definitions) as hub:
+        hub.principal.require_role(ADMIN, "migrate a case")
+        whole = [(await hub.case(each).view()).id for each in ids] or await _open_cases(hub, target)
+
+        async def move(case_id: str) -> Migration | Refusal:
+            try:
+                return await hub.case(case_id).migrate(target, dry_run=dry_run)
+            except (Conflict, DefinitionError, NotFound) as error:
+                return Refusal(case_id, str(error))
+
+        outcomes = await _for_each(
+            list(dict.fromkeys(whole)), move, "checked" if dry_run else "moved"
+        )
+        _report(shared, outcomes, target, dry_run=dry_run)
+        if not dry_run:
+            patience = Patience(shared.timeout)
+            moved = [each.case_id for each in outcomes if _has_consequences(each)]
+
+            async def go_on(case_id: str) -> None:
+                await settled(hub.case(case_id), patience)
+
+            await _for_each(moved, go_on, "settled")
+    return Exit.FAILED if any(isinstance(each, Refusal) for each in outcomes) else Exit.FINE
+
+
+async def _open_cases(hub: Hub, target: Definition) -> list[str]:
+    ids: list[str] = []
+    for status in (each for each in Status if each not in FINAL):
+        name, after = target.qualified_name, None
+        while page := await hub.cases(status=status, definition=name, limit=_PAGE, after=after):
+            ids += (view.id for view in page)
+            after = page[-1].id
+    return ids
+
+
+async def _for_each(ids: Sequence[str], step: Callable[[str], Awaitable[T]], done: str) -> list[T]:
+    results: dict[str, T] = {}
+    pending = iter(ids)
+
+    async def take_turns() -> None:
+        for case_id in pending:
+            results[case_id] = await step(case_id)
+            if len(results) % _AT_ONCE == 0:
+                terminal.show_status(f"{len(results):,} of {len(ids):,} {done}")
+
+    tasks = [asyncio.create_task(take_turns()) for _ in range(_AT_ONCE)]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        terminal.clear_status()
+    return [results[case_id] for case_id in ids]
+
+
+def _has_consequences(outcome: Migration | Refusal) -> bool:
+    return isinstance(outcome, Migration) and bool(
+        outcome.fires or outcome.retracted or outcome.withdrawn or outcome.ends
+    )
+
+
+def _report(
+    shared: Shared, outcomes: Sequence[Migration | Refusal], target: Definition, *, dry_run: bool
+) -> None:
+    alike: dict[str, list[str]] = {}
+    for outcome in outcomes:
+        alike.setdefault(_effect(outcome), []).append(outcome.case_id)
+        if shared.json and isinstance(outcome, Refusal):
+            terminal.result_json({"case_id": outcome.case_id, "refused": outcome.reason})
+        elif shared.json:
+            terminal.result_json(outcome)
+    for effect, ids in alike.items() if not shared.json else ():
+        some = ", ".join(
+            [each[:8] for each in ids[:_IDS_SHOWN]] + ["..."] * (len(ids) > _IDS_SHOWN)
+        )
+        terminal.result(f"{counted(len(ids), 'case')} ({some}): {effect}")
+    moved = sum(isinstance(each, Migration) and each.changed for each in outcomes)
+    terminal.note(
+        f"{'Would move' if dry_run else 'Moved'} {moved:,} of {counted(len(outcomes), 'case')} "
+        f"to {target.qualified_name} {target.version}."
+    )
+
+
+def _effect(outcome: Migration | Refusal) -> str:
+    if isinstance(outcome, Refusal):
+        return f"refused. {outcome.reason}"
+    if not outcome.changed:
+        return "already on this definition"
+    lists = {"retracts": outcome.retracted, "withdraws": outcome.withdrawn, "fires": outcome.fires}
+    effects = [f"{verb} {', '.join(names)}" for verb, names in lists.items() if names]
+    if outcome.ends:
+        effects.append(f"ends {outcome.ends}")
+    elif outcome.fault:
+        effects.append(f"is faulted until a retry: {terminal.one_line(outcome.fault)}")
+    return "; ".join(effects) or "only the definition changes"

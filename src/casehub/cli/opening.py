@@ -1,0 +1,119 @@
+"""From the shared options to an open hub, or an open memory."""
+
+import re
+from collections.abc import AsyncIterator, Iterable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from casehub.cli.exits import stopping_gently
+from casehub.cli.options import Shared
+from casehub.cli.staff import load_staff
+from casehub.definition import Definition
+from casehub.errors import InvalidInput, NotFound, StorageError
+from casehub.identity import ADMIN, LOCAL, OPERATOR, Principal
+from casehub.memory import MemoryStore, open_memory
+from casehub.runtime.hub import Hub
+from casehub.runtime.observers import Observer
+from casehub.runtime.opening import look_at_hub, open_hub
+from casehub.runtime.workers import Worker
+
+T = TypeVar("T")
+
+_NO_ROLE = "none"
+_NOT_A_PATH = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://|(none|memory|:memory):$")
+
+
+def principal_of(shared: Shared) -> Principal:
+    """Whoever can open the database can do anything to it, so a name alone is an admin."""
+    if not (shared.user is not None or shared.groups or shared.roles or shared.tenant != "default"):
+        return LOCAL
+    roles = set(shared.roles or [OPERATOR if shared.groups else ADMIN])
+    if unknown := sorted(roles - {ADMIN, OPERATOR, _NO_ROLE}):
+        raise InvalidInput(f'There is no role "{unknown[0]}". Give admin, operator or none.')
+    return Principal(
+        LOCAL.id if shared.user is None else shared.user,
+        tenant=shared.tenant,
+        groups=shared.groups or (),
+        roles=roles - {_NO_ROLE},
+    )
+
+
+@asynccontextmanager
+async def looking_hub(shared: Shared, definitions: Iterable[Definition] = ()) -> AsyncIterator[Hub]:
+    """A hub on a database that exists. It runs no jobs."""
+    principal = principal_of(shared)
+    require_database(shared.db, "--db")
+    with stopping_gently():
+        async with AsyncExitStack() as stack:
+            memory = await _memory_of_hub(shared, stack)
+            opening = look_at_hub(shared.db, memory=memory)
+            yield (await _enter(stack, opening)).acting_as(principal)
+
+
+@asynccontextmanager
+async def working_hub(
+    shared: Shared,
+    definitions: Iterable[Definition] = (),
+    *,
+    workers: Iterable[Worker[..., Any]] = (),
+    observers: Iterable[Observer[..., Any]] = (),
+    create: bool = False,
+) -> AsyncIterator[Hub]:
+    """A hub that runs jobs, with `--workers` and any given here.
+
+    All that can be refused is looked at before the database is touched.
+    """
+    principal = principal_of(shared)
+    if not create:
+        require_database(shared.db, "--db")
+    found = load_staff(shared.workers or ())
+    with stopping_gently():
+        async with AsyncExitStack() as stack:
+            opening = open_hub(
+                shared.db,
+                definitions=definitions,
+                workers=[*found.workers, *workers],
+                observers=[*found.observers, *observers],
+                memory=await _memory_of_hub(shared, stack),
+            )
+            yield (await _enter(stack, opening)).acting_as(principal)
+
+
+@asynccontextmanager
+async def opened_memory(shared: Shared, *, create: bool = False) -> AsyncIterator[MemoryStore]:
+    principal, address = principal_of(shared), shared.memory or shared.db
+    if not create:
+        require_database(address, "--memory" if shared.memory else "--db")
+    with stopping_gently():
+        async with AsyncExitStack() as stack:
+            opening = open_memory(address, principal=principal, embedder=shared.embedder)
+            yield await _enter(stack, opening)
+
+
+def require_database(address: str, option: str) -> None:
+    """Opening a file would create it, and a mistyped name would then look like no cases."""
+    path = address.removeprefix("sqlite:///")
+    if _NOT_A_PATH.match(path):
+        return
+    try:
+        exists = Path(path).is_dir() or Path(path).stat().st_size > 0
+    except (OSError, ValueError):
+        exists = False
+    if not exists:
+        raise NotFound(f"There is no database at {path}. Name yours with {option}.")
+
+
+async def _memory_of_hub(shared: Shared, stack: AsyncExitStack) -> MemoryStore | str | None:
+    if shared.embedder is None:
+        # Memory in the hub's own database is the default, which any process may write to.
+        return None if shared.memory == shared.db else shared.memory
+    return await _enter(stack, open_memory(shared.memory or shared.db, embedder=shared.embedder))
+
+
+async def _enter(stack: AsyncExitStack, opening: AbstractAsyncContextManager[T]) -> T:
+    try:
+        return await stack.enter_async_context(opening)
+    except StorageError as error:
+        # A database that cannot be opened is bad input. One that fails later is an outage.
+        raise InvalidInput(str(error)) from None

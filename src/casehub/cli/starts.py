@@ -1,0 +1,68 @@
+"""The cases that `run` is to start, all checked before the first one is."""
+
+from typing import NamedTuple
+
+from casehub.case.reading import names
+from casehub.cli.given import refuse_lines
+from casehub.definition import BUILT_IN_PANELS, Definition
+from casehub.definition.datafile import read_inputs
+from casehub.errors import CasehubError, InvalidInput
+from casehub.expr import Expression, ExpressionSyntaxError, compile_expression
+from casehub.limits import DEFAULT_LIMITS
+from casehub.values import Json, same, show
+
+
+class Start(NamedTuple):
+    line: int
+    input: dict[str, Json]
+    key: str | None
+    recalls: list[str]
+    """The entities whose memories it begins with."""
+
+
+def read_starts(
+    definition: Definition, file: str | None, key: str | None, semantic: dict[str, Json]
+) -> list[Start]:
+    keyed = _compiled(key)
+    starts, problems, first_with_key = [], [], dict[str, Start]()
+    for line, value in [(1, {})] if file is None else read_inputs(file, DEFAULT_LIMITS):
+        try:
+            if not isinstance(value, dict):
+                hint = " For several cases, write one a line." if isinstance(value, list) else ""
+                raise InvalidInput(f"a case's input is an object, not {show(value, 40)}.{hint}")
+            start = Start(line, value, _key(keyed, value), _recalls(definition, value, semantic))
+            first = first_with_key.setdefault(start.key, start) if start.key else start
+            if not same(first.input, value):
+                raise InvalidInput(f"line {first.line} has the same key, and other input.")
+            starts.append(start)
+        except CasehubError as error:
+            problems.append((line, error))
+    refuse_lines(file or "--input", problems)
+    return starts
+
+
+def _compiled(key: str | None) -> Expression | None:
+    try:
+        return None if key is None else compile_expression(key, panels=None, label="--key")
+    except ExpressionSyntaxError as error:
+        raise InvalidInput(f"--key takes a jq expression, such as .order.id: {error}") from None
+
+
+def _key(keyed: Expression | None, value: Json) -> str | None:
+    if keyed is None:
+        return None
+    key = keyed.value(value)
+    if type(key) not in (str, int) or key == "":
+        raise InvalidInput(f"--key must give text or a whole number, not {show(key, 40)}.")
+    return str(key)
+
+
+def _recalls(definition: Definition, value: Json, semantic: dict[str, Json]) -> list[str]:
+    if definition.recall is None:
+        return []
+    panels: dict[str, Json] = {name: {} for name in (*BUILT_IN_PANELS, *definition.panels)}
+    panels |= {"working": value, "semantic": {**definition.semantic, **semantic}}
+    try:
+        return names(definition.recall.entity, panels)
+    except CasehubError:
+        return []  # The case itself says what is wrong, once it starts.

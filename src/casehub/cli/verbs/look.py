@@ -1,0 +1,190 @@
+"""Verbs that look: cases, show, log, why, tasks, trust, roster. They run no jobs."""
+
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from casehub.cli import terminal
+from casehub.cli.options import LOOKING, CaseId, Shared, verb
+
+Limit = Annotated[int, Option("--limit", metavar="N", min=0, help="At most so many; 0 for all.")]
+After = Annotated[str | None, Option("--after", metavar="ID", help="The last of the page before.")]
+
+
+def register(app: typer.Typer) -> None:
+    for command in (cases, show, log, why, tasks, trust, roster):
+        app.command()(command)
+
+
+@verb(*LOOKING)
+async def cases(
+    shared: Shared,
+    status: Annotated[str | None, Option("--status", metavar="STATUS", help="Only these.")] = None,
+    stalled: Annotated[
+        bool, Option("--stalled", help="Only those that wait with nothing to move them.")
+    ] = False,
+    definition: Annotated[
+        str | None, Option("--definition", metavar="NAME", help="Only of this definition.")
+    ] = None,
+    subject: Annotated[
+        str | None, Option("--subject", metavar="ENTITY", help="Only about this entity.")
+    ] = None,
+    limit: Limit = 100,
+    after: After = None,
+) -> None:
+    """List cases, newest first."""
+    from casehub.cli.opening import looking_hub
+    from casehub.cli.wording import status_of, time_of
+
+    async with looking_hub(shared) as hub:
+        views = await hub.cases(
+            status=status,
+            stalled=stalled or None,
+            definition=definition,
+            subject=subject,
+            limit=limit + 1 if limit else None,
+            after=None if after is None else (await hub.case(after).view()).id,
+        )
+    terminal.listing(
+        views[: limit or None],
+        ("ID", "DEFINITION", "STATUS", "UPDATED (UTC)"),
+        lambda view: (view.id, view.definition, status_of(view), time_of(view.updated_at)),
+        as_json=shared.json,
+        if_none="No cases.",
+    )
+    if 0 < limit < len(views):
+        terminal.note(f"There are more. Add --after {views[limit - 1].id}, or --limit 0.")
+
+
+@verb(*LOOKING)
+async def show(shared: Shared, id: CaseId) -> None:
+    """Print a case's status and panels."""
+    from casehub.cli.opening import looking_hub
+    from casehub.cli.wording import description_of
+
+    async with looking_hub(shared) as hub:
+        view = await hub.case(id).view()
+    if shared.json:
+        terminal.result_json(view)
+    else:
+        terminal.result("\n".join(description_of(view)), status=view.status)
+
+
+@verb(*LOOKING)
+async def log(
+    shared: Shared,
+    id: CaseId,
+    after: Annotated[
+        int, Option("--after", metavar="SEQ", min=0, help="Begin after this event.")
+    ] = 0,
+    limit: Limit = 0,
+) -> None:
+    """Print a case's events, oldest first."""
+    from casehub.cli.opening import looking_hub
+    from casehub.cli.wording import detail_of, time_of
+
+    async with looking_hub(shared) as hub:
+        events = await hub.case(id).events(after=after, limit=limit or None)
+    terminal.listing(
+        events,
+        ("SEQ", "AT (UTC)", "EVENT", "BINDING", "DETAIL"),
+        lambda each: (each.seq, time_of(each.at), each.type, each.binding or "", detail_of(each)),
+        as_json=shared.json,
+        if_none="No events.",
+    )
+
+
+@verb(*LOOKING)
+async def why(shared: Shared, id: CaseId) -> None:
+    """Say why a case is where it is, and what would move it."""
+    from casehub.cli.opening import looking_hub
+
+    async with looking_hub(shared) as hub:
+        explanation = await hub.case(id).explain()
+    if shared.json:
+        terminal.result_json(explanation)
+    else:
+        terminal.result(str(explanation))
+
+
+@verb(*LOOKING)
+async def tasks(
+    shared: Shared,
+    case: Annotated[str | None, Option("--case", metavar="ID", help="Only of this case.")] = None,
+    scope: Annotated[str | None, Option("--scope", metavar="LABEL", help="Only these.")] = None,
+    type: Annotated[str | None, Option("--type", metavar="LABEL", help="Only these.")] = None,
+    limit: Limit = 100,
+    after: After = None,
+) -> None:
+    """List the open tasks that you could complete, oldest first."""
+    from casehub.cli.opening import looking_hub
+    from casehub.cli.wording import audience_of, due_of
+
+    async with looking_hub(shared) as hub:
+        most = limit + 1 if limit else None
+        found = await hub.tasks(case_id=case, scope=scope, type=type, limit=most, after=after)
+    terminal.listing(
+        found[: limit or None],
+        ("TASK", "CASE", "FOR", "OUTCOMES", "DUE (UTC)", "TITLE"),
+        lambda task: (
+            task.id,
+            task.case_id[:8],
+            audience_of(task),
+            ", ".join(task.outcomes) or "-",
+            due_of(task),
+            task.title,
+        ),
+        as_json=shared.json,
+        if_none="No open tasks.",
+    )
+    if 0 < limit < len(found):
+        terminal.note(f"There are more. Add --after {found[limit - 1].id}, or --limit 0.")
+
+
+@verb(*LOOKING)
+async def trust(shared: Shared) -> None:
+    """List how far each worker is trusted with each capability."""
+    from casehub.cli.opening import looking_hub
+
+    async with looking_hub(shared) as hub:
+        scores = await hub.trust()
+    terminal.listing(
+        scores,
+        ("CAPABILITY", "WORKER", "TRUST", "OBSERVATIONS"),
+        lambda each: (each.capability, each.worker, f"{each.trust:.2f}", f"{each.observations:g}"),
+        as_json=shared.json,
+        if_none="No worker has an outcome yet.",
+    )
+
+
+@verb("db", "json")
+async def roster(
+    shared: Shared,
+    retire: Annotated[
+        str | None,
+        Option("--retire", metavar="NAME", help="Take it off. An observer's waiting calls go too."),
+    ] = None,
+) -> None:
+    """List the workers and observers that processes have brought."""
+    from casehub.cli.opening import looking_hub
+
+    async with looking_hub(shared) as hub:
+        if retire is not None:
+            await hub.retire(retire)
+            terminal.note(f'Retired "{retire}".')
+        entries = await hub.roster()
+    terminal.listing(
+        entries,
+        ("KIND", "NAME", "FOR", "PRESENT", "WAITING", "PARKED"),
+        lambda each: (
+            each.kind,
+            each.name,
+            each.capability or ", ".join(each.events) or "-",
+            "yes" if each.present else "no",
+            each.waiting,
+            each.parked,
+        ),
+        as_json=shared.json,
+        if_none="The roster is empty.",
+    )

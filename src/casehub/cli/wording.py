@@ -1,0 +1,122 @@
+"""Cases, events and tasks in words."""
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+
+import msgspec
+
+from casehub.cli.terminal import one_line
+from casehub.runtime.events import Event
+from casehub.runtime.views import CaseView, Task
+from casehub.values import Json, encode, show
+
+_WIDTH = 100
+_BOOKKEEPING = frozenset({"definition", "pins", "evidence", "input_digest", "undecided_since"})
+
+
+def status_of(view: CaseView) -> str:
+    marks = {"stalled": view.stalled, "erased": view.erased, "held": view.hold is not None}
+    notes = ", ".join(mark for mark, applies in marks.items() if applies)
+    return f"{view.status} ({notes})" if notes else str(view.status)
+
+
+def outcome_of(view: CaseView) -> str:
+    """One line: the workers that ran, and where that led."""
+    if view.fault:
+        return one_line(view.fault)
+    steps = ", ".join(each["name"] for each in view.episodic.get("workers", ()))
+    goals = ", ".join(view.episodic.get("goals", ()))
+    return one_line(" -> ".join(filter(None, [steps, goals])))
+
+
+def time_of(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S}"
+
+
+def audience_of(task: Task) -> str:
+    return ", ".join([*task.candidate_groups, *task.candidate_users]) or "anyone"
+
+
+def due_of(task: Task) -> str:
+    return "-" if task.due is None else time_of(task.due) + " (overdue)" * task.overdue
+
+
+def description_of(view: CaseView) -> Iterator[str]:
+    yield f"{view.id}  {status_of(view)}"
+    about = {
+        "definition": f"{view.namespace}/{view.definition} {view.version}".rstrip(),
+        "started": f"{time_of(view.created_at)} UTC",
+        "updated": f"{time_of(view.updated_at)} UTC",
+        "parent": view.parent_id,
+        "hold": view.hold,
+        "fault": view.fault,
+    }
+    yield from (f"  {key}: {one_line(value)}" for key, value in about.items() if value)
+    panels = {"working": view.working, **view.panels, "semantic": view.semantic}
+    for name, panel in {**panels, "episodic": view.episodic, "system": view.system}.items():
+        if panel:
+            yield f"\n{name}"
+            yield from members(panel)
+
+
+def members(data: Mapping[str, Json], indent: str = "  ") -> Iterator[str]:
+    """A key a line, and more lines for a value that needs them. Nothing is left out."""
+    for key, value in data.items():
+        line = f"{indent}{one_line(key)}: {show(value, 10 * _WIDTH)}"
+        if len(line) <= _WIDTH:
+            yield line
+        elif isinstance(value, dict):
+            yield f"{indent}{one_line(key)}:"
+            yield from members(value, indent + "  ")
+        elif isinstance(value, list):
+            yield f"{indent}{one_line(key)}:"
+            yield from (f"{indent}  - {_whole(element)}" for element in value)
+        else:
+            yield f"{indent}{one_line(key)}: {_whole(value)}"
+
+
+def detail_of(event: Event) -> str:
+    """What an event says, for the log. Its `--json` has all of it."""
+    said = {key: value for key, value in event.data.items() if key not in _BOOKKEEPING}
+    return ", ".join(f"{key} {show(value, 70)}" for key, value in said.items())
+
+
+def progress_of(event: Event) -> str | None:
+    """A line for an event that someone who watches a case would want to hear of."""
+    data = event.data
+    name = (event.binding or "") + (f" [{data['key']}]" if data.get("key") else "")
+    actor, reason = data.get("actor"), data.get("reason")
+    match event.type:
+        case "PlanItemOpened" if "offer" in data:
+            text = f"{name}: asks {show(data['offer']['title'])}"
+        case "PlanItemOpened" | "WorkAssigned" if "route" in data:
+            worker = data["route"].get("worker")
+            text = f"{name}: given to {worker}" if worker else f"{name}: has no worker"
+        case "ChildStarted":
+            text = f"{name}: started sub-case {data.get('child')}"
+        case "PlanItemCompleted":
+            text = f"{name}: done by {actor}: {show(data.get('output'), 70)}"
+        case "AttemptFailed":
+            text = f"{name}: {actor} will try again, after: {reason}"
+        case "PlanItemFailed" | "PlanItemDeclined":
+            text = f"{name}: {actor} {event.type.removeprefix('PlanItem').lower()}: {reason}"
+        case "PlanItemWithdrawn" | "BindingRetracted":
+            text = f"{name}: taken back: {reason}"
+        case "ReroutesExhausted":
+            text = f"{name}: nobody is left to try"
+        case "GateAnswered":
+            text = f"{name}: {'approved' if data.get('approved') else 'rejected'} by {actor}"
+        case "TaskExpired":
+            text = f"{name}: overdue"
+        case "GoalReached" | "GoalLost":
+            text = f"goal {data.get('goal')}: {event.type.removeprefix('Goal').lower()}"
+        case "MilestoneReached" | "MilestoneLost" | "MilestoneOverdue":
+            how = event.type.removeprefix("Milestone").lower()
+            text = f"milestone {data.get('milestone')}: {how}"
+        case _:
+            return None
+    return one_line(text)
+
+
+def _whole(value: Json) -> str:
+    return msgspec.json.format(encode(value), indent=0).decode()
