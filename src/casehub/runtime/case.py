@@ -135,7 +135,7 @@ class Case:
         command = commands.Migrate(self._principal.id, target, pins, contexts)
         draft = await executor.rehearse(stored, command)
         if not dry_run:
-            await executor.definitions.pin([target])
+            await executor.definitions.pin([*engine.catalog.definitions, target])
             draft = await executor.submit(self._principal.tenant, self._id, command) or draft
         return migration_of(draft, dry_run=dry_run)
 

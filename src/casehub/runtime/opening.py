@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
+from casehub.definition import Definition
 from casehub.errors import InvalidInput
 from casehub.identity import LOCAL
 from casehub.limits import DEFAULT_LIMITS, Limits
@@ -47,10 +48,14 @@ async def open_hub(
 
 @asynccontextmanager
 async def look_at_hub(
-    db: str | os.PathLike[str], *, memory: MemoryChoice = None
+    db: str | os.PathLike[str],
+    *,
+    definitions: Iterable[Definition] = (),
+    memory: MemoryChoice = None,
 ) -> AsyncIterator[Hub]:
-    """A hub that runs no jobs and joins no roster, for a caller that only looks."""
-    async with _engine(db, Catalog([]), Staff([], []), memory, None, DEFAULT_LIMITS, 0) as engine:
+    """A hub that runs no jobs, joins no roster and pins nothing, for a caller that only looks."""
+    catalog, staff = Catalog(definitions), Staff([], [])
+    async with _engine(db, catalog, staff, memory, None, DEFAULT_LIMITS, 0) as engine:
         yield Hub(engine, LOCAL)
 
 

@@ -1,5 +1,6 @@
 """Who can be given work, and who must be told of events, as this process last saw it."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 
@@ -17,6 +18,8 @@ class Roster:
         self._database = database
         self._own = {member.address: rank for rank, member in enumerate(own)}
         self._fresh_until = 0.0
+        self._reading = asyncio.Lock()
+        self._readings = self._good_reading = 0
         self.epoch = 0
         self.members: list[Member] = []
         self.routes: Routes = {}
@@ -26,6 +29,15 @@ class Roster:
         return epoch <= self.epoch and time.monotonic() < self._fresh_until
 
     async def refresh(self) -> None:
+        """Callers that wait together share one reading, begun after each of them asked."""
+        asked = self._readings
+        async with self._reading:
+            if self._good_reading <= asked:
+                self._readings += 1
+                await self._read()
+                self._good_reading = self._readings
+
+    async def _read(self) -> None:
         epoch, members = await read_roster(self._database)
         # This process's own order holds among its own workers, and they come first.
         members.sort(key=lambda member: self._own.get(member.address, len(self._own)))

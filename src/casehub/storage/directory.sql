@@ -5,7 +5,7 @@ SELECT id, start_digest FROM cases WHERE start_key = $1
 SELECT id FROM cases WHERE id >= $1 AND id < $2 AND tenant || '' = $3 ORDER BY id LIMIT 2
 
 -- name: number
-SELECT number FROM cases WHERE id = $1 AND tenant = $2
+SELECT number FROM cases WHERE id = $1 AND tenant || '' = $2
 
 -- name: names
 SELECT namespace, name FROM cases WHERE number = $1

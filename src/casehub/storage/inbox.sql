@@ -14,7 +14,7 @@ DELETE FROM inbox WHERE task_number = (SELECT number FROM tasks WHERE id = $1)
 -- name: by_prefix
 SELECT tasks.number, tasks.id, cases.id, item, closed
 FROM tasks CROSS JOIN cases
-WHERE tasks.id >= $1 AND tasks.id < $2 AND cases.number = case_number AND tenant = $3
+WHERE tasks.id >= $1 AND tasks.id < $2 AND cases.number = case_number AND tenant || '' = $3
 ORDER BY tasks.id LIMIT 2
 
 -- name: offered

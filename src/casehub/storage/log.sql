@@ -1,6 +1,7 @@
 -- name: head
+-- Here and elsewhere, `tenant || ''` keeps a planner off the tenant's index, and on the id's.
 SELECT number, seq, erased, has_recalls, (SELECT epoch FROM epoch)
-FROM cases WHERE id = $1 AND tenant = $2
+FROM cases WHERE id = $1 AND tenant || '' = $2
 
 -- name: tombstone
 SELECT namespace, name, status, created_at, updated_at FROM cases WHERE number = $1
