@@ -54,6 +54,7 @@ LABELS = {"country": 30, "kind": 6}
 
 SCAN, RETRIEVAL, START = "NumPy scan", "retrieval", "a whole hub.start"
 _TARGET = 3
+_AT_ONCE = 200
 
 
 def random_claim(chance):
@@ -62,7 +63,7 @@ def random_claim(chance):
 
 
 class Scan:
-    """One contiguous array for each feature, with labels as integers."""
+    """One contiguous array for each feature, with labels as integers. Labels weigh 1."""
 
     def __init__(self, claims):
         self._numbers = {name: np.array([each[name] for each in claims]) for name in NUMBERS}
@@ -90,6 +91,11 @@ class Scan:
         return rows, 1 - distance[rows] / sum(weights.values())
 
 
+def _open(path):
+    # Retrieval reads the hub's own table. Copies in memory would only slow the filling.
+    return open_hub(path, definitions=[CLAIM], memory="none:")
+
+
 async def fill(path, claims):
     """The cases' ids. All start before any closes, so that no start has precedents to search."""
     ids = [""] * len(claims)
@@ -98,14 +104,14 @@ async def fill(path, claims):
         ids[row] = (await hub.start("claim", claims[row])).id
 
     async def close(row):
-        case = hub.case(ids[row])
-        await case.signal("verdict", "PAY" if claims[row]["risk"] < 0.7 else "REFUSE")
-        # Settling includes the copy into memory, which would otherwise run during the measuring.
-        expect("A case's status", (await case.settle()).status, "COMPLETED")
+        await hub.case(ids[row]).signal("verdict", "PAY" if claims[row]["risk"] < 0.7 else "REFUSE")
 
-    async with open_hub(path, definitions=[CLAIM]) as hub:
-        await in_flight(200, start, range(len(claims)))
-        await in_flight(200, close, range(len(claims)))
+    async with _open(path) as hub:
+        await in_flight(_AT_ONCE, start, range(len(claims)))
+        await in_flight(_AT_ONCE, close, range(len(claims)))
+        # Closing leaves jobs, which run oldest first. None may be left during the measuring.
+        for case_id in ids[-_AT_ONCE:]:
+            expect("A case's status", (await hub.case(case_id).settle()).status, "COMPLETED")
     return ids
 
 
@@ -135,7 +141,7 @@ async def measure(folder, size, questions):
     database = await open_database(path)
     try:
         library = Library(database)
-        async with open_hub(path, definitions=[CLAIM]) as hub:
+        async with _open(path) as hub:
             for _ in range(1 + questions):
                 claim, answers = random_claim(chance), {}
                 for name in (next(turns) for _ in ways):

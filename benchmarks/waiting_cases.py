@@ -1,6 +1,7 @@
 """Many cases that wait, each with an open task and the timer of its deadline."""
 
 import json
+import os
 import random
 import subprocess
 import sys
@@ -50,6 +51,7 @@ class Office:
         self.size, self.page = size, page
         self._path, self._definition = folder / f"waiting-{size}.db", folder / "waiting.yaml"
         self._definition.write_text(DEFINITION)
+        self._bytecode = folder / "bytecode"
         self._clock = ManualClock(datetime.now(UTC))
         self._by_deadline = [""] * size
         self._fired = 0
@@ -86,8 +88,11 @@ class Office:
         """What `fresh_process` reports, and `in_all`: the seconds from launch to an open hub."""
         program = "import sys, benchmarks.fresh_process as p; p.report(*sys.argv[1:])"
         command = [sys.executable, "-c", program, self._path, self._definition, str(linger)]
+        bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(self._bytecode)}
         began = perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=CHECKOUT) as process:
+        with subprocess.Popen(
+            command, stdout=subprocess.PIPE, cwd=CHECKOUT, env=os.environ | bytecode
+        ) as process:
             opened, in_all = process.stdout.readline(), perf_counter() - began
             used = process.stdout.read()
         expect("The fresh process's exit status", process.returncode, 0)
@@ -131,6 +136,7 @@ async def tasks_and_timers(offices, rounds):
 
 def opening(offices, rounds, linger=1.5):
     """Medians by measure, for each office. `linger` lets the hub's periodic chores run."""
+    offices[0].open_afresh(0)  # An installed package has its bytecode, which this launch writes.
     figures = defaultdict(lambda: defaultdict(list))
     for office in in_turns(offices, rounds):
         for name, value in office.open_afresh(linger).items():

@@ -72,8 +72,7 @@ async def test_a_fan_out_adds_up_its_documents(tmp_path):
 async def test_waiting_cases_open_afresh_list_their_tasks_and_expire(tmp_path):
     office = waiting_cases.Office(tmp_path, 20, page=3)
     await office.fill()
-    [peak] = waiting_cases.opening([office], rounds=1, linger=0)["peak_bytes"]
-    assert 10e6 < peak < 1e9
+    assert 10e6 < office.open_afresh(linger=0)["peak_bytes"] < 1e9
     assert len(await waiting_cases.tasks_and_timers([office], rounds=2)) == 4
 
 
