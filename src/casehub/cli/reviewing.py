@@ -144,7 +144,7 @@ def _because(view: CaseView) -> str:
     if view.fault:
         return f": {view.fault}"
     if view.status == "WAITING" and "person-wanted" in view.episodic["goals"]:
-        large = view.working["pr"]["linesChanged"] > view.semantic["humanApprovalAbove"]
+        large = view.working["pr"]["linesChanged"] > view.semantic.get("humanApprovalAbove", 0)
         why = "the change is large" if large else "some of the change went unjudged"
         return f": a person must decide, since {why}."
     return ""

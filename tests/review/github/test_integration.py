@@ -216,10 +216,9 @@ async def test_an_answer_given_in_casehub_outlives_other_deliveries(waiting, git
 
 async def test_another_base_branch_is_another_review(waiting, github):
     await waiting.deliver(review("approved", 1))
-    github.add({"src/shop/keys.py": LEAK})
     await waiting.deliver(pull("edited", 2, base="release"))
     assert [case.status for case in await waiting.reviews()] == ["CANCELLED", "WAITING"]
-    assert github.status_of(FIRST) == "failure"
+    assert github.status_of(FIRST) == "pending"
 
 
 @pytest.mark.parametrize(

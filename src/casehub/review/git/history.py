@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass
 
 from casehub import CaseView, Hub, MemoryUnavailable, Status
+from casehub.memory import MemoryQuery
 from casehub.review.application import ReviewApplication
 from casehub.review.change import PullRequest
 from casehub.review.emitter import review_facts
@@ -69,6 +70,20 @@ async def _revise(hub: Hub, undone: CaseView, revert: Commit) -> bool:
     """The revert's message is not kept, since it names people who are not the case's subjects."""
     if undone.erased or undone.status not in (Status.COMPLETED, Status.FAILED):
         return False
+    try:
+        await _remember(hub, undone, revert)
+    except MemoryUnavailable as error:
+        logger.warning("The revert %.10s is remembered at the next run. %s", revert.sha, error)
+    # Once only, so that running again does not overrule a later revision by a person.
+    note = f"Reverted by {revert.sha}."
+    if any(each.data.get("note") == note for each in await hub.case(undone.id).events()):
+        return False
+    rejected = undone.status is Status.FAILED
+    await hub.revise(undone.id, success=rejected, solution="REJECTED", note=note)
+    return True
+
+
+async def _remember(hub: Hub, undone: CaseView, revert: Commit) -> None:
     event = ReviewCompletedEvent(
         tenant=hub.principal.tenant,
         case_id=undone.id,
@@ -80,18 +95,15 @@ async def _revise(hub: Hub, undone: CaseView, revert: Commit) -> bool:
         detail="reverted",
         at=revert.date,
     )
-    try:
-        failures = [
-            each.error for each in (await hub.memory.store_all(review_facts(event))).failures
-        ]
-    except MemoryUnavailable as error:
-        failures = [error]
-    if failures:
-        logger.warning("The revert %.10s is not remembered yet. %s", revert.sha, failures[0])
-    # Once only, so that running again does not overrule a later revision by a person.
-    note = f"Reverted by {revert.sha}."
-    if any(each.data.get("note") == note for each in await hub.case(undone.id).events()):
-        return False
-    rejected = undone.status is Status.FAILED
-    await hub.revise(undone.id, success=rejected, solution="REJECTED", note=note)
-    return True
+    # The last one stored stands for them all.
+    *others, last = review_facts(event)
+    known = MemoryQuery(
+        entity_ids=[last.entity_id],
+        domain=last.domain,
+        tenant_id=last.tenant_id,
+        case_id=undone.id,
+        attributes=last.attributes,
+    )
+    if not await hub.memory.query(known):
+        for fact in (*others, last):
+            await hub.memory.store(fact)

@@ -15,6 +15,8 @@ from casehub.review.change import Change, PullRequest
 from casehub.review.git.diff import read_change
 from casehub.review.git.repository import Repository
 
+_RECENT = 20
+
 
 class LocalReview:
     def __init__(
@@ -28,6 +30,7 @@ class LocalReview:
         async def source(pr: PullRequest) -> Change:
             return await asyncio.to_thread(read_change, repository.path, pr)
 
+        self.repository = repository
         self.application = ReviewApplication(
             source, reviewers=reviewers, definition=definition, tenant=tenant
         )
@@ -35,6 +38,10 @@ class LocalReview:
 
     async def review(self, hub: Hub, pr: PullRequest) -> CaseView:
         """The same range, judged the same way, is the same case, which may wait for a person."""
+        # A person may have answered through a process that has no observer to remember it.
+        name = self.application.definition.qualified_name
+        for recent in await hub.cases(definition=name, limit=_RECENT):
+            await hub.case(recent.id).settle()
         key = f"range {pr.base_sha} {pr.head_sha} {self._method}"
         case = await self.application.start(hub, pr, key=key)
         if (await case.view()).status is Status.FAULTED:

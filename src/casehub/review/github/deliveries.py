@@ -11,7 +11,7 @@ from typing import Annotated
 from pydantic import AwareDatetime, BaseModel, Field, ValidationError
 
 from casehub import InvalidInput
-from casehub.review.change import CaseData
+from casehub.review.change import CaseData, PullRequest
 
 EVENTS = ("pull_request", "pull_request_review")
 
@@ -91,9 +91,16 @@ def newest(snapshots: Iterable[Snapshot], asked: Snapshot | None) -> Snapshot:
     return asked if asked and asked.at >= told.at else told
 
 
-def standing_reviews(deliveries: Iterable[Delivery], head_sha: str) -> list[PersonsReview]:
+def standing_reviews(deliveries: Iterable[Delivery], pr: PullRequest) -> list[PersonsReview]:
     """Each person's last review of this commit, unless it was dismissed. Objections come first."""
-    reviews = [each.review for each in deliveries if each.review and each.review.commit == head_sha]
+    reviews = [
+        each.review
+        for each in deliveries
+        if each.review
+        and each.review.commit == pr.head_sha
+        # Against another branch, the commit brings changes that its approver has not seen.
+        and (each.pr.target == pr.target or each.review.state != "approved")
+    ]
     in_order = sorted(reviews, key=lambda review: (review.id, review.state == "dismissed"))
     last = {review.by: review for review in in_order}
     standing = [review for review in last.values() if review.state != "dismissed"]

@@ -91,7 +91,7 @@ class Follower:
     async def _answer(self, review: CaseView, told: Deliveries) -> None:
         """By a signal, which unlike a task's answer may come before the task does."""
         present = (review.working.get("humanApproval") or {}).get("githubReview")
-        deciding = await self._deciding(told, review.working["pr"]["headSha"])
+        deciding = await self._deciding(told, PullRequest.model_validate(review.working["pr"]))
         if deciding and deciding.id != present:
             answer = {
                 "outcome": "APPROVED" if deciding.state == "approved" else "REJECTED",
@@ -102,8 +102,8 @@ class Follower:
         elif present and not deciding:
             await self._hub.case(review.id).signal("humanApproval", None)
 
-    async def _deciding(self, told: Deliveries, head_sha: str) -> PersonsReview | None:
-        for review in standing_reviews(told.deliveries.values(), head_sha):
+    async def _deciding(self, told: Deliveries, pr: PullRequest) -> PersonsReview | None:
+        for review in standing_reviews(told.deliveries.values(), pr):
             if self._approvers is None:
                 if await self._api.may_push(told.repo, review.by):
                     return review

@@ -6,6 +6,9 @@ from casehub.review.findings import Finding, Review
 from casehub.review.paths import is_product, is_python
 from casehub.review.reviewers import ruff
 
+# These depend on a project's frameworks, or on its oldest Python.
+_IGNORED = "B008,B905,B911,B912"
+
 
 @worker("style-review", name="ruff", attempts=2, concurrency=4)
 def review_style(change: Change) -> Review:
@@ -20,6 +23,6 @@ def review_style(change: Change) -> Review:
                 message=found.message,
                 serious=found.rule == "invalid-syntax" and is_product(found.path),
             )
-            for found in ruff.check(change.files, "--select=E4,E7,F,B", "--ignore=B008")
+            for found in ruff.check(change.files, "--select=E4,E7,F,B", f"--ignore={_IGNORED}")
         ]
     )
