@@ -48,7 +48,7 @@ def end(draft: Draft, command: commands.EndChild) -> None:
     assert isinstance(binding.action, SubCase)
     group = binding.action.group
     if command.status is Status.COMPLETED:
-        results.deliver(draft, item, command.working, command.child, "subcase", command.size)
+        results.deliver(draft, item, command.working, command.child, "subcase")
         check_group(draft, binding)
         return
 

@@ -23,6 +23,7 @@ Outline = tuple[str, str | None, tuple[str, ...]]
 
 decode_outlines = msgspec.json.Decoder(list[Outline]).decode
 _split = msgspec.json.Decoder(list[Raw]).decode
+_UNRECALLED: dict[str, Json] = {"memory": [], "precedents": [], "suggestion": None}
 _DECODERS = {name: msgspec.json.Decoder(fact).decode for name, fact in FACTS.items()}
 
 
@@ -59,9 +60,8 @@ class _Snapshot(Struct):
 
 def encode_snapshot(state: State) -> bytes:
     """Leaves out what is derived, and what was recalled."""
-    episodic = {
-        key: value for key, value in state.panels["episodic"].items() if key not in state.recalled
-    }
+    # Each key keeps its place, so that the panel reads the same after a restart.
+    episodic = {**state.panels["episodic"], **{key: _UNRECALLED[key] for key in state.recalled}}
     panels = {**state.panels, "episodic": episodic}
     bare = replace(state, recalled={}, panels=panels, ledger={})
     bare.live, bare.asking, bare.seen, bare.touched = {}, {}, {}, set()
@@ -78,8 +78,7 @@ def decode_snapshot(data: bytes, recalled: dict[str, Json]) -> State:
     snapshot = msgspec.json.decode(data, type=_Snapshot)
     state = snapshot.state
     state.recalled = recalled
-    nothing: dict[str, Json] = {"memory": [], "precedents": [], "suggestion": None}
-    state.panels["episodic"] = {**nothing, **state.panels["episodic"], **recalled}
+    state.panels["episodic"].update(recalled)
     for layer in snapshot.layers:
         state.ledger.setdefault(layer.path[:2], {})[layer.owner, layer.path] = layer.value
     items = [item for keyed in state.items.values() for item in keyed.values()]

@@ -96,7 +96,7 @@ def _retry(draft: Draft, command: commands.Retry) -> None:
         if item is None:
             continue
         if kept := item.kept:
-            results.deliver(draft, item, kept.result, kept.actor, kept.via, 0, kept.usage)
+            results.deliver(draft, item, kept.result, kept.actor, kept.via, kept.usage)
             children.check_group(draft, binding)
         elif isinstance(binding.action, SubCase):
             children.start(draft, item, binding.action)

@@ -11,6 +11,7 @@ from casehub.case.reading import guard_holds
 from casehub.case.routing import first_route
 from casehub.case.state import LIVE, REJECTED_AT_GATE, State, timer
 from casehub.definition import Binding, Capability, SubCase
+from casehub.errors import CasehubError
 from casehub.values import digest
 
 
@@ -21,7 +22,13 @@ def consider(draft: Draft, binding: Binding) -> None:
         _schedule(draft, binding)
     held = guards.get(name)
     if held is None or draft.touches(binding.guard_reads):
-        holds = guards[name] = guard_holds(binding, state.panels)
+        try:
+            holds = guards[name] = guard_holds(binding, state.panels)
+        except CasehubError:
+            guards.pop(name, None)
+            if _is_listening(draft, binding):
+                raise
+            return
     else:
         holds = held
     if not holds:
@@ -54,6 +61,16 @@ def should_fire(draft: Draft, binding: Binding, key: str) -> bool:
     if rests_on == REJECTED_AT_GATE:
         return False
     return rests_on != digest(draft.read.input(binding, key, draft.state.panels))
+
+
+def _is_listening(draft: Draft, binding: Binding) -> bool:
+    """In between, the guard of a binding with `listenPanel` is read only to re-arm it."""
+    return (
+        binding.listen_panel is None
+        or draft.state.panel_seqs.get(binding.listen_panel, 0) > draft.since
+        or binding.name in draft.freed
+        or binding.name in draft.prompted
+    )
 
 
 def _waits_for_a_drop(state: State, name: str) -> bool:

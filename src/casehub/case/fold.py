@@ -141,6 +141,8 @@ def _migrated(state: State, pen: Pen, fact: facts.CaseMigrated) -> None:
     for name in fact.panels:
         if name not in state.panels:
             pen.set((name,), {})
+    # As at the start, every binding is considered, whichever panel it listens to.
+    state.panel_seqs = dict.fromkeys(state.panels, state.seq)
     for name in fact.dropped_timers:
         del state.timers[name]
 

@@ -4,7 +4,7 @@ Each top-level key that a binding has written keeps its writes in order. Taking 
 the others, so a later write by someone else stays, and an overwritten value returns.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import NamedTuple, TypeAlias
 
 from casehub.case.panels import ABSENT, Panels, lookup, put
@@ -35,6 +35,16 @@ def record(ledger: Ledger, panels: Panels, owner: Owner | None, path: Path, valu
     # An owner's earlier write to the same path can never show again, and order matters.
     layers.pop((owner, path), None)
     layers[owner, path] = value
+
+
+def results_of(ledger: Ledger, binding: str, keys: Container[str]) -> list[Path]:
+    """Where these keys of a binding have written results."""
+    return [
+        path
+        for layers in ledger.values()
+        for owner, path in layers
+        if owner and owner.binding == binding and owner.key in keys and not owner.provisional
+    ]
 
 
 def less(ledger: Ledger, goes: Callable[[Owner], bool]) -> Ledger:

@@ -7,6 +7,7 @@ from casehub.case.reading import before_context_write
 from casehub.case.state import Item, Phase, State
 from casehub.definition import Binding, Capability, Definition
 from casehub.errors import CasehubError, Conflict
+from casehub.values import same
 
 
 def evidence_seqs(state: State) -> set[int]:
@@ -38,7 +39,11 @@ def migrate(draft: Draft, command: commands.Migrate) -> None:
             if item.stands:
                 then = command.contexts.get(item.evidence_seq, state.panels)
                 _reread_evidence(draft, binding, item, {**state.panels, **then})
-            if item.id in state.live:
+            if item.id not in state.live:
+                continue
+            if _outgrows_approval(draft, old.bindings[binding.name], binding, item):
+                draft.withdraw(item, "its input is no longer the one that was approved")
+            else:
                 _rebase(draft, binding, state.live[item.id])
 
 
@@ -81,6 +86,18 @@ def _reread_evidence(draft: Draft, binding: Binding, item: Item, then: Panels) -
         evidence = None  # What the result was about cannot be told, so it will not count.
     if evidence != item.evidence:
         draft.emit(facts.EvidenceRead(evidence, item.key), binding.name)
+
+
+def _outgrows_approval(draft: Draft, was: Binding, binding: Binding, item: Item) -> bool:
+    """Further attempts would see the input as the new definition projects it."""
+    approved = item.offer and item.offer.gate and item.phase is not Phase.ASKING
+    if not approved or item.kept or (item.once and item.called):
+        return False
+    seen = draft.state.seen[item.id]
+    try:
+        return not same(*(draft.read.input(each, item.key, seen) for each in (was, binding)))
+    except CasehubError:
+        return True
 
 
 def _rebase(draft: Draft, binding: Binding, item: Item) -> None:

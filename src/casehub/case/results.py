@@ -10,11 +10,11 @@ from casehub.case.reading import Unusable, before_context_write, guard_holds
 from casehub.case.state import Item
 from casehub.definition import Binding, Merge, Policy
 from casehub.errors import CasehubError, Conflict
-from casehub.values import Json, digest, same, show
+from casehub.values import Json, digest, encode, same, show
 
 
 def deliver(
-    draft: Draft, item: Item, result: Json, actor: str, via: Via, size: int, usage: Json = None
+    draft: Draft, item: Item, result: Json, actor: str, via: Via, usage: Json = None
 ) -> None:
     """Project and merge a result. Where that fails the result is kept, and the case faults."""
     binding, state = draft.binding_of(item), draft.state
@@ -24,7 +24,7 @@ def deliver(
         skipped = _taken_keys(draft, binding, output)
         written = {key: output[key] for key in output if key not in skipped} if skipped else output
         after = merged(state.panels, panel, written, deep=deep)
-        draft.require_room(size, after)
+        draft.require_room(len(encode(written)), after)
         evidence = draft.read.evidence(binding, item.key, after)
         memories = remembering.memories(draft, binding.name, after)
     except CasehubError as error:

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from casehub.case import facts
+from casehub.case import facts, ledger
 from casehub.case.draft import Draft
+from casehub.case.panels import ABSENT, lookup
 from casehub.case.reading import guard_holds
 from casehub.case.state import LIVE, Item
 from casehub.definition import Binding, HumanTask
@@ -70,8 +71,11 @@ def retract(
         draft.free(item, cut_short=item.phase in LIVE or binding.schedule is None)
         keys.append(item.key)
     if keys:
+        # A result that was wiped by the write that brought new evidence went all the same.
+        written = ledger.results_of(draft.state.ledger, binding.name, set(keys))
+        wiped = [path for path in written if lookup(draft.state.panels, path) is ABSENT]
         went = draft.emit(facts.BindingRetracted(reason, tuple(keys)), binding.name)
-        _cascade(draft, binding, went)
+        _cascade(draft, binding, went + wiped)
 
 
 def _cascade(draft: Draft, source: Binding, paths: list[Path]) -> None:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
 
-from casehub.case import candidates, commands, facts, remembering, results, retraction
+from casehub.case import candidates, children, commands, facts, remembering, results, retraction
 from casehub.case.draft import Draft
 from casehub.case.facts import Claim
 from casehub.case.panels import ABSENT, Panels, lookup, put
@@ -11,23 +12,31 @@ from casehub.case.reading import guard_holds
 from casehub.case.state import LIVE
 from casehub.definition import Binding, HumanTask
 from casehub.errors import CasehubError, Conflict, InvalidInput, PermissionDenied
-from casehub.expr import Path
+from casehub.expr import Path, PathSet
 from casehub.values import show, show_path
 
 _READ_ONLY = ("semantic", "episodic", "system")
 
+_Evidence = dict[str, dict[str, str | None]]
+"""By binding and key."""
+
 
 def signal(draft: Draft, command: commands.Signal) -> None:
     state, path = draft.state, command.path
-    _check_path(state.panels, path)
+    _check_path(state.panels, path, draft.limits.nesting)
     after = put(state.panels, path, command.value)
     matches = list(_matches(draft, path, after))
-    _check_sender(draft, command, matches, after)
+    outdated = _outdated(draft, matches, after)
+    # Anyone may wipe an answer with the news that voids it.
+    answers = [each for each in matches if not _is_voided(draft, each, outdated, after)]
+    _check_sender(draft, command, answers, after)
     draft.require_room(command.size, after)
 
     claims = _claims(draft, matches, after)
-    for claim in claims:
-        _retract_if_outdated(draft, claim, claims, after)
+    for name, evidence in outdated.items():
+        binding = draft.definition.bindings[name]
+        items = [state.items[name][key] for key in evidence]
+        retraction.retract(draft, binding, items, retraction.evidence_changed(binding), evidence)
     draft.emit(facts.Signalled(command.sender.id, path, command.value, claims))
     for claim in {(claim.binding, claim.key): claim for claim in claims}.values():
         try:
@@ -36,7 +45,11 @@ def signal(draft: Draft, command: commands.Signal) -> None:
             draft.fault(str(error), claim.binding)
 
 
-def _check_path(panels: Panels, path: Path) -> None:
+def _check_path(panels: Panels, path: Path, nesting: int) -> None:
+    if len(path) - 1 > nesting:
+        raise InvalidInput(
+            f"The signal's path has {len(path) - 1:,} keys, over the limit nesting of {nesting}."
+        )
     if path[0] in _READ_ONLY:
         raise InvalidInput(
             f"A signal cannot write {show_path(path)}: the {path[0]} panel is read-only. "
@@ -58,7 +71,7 @@ def _matches(draft: Draft, path: Path, after: Panels) -> Iterator[Claim]:
         for key, place in _places(binding, path, before, after):
             if len(path) > len(place):
                 # Without this, one field at a time would get round candidates and evidence.
-                if not _changes_evidence(draft, binding, key, before, after):
+                if _is_part_of_result(binding, place, path):
                     yield Claim(binding.name, key, path)
             elif lookup(before, place) is not ABSENT or lookup(after, place) is not ABSENT:
                 yield Claim(binding.name, key, place)
@@ -88,13 +101,13 @@ def _places(
                 yield key, place
 
 
-def _changes_evidence(
-    draft: Draft, binding: Binding, key: str, before: Panels, after: Panels
-) -> bool:
-    try:
-        return draft.read.evidence(binding, key, before) != draft.read.evidence(binding, key, after)
-    except CasehubError:
+def _is_part_of_result(binding: Binding, place: Path, path: Path) -> bool:
+    """Under the place there may also lie the evidence, and keys that the result never has."""
+    written = binding.output.written
+    if written and not PathSet(written).overlaps(PathSet([path[1:]])):
         return False
+    inside = PathSet(read for read in binding.evidence_reads if len(read) > len(place))
+    return not inside.overlaps(PathSet([path]))
 
 
 def _check_sender(
@@ -150,22 +163,29 @@ def _listed(draft: Draft, claim: Claim, panels: Panels) -> bool:
         return False
 
 
-def _retract_if_outdated(
-    draft: Draft, claim: Claim, claims: tuple[Claim, ...], after: Panels
-) -> None:
-    """A signal may bring new evidence together with a result. What was about the old one goes."""
-    binding, before = draft.definition.bindings[claim.binding], draft.state.panels
-    item = draft.state.item(claim.binding, claim.key)
-    if item is None or binding.evidence is None:
-        return
-    for own in claims:
-        if own.binding == claim.binding:
-            after = put(after, own.path, lookup(before, own.path))
-    with suppress(CasehubError):  # Reading the evidence for the result reports it.
-        evidence = draft.read.evidence(binding, claim.key, after)
-        if evidence != item.evidence:
-            reason = retraction.evidence_changed(binding)
-            retraction.retract(draft, binding, [item], reason, {claim.key: evidence})
+def _outdated(draft: Draft, matches: list[Claim], after: Panels) -> _Evidence:
+    """A signal may bring new evidence as it writes over a result. That result goes first."""
+    before, outdated = draft.state.panels, _Evidence()
+    for name, group in groupby(matches, lambda match: match.binding):
+        binding, own, news = draft.definition.bindings[name], list(group), after
+        if binding.evidence is None:
+            continue
+        for match in own:
+            news = put(news, match.path, lookup(before, match.path))
+        for match in own:
+            item = draft.state.item(name, match.key)
+            with suppress(CasehubError):  # The check of evidence that follows reports it.
+                if item and (now := draft.read.evidence(binding, match.key, news)) != item.evidence:
+                    outdated.setdefault(name, {})[match.key] = now
+    return outdated
+
+
+def _is_voided(draft: Draft, match: Claim, outdated: _Evidence, after: Panels) -> bool:
+    return (
+        match.key in outdated.get(match.binding, ())
+        and lookup(after, match.path) is ABSENT
+        and not draft.definition.bindings[match.binding].once
+    )
 
 
 def _take_as_result(draft: Draft, command: commands.Signal, claim: Claim) -> None:
@@ -200,3 +220,4 @@ def _take_as_result(draft: Draft, command: commands.Signal, claim: Claim) -> Non
     draft.emit(completed, binding.name)
     remembering.queue(draft, memories)
     results.rest(draft, item, seen, output, deep=True)
+    children.check_group(draft, binding)

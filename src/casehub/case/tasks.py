@@ -83,11 +83,13 @@ def asking_bindings(draft: Draft) -> list[Binding]:
 
 def withdraw_outdated(draft: Draft, binding: Binding) -> None:
     """Nobody should answer a question whose reason or whose facts have changed."""
-    if not draft.touches(binding.firing_reads):
+    # A write that repeats its `contextWrite` changes no value, and yet changes what lies under it.
+    masked = bool(binding.context_write)
+    if not (masked or draft.touches(binding.firing_reads)):
         return
     panels = before_context_write(binding, draft.state)
     holds = guard_holds(binding, panels)
-    if holds and not draft.touches(binding.input_reads):
+    if holds and not (masked or draft.touches(binding.input_reads)):
         return
     for item in [item for item in draft.state.asking.values() if item.binding == binding.name]:
         assert item.offer
@@ -129,7 +131,7 @@ def complete(draft: Draft, command: commands.CompleteTask) -> None:
 
     if not offer.gate:
         answer = {**command.data, "outcome": command.outcome, "completedBy": person.id}
-        results.deliver(draft, item, answer, person.id, "task", 0)
+        results.deliver(draft, item, answer, person.id, "task")
         return
     approved = command.outcome == "APPROVED"
     draft.emit(facts.GateAnswered(item.id, person.id, approved, command.data), item.binding)

@@ -69,9 +69,7 @@ def succeed(draft: Draft, command: commands.Succeed) -> None:
         late = facts.ResultRefused(command.item, command.worker, command.result)
         draft.emit(late, command.binding)
         return
-    results.deliver(
-        draft, item, command.result, command.worker, "worker", command.size, command.usage
-    )
+    results.deliver(draft, item, command.result, command.worker, "worker", command.usage)
 
 
 def fail(draft: Draft, command: commands.Fail) -> None:
