@@ -1,0 +1,179 @@
+"""What holds for any definition and any order of commands. CASEHUB_TEST_SEEDS tries more."""
+
+import os
+from collections import Counter
+from itertools import groupby
+
+import pytest
+from msgspec.structs import asdict
+
+from casehub import Limits
+from casehub.case import codec, commands, jobs
+from casehub.case.draft import Draft, Memo
+from casehub.case.facts import FACTS
+from casehub.case.fold import fold
+from casehub.case.reading import Reader
+from casehub.case.state import Phase
+from casehub.values import encode
+from tests.case.random_cases import BLANK, ROUTES, life, stamp, take
+
+SEEDS = range(int(os.environ.get("CASEHUB_TEST_SEEDS", "120")))
+
+
+def for_every_seed(check):
+    """One test for all seeds, which names those that fail."""
+
+    def test():
+        failures = {}
+        for seed in SEEDS:
+            try:
+                check(life(seed))
+            except Exception as error:
+                failures[seed] = error
+        for seed, error in failures.items():
+            error.add_note(f"This is seed {seed}. Those that fail: {list(failures)}")
+            raise error
+
+    return test
+
+
+def contents(state, *, less=()):
+    """With the panels as text, since the order of their keys shows in what workers are given."""
+    fields = {**asdict(state), "panels": encode(state.panels).decode()}
+    fields["ledger"] = {root: list(layers.items()) for root, layers in state.ledger.items()}
+    return {name: value for name, value in fields.items() if name not in ("touched", *less)}
+
+
+def read_back(draft):
+    return codec.decode_entries(draft.state.seq, draft.now, *codec.encode_entries(draft.entries))
+
+
+def batches(lived):
+    """The commands of each instant in one draft, except that a migration goes alone."""
+    definition, state = lived.definition, BLANK
+    for (now, _), steps in groupby(
+        lived.steps, lambda step: (step.now, isinstance(step.command, commands.Migrate))
+    ):
+        draft = Draft(definition, state, now, ROUTES, Limits())
+        for step in steps:
+            take(draft, step.command)
+        definition, state = draft.definition, draft.state
+        yield draft
+
+
+@for_every_seed
+def test_folding_the_stored_log_gives_each_live_state(lived):
+    state = BLANK
+    for step in lived.steps:
+        state = fold(state, read_back(step.draft))
+        assert contents(state) == contents(step.draft.state)
+
+
+@for_every_seed
+def test_a_snapshot_and_the_log_after_it_give_the_live_state(lived):
+    for at in range(0, len(lived.steps), 7):
+        state = codec.decode_snapshot(codec.encode_snapshot(lived.steps[at].draft.state), {})
+        for step in lived.steps[at + 1 : at + 10]:
+            state = fold(state, read_back(step.draft))
+            assert contents(state, less=["seen"]) == contents(step.draft.state, less=["seen"])
+
+
+class Forgetful(Reader):
+    def elements(self, binding, panels):
+        return Reader().elements(binding, panels)
+
+
+class Thorough(Draft):
+    """Evaluates every expression after every change, and remembers nothing."""
+
+    def touches(self, reads):
+        return True
+
+
+@for_every_seed
+def test_evaluating_only_what_changed_does_what_evaluating_everything_would(lived):
+    definition, state = lived.definition, BLANK
+    for step in lived.steps:
+        memo = Memo()
+        memo.reader = Forgetful()
+        draft = Thorough(definition, state, step.now, ROUTES, Limits(), memo)
+        take(draft, step.command)
+        assert step.draft.entries == draft.entries, step.command
+        definition, state = draft.definition, draft.state
+
+
+@for_every_seed
+def test_commands_that_share_a_commit_do_what_they_would_one_at_a_time(lived):
+    assert [entry for draft in batches(lived) for entry in draft.entries] == lived.entries
+
+
+@for_every_seed
+def test_a_refused_command_emits_nothing(lived):
+    assert [step for step in lived.steps if step.refused and step.draft.entries] == []
+
+
+def called_for(state):
+    wanted = {
+        (f"work/{item.id}/{item.run}", jobs.worker_address(item.binding, item.route.worker))
+        for item in state.live.values()
+        if item.phase is Phase.WORKING and not state.suspended
+        if item.called or not (item.once and state.faults)
+    }
+    if state.timers and not state.halted:
+        wanted.add((f"tick/{min(state.timers.values())}", jobs.ENGINE))
+    return wanted
+
+
+@for_every_seed
+def test_the_stored_jobs_are_those_that_the_state_calls_for(lived):
+    for drafts in ([step.draft for step in lived.steps], batches(lived)):
+        stored = {}
+        for draft in drafts:
+            added, dropped = jobs.plan(draft, {})
+            for name in dropped:
+                del stored[name]
+            assert stored.keys().isdisjoint(job.name for job in added)
+            stored.update({job.name: job.address for job in added if job.kind in ("work", "tick")})
+            assert set(stored.items()) == called_for(draft.state)
+
+
+def stamps_in(value):
+    for key, member in value.items() if isinstance(value, dict) else ():
+        yield from [key] if key.startswith("about/") else stamps_in(member)
+
+
+@for_every_seed
+def test_no_result_outlives_its_evidence(lived):
+    for step in lived.steps:
+        if step.draft.definition is not lived.definition:
+            return
+        panels = step.draft.state.panels
+        for found in stamps_in(panels["working"]):
+            _, name, key, _ = found.split("/")
+            assert found == stamp(lived.definition.bindings[name], key, panels), step.command
+
+
+@for_every_seed
+def test_work_marked_once_is_never_opened_again_after_its_call(lived):
+    called = set()
+    for step in lived.steps:
+        if step.draft.definition is not lived.definition:
+            return
+        for entry in step.draft.entries:
+            kind = type(entry.fact).__name__
+            if kind == "WorkerCalled":
+                called.add((entry.binding, step.draft.before.live[entry.fact.item].key))
+            elif kind == "PlanItemOpened":
+                assert (entry.binding, entry.fact.key) not in called
+
+
+@pytest.fixture(scope="module")
+def events_seen():
+    return Counter(type(entry.fact).__name__ for seed in SEEDS for entry in life(seed).entries)
+
+
+def test_the_random_cases_reach_the_events_of_every_rule(events_seen):
+    rules = {name for name in FACTS if name.startswith(("Plan", "Binding", "Milestone", "Goal"))}
+    rules |= {"RetractionWaived", "ResultKept", "ResultRefused", "GateAnswered", "CaseMigrated"}
+    rules |= {"ChildCancelled", "TaskExpired", "Ticked", "DelayElapsed", "ReroutesExhausted"}
+    assert rules - {"PlanItemRebased"} <= events_seen.keys()

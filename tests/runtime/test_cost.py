@@ -1,0 +1,84 @@
+"""Cost follows the change, not the case. It is counted in calls, which no busy machine sways."""
+
+import asyncio
+import sys
+from collections import Counter
+from contextlib import contextmanager
+
+from casehub import worker
+from tests.definitions import case_with, task, work
+from tests.runtime.stage import giving, in_memory
+
+GOALS = 29
+
+
+@contextmanager
+def calls_in_deciding():
+    """Counts the calls that folding, deciding and evaluating make."""
+    calls = Counter()
+
+    def count(frame, event, _):
+        if frame.f_globals["__name__"].startswith(("casehub.case", "casehub.expr")):
+            calls[event] += 1
+
+    sys.setprofile(count)
+    try:
+        yield calls
+    finally:
+        sys.setprofile(None)
+
+
+async def test_a_step_and_a_reopening_cost_at_60_000_events_what_they_did_at_600(stage):
+    # Each signal turns every goal over, which makes a long log quickly.
+    goals = [{"name": f"g{number}", "condition": ".n % 2 == 1"} for number in range(GOALS)]
+    definition = case_with(task("open"), work("a", ".step", input=".step"), goals=goals)
+    case = await stage.start(definition, {"n": 0}, giving("a"))
+
+    async def costs_at(events):
+        while (view := await case.view()).seq < events:
+            signals = min(100, (events - view.seq) // (GOALS + 1) + 1)
+            numbers = range(view.working["n"] + 1, view.working["n"] + 1 + signals)
+            await asyncio.gather(*(case.signal("n", n) for n in numbers))
+        for n in range(3):
+            await case.signal("n", view.working["n"] + 1 + n)
+        await stage.restart()
+        with calls_in_deciding() as reopening:
+            await case.task()
+        await case.after("step", -events)
+        with calls_in_deciding() as step:
+            await case.signal("step", events)
+            await case.until("PlanItemCompleted", after=(await case.view()).seq - 1)
+        return reopening.total(), step.total()
+
+    young, old = await costs_at(600), await costs_at(60_000)
+    assert 0 < old[0] < 2 * young[0]
+    assert 0 < old[1] < 2 * young[1]
+
+
+@in_memory
+async def test_of_a_thousand_extractions_only_those_that_fail_run_again(stage):
+    attempts, join = Counter(), giving("join", len)
+
+    @worker("extract", backoff=0)
+    async def extract(doc, work):
+        attempts[doc] += 1
+        if doc in (3, 50, 99) and work.attempt == 1:
+            raise OSError("The scanner has jammed.")
+        return {"pages": doc}
+
+    definition = case_with(
+        work("extract", input=None, forEach=".docs", itemKey=".", evidence="$item"),
+        work("join", "(.extract | length) == (.docs | length)", input=".extract"),
+        done=".join",
+    )
+    await stage.open(definition, workers=[extract, join])
+    costs = {}
+    for size in (100, 1000):
+        attempts.clear()
+        with calls_in_deciding() as calls:
+            view = await (await stage.another({"docs": list(range(size))})).wait()
+        costs[size] = calls.total()
+        assert view.working["join"] == size
+        assert attempts == {**dict.fromkeys(range(size), 1), 3: 2, 50: 2, 99: 2}
+    assert len(join.inputs) == 2
+    assert costs[1000] < 12 * costs[100]

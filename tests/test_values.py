@@ -1,0 +1,112 @@
+import re
+from base64 import b64encode
+from datetime import date
+from decimal import Decimal
+from enum import IntEnum, StrEnum
+from hashlib import sha256
+
+import pytest
+
+from casehub import InvalidInput, Limits
+from casehub.values import admit, check_name, digest, same, show, show_path
+
+
+def admitted(value, **limits):
+    return admit(value, "The input", Limits(**limits))[0]
+
+
+@pytest.mark.parametrize(
+    "value", [2**63 + 1, -(10**3999), 0.1, 1.0, -0.0, 1e308, "\0", "🧾e\u0301", {"": [None, True]}]
+)
+def test_json_comes_back_exactly(value):
+    assert repr(admitted(value)) == repr(value)
+
+
+def test_tuples_and_enums_become_plain_json():
+    value = {StrEnum("Key", "a").a: (IntEnum("Number", "one").one,)}
+    assert repr(admitted(value)) == "{'a': [1]}"
+
+
+def test_what_is_admitted_is_a_copy():
+    given = {"list": []}
+    admitted(given)["list"].append(1)
+    assert given == {"list": []}
+
+
+@pytest.mark.parametrize(
+    ("value", "cause"),
+    [
+        (float("nan"), "is NaN"),
+        (float("-inf"), "is infinite"),
+        (Decimal(1), "is of type Decimal"),
+        ({1}, "is of type set"),
+        (b"", "is of type bytes"),
+        (date(2026, 1, 1), "is of type date"),
+        ("\ud800", "holds a lone surrogate"),
+        pytest.param(10**4000, "is an integer of more than 4,000 digits", id="vast"),
+    ],
+)
+def test_what_is_not_json_is_refused_with_its_path(value, cause):
+    with pytest.raises(InvalidInput, match=re.escape(f'The input at .a[1]["b c"] {cause}')):
+        admitted({"a": [0, {"b c": value}]})
+
+
+@pytest.mark.parametrize(("key", "cause"), [(1, "keys must be text"), ("\ud800", "lone surrogate")])
+def test_a_bad_key_is_refused_in_a_message_that_can_be_printed(key, cause):
+    with pytest.raises(InvalidInput, match=cause) as refusal:
+        admitted({key: 1})
+    assert str(refusal.value).isascii()
+
+
+@pytest.mark.parametrize("nesting", [100, 10**6])
+def test_a_value_that_holds_itself_is_refused(nesting):
+    loop = []
+    loop.append(loop)
+    with pytest.raises(InvalidInput, match="nested deeper"):
+        admitted(loop, nesting=nesting)
+
+
+def test_a_value_may_reach_each_limit_but_not_pass_it():
+    assert admitted([["é"]], nesting=2, value_bytes=8) == [["é"]]
+    with pytest.raises(InvalidInput, match="limit nesting of 1"):
+        admitted([["é"]], nesting=1)
+    with pytest.raises(InvalidInput, match="8 bytes, over the limit value_bytes of 7"):
+        admitted([["é"]], value_bytes=7)
+
+
+@pytest.mark.parametrize("limit", [0, -1, 1.5, True, "8 MB"])
+def test_a_limit_is_a_positive_whole_number(limit):
+    with pytest.raises(InvalidInput, match="value_bytes must be 1 or more"):
+        Limits(value_bytes=limit)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "alike"),
+    [
+        ({"a": 1, "b": [{"c": 2, "d": 3}]}, {"b": [{"d": 3, "c": 2}], "a": 1}, True),
+        ([True], [1], False),
+        ({"a": None}, {}, False),
+        ([1, 2], [2, 1], False),
+        (2**63, 2**63 + 1, False),
+    ],
+)
+def test_values_are_the_same_just_when_their_digests_are(one, other, alike):
+    assert same(one, other) == (digest(one) == digest(other)) == alike
+
+
+def test_a_digest_is_the_head_of_the_sha256_of_sorted_json():
+    """Digests are stored, so this can never change."""
+    expected = b64encode(sha256(b'{"a":null,"b":[1]}').digest()[:16]).decode().rstrip("=")
+    assert digest({"b": [1], "a": None}) == expected
+
+
+@pytest.mark.parametrize("name", ["", "a\n", "a\tb", "\ud800", "x" * 513, None])
+def test_a_name_is_short_printable_text(name):
+    with pytest.raises(InvalidInput, match="1 to 512 printable characters for a group"):
+        check_name(name, "a group")
+
+
+def test_values_and_paths_are_shown_on_one_short_line():
+    assert show({"a": "line\nbreak"}) == '{"a": "line\\nbreak"}'
+    assert show("x" * 100, width=5) == '"xxx…'
+    assert [show_path(path) for path in ([], [0], ["a", "b.c"])] == [".", ".[0]", '.a["b.c"]']
