@@ -132,7 +132,10 @@ class Standings:
         return [
             Unmet(
                 text=_one_line(clause.text),
-                seen=[self._seen(path, value) for path, value in clause.seen.items()],
+                seen=sorted(
+                    (self._seen(path, value) for path, value in clause.seen.items()),
+                    key=lambda seen: clause.text.find(seen.path),
+                ),
             )
             for condition in conditions
             for clause in condition.failing(self._state.panels)

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from casehub.cli import review, terminal
+from casehub.cli import review, serve, terminal
 from casehub.cli.exits import Exit
 from casehub.cli.verbs import act, define, forget, look, memory, run
 from casehub.errors import CasehubError, MemoryUnavailable, StorageError
@@ -47,7 +47,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_before_any_verb)
-    for verbs in (define, run, look, act, forget, memory, review):
+    for verbs in (define, run, look, act, forget, memory, serve, review):
         verbs.register(app)
     return app
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 
 from casehub.cli import terminal, wording
@@ -9,6 +10,7 @@ from casehub.cli.exits import Exit, exit_for
 from casehub.cli.options import Shared
 from casehub.runtime.case import Case
 from casehub.runtime.views import CaseView
+from casehub.values import Json, same
 
 _GLANCE_SECONDS = 0.1
 _MOST_WAITS = 5
@@ -66,15 +68,15 @@ class Narrator:
                 terminal.note(f"  {line}")
 
 
-async def go_on(shared: Shared, case: Case, after: int) -> Exit:
+async def go_on(shared: Shared, case: Case, before: CaseView) -> Exit:
     """After an act on `case`, go as far as the workers allow, and report where it stands."""
-    view = await Narrator(case, after).follow(Patience(shared.timeout))
-    await report(shared, case, view)
+    view = await Narrator(case, before.seq).follow(Patience(shared.timeout))
+    await report(shared, case, view, given=before.working)
     return exit_for([view.status])
 
 
-async def report(shared: Shared, case: Case, view: CaseView, *, data: bool = False) -> None:
-    """With `data`, also the working panel."""
+async def report(shared: Shared, case: Case, view: CaseView, *, given: Mapping[str, Json]) -> None:
+    """In words, only those keys of the working panel that are not as `given`."""
     if shared.json:
         terminal.result_json(view)
     else:
@@ -82,7 +84,8 @@ async def report(shared: Shared, case: Case, view: CaseView, *, data: bool = Fal
         terminal.result(
             f"{view.id}  {wording.status_of(view)}  {goals}".rstrip(), status=view.status
         )
-        for line in wording.members(view.working) if data else ():
+        news = {key: now for key, now in view.working.items() if not same(now, given.get(key))}
+        for line in wording.members(news):
             terminal.result(line)
     if view.status not in ("COMPLETED", "FAILED", "CANCELLED"):
         why = await case.explain()

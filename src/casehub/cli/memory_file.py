@@ -1,6 +1,7 @@
 """Memories as JSON Lines: what `memory export` writes and `memory import` reads."""
 
-from datetime import UTC, date, datetime
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
 
 from casehub.cli.given import refuse_lines
 from casehub.definition.datafile import read_inputs
@@ -35,13 +36,12 @@ def read_memories(file: str, tenant: str) -> list[tuple[int, MemoryInput]]:
 
 def parse_time(text: object, what: str) -> datetime:
     """A date alone is its first moment in UTC. A time of day must name its zone."""
-    try:
-        if len(text := str(text).strip()) <= len("2026-01-31"):
-            return datetime.combine(date.fromisoformat(text), datetime.min.time(), UTC)
-        if (moment := datetime.fromisoformat(text)).tzinfo:
-            return moment
-    except ValueError:
-        pass
+    if isinstance(text, str):
+        with suppress(ValueError):
+            return datetime.combine(date.fromisoformat(text.strip()), time(), UTC)
+        with suppress(ValueError):
+            if (moment := datetime.fromisoformat(text.strip())).tzinfo:
+                return moment
     raise InvalidInput(
         f"{what} must be an ISO 8601 date, or a time with its zone such as 2026-01-31T09:00:00Z, "
         f"not {text!r:.60}."

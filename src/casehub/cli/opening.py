@@ -44,10 +44,12 @@ async def looking_hub(shared: Shared, definitions: Iterable[Definition] = ()) ->
     """A hub on a database that exists. It runs no jobs."""
     principal = principal_of(shared)
     require_database(shared.db, "--db")
+    if shared.memory:
+        require_database(shared.memory, "--memory")
     with stopping_gently():
         async with AsyncExitStack() as stack:
             memory = await _memory_of_hub(shared, stack)
-            opening = look_at_hub(shared.db, memory=memory)
+            opening = look_at_hub(shared.db, memory=memory, definitions=definitions)
             yield (await _enter(stack, opening)).acting_as(principal)
 
 
@@ -104,11 +106,12 @@ def require_database(address: str, option: str) -> None:
         raise NotFound(f"There is no database at {path}. Name yours with {option}.")
 
 
-async def _memory_of_hub(shared: Shared, stack: AsyncExitStack) -> MemoryStore | str | None:
-    if shared.embedder is None:
-        # Memory in the hub's own database is the default, which any process may write to.
-        return None if shared.memory == shared.db else shared.memory
-    return await _enter(stack, open_memory(shared.memory or shared.db, embedder=shared.embedder))
+async def _memory_of_hub(shared: Shared, stack: AsyncExitStack) -> MemoryStore | None:
+    """Opened before the hub, so that a wrong address or model leaves no new database behind."""
+    address = shared.memory or shared.db
+    if address == shared.db and shared.embedder is None:
+        return None  # The default, which any process may write to.
+    return await _enter(stack, open_memory(address, embedder=shared.embedder))
 
 
 async def _enter(stack: AsyncExitStack, opening: AbstractAsyncContextManager[T]) -> T:

@@ -46,7 +46,7 @@ class Run:
             view = await narrator.follow(self._patience)
         if self.to_the_end:
             view = await narrator.follow(self._patience, to_the_end=True)
-        await report(self.shared, case, view, data=True)
+        await report(self.shared, case, view, given=start.input)
         return exit_for([view.status])
 
     async def many(self, starts: Sequence[Start], parallel: int) -> Exit:

@@ -78,6 +78,10 @@ def members(data: Mapping[str, Json], indent: str = "  ") -> Iterator[str]:
 def detail_of(event: Event) -> str:
     """What an event says, for the log. Its `--json` has all of it."""
     said = {key: value for key, value in event.data.items() if key not in _BOOKKEEPING}
+    if offer := said.pop("offer", None):
+        said["asks"] = offer["title"]
+    if route := said.pop("route", None):
+        said["worker"] = route.get("worker")
     return ", ".join(f"{key} {show(value, 70)}" for key, value in said.items())
 
 

@@ -69,7 +69,7 @@ async def complete(
             with suppress(Conflict):  # It is closed, which is fine if the key is a repeat.
                 before = await hub.case((await hub.task(task)).case_id).view()
             case = await hub.complete_task(task, outcome, data=answer, key=key)
-            return await go_on(shared, case, (before or await case.view()).seq)
+            return await go_on(shared, case, before or await case.view())
 
 
 @verb(*ACTING)
@@ -139,7 +139,7 @@ async def revise(
             view = await hub.case(id).view()
             await hub.revise(view.id, success=success, solution=better, note=note)
             terminal.note(f"Revised: it was decided {'rightly' if success else 'wrongly'}.")
-            await go_on(shared, hub.case(view.id), view.seq)
+            await go_on(shared, hub.case(view.id), view)
 
 
 async def _act(shared: Shared, id: str, act: Callable[["Case"], Awaitable[None]]) -> Exit:
@@ -151,4 +151,4 @@ async def _act(shared: Shared, id: str, act: Callable[["Case"], Awaitable[None]]
             case = hub.case(id)
             before = await case.view()
             await act(case)
-            return await go_on(shared, case, before.seq)
+            return await go_on(shared, case, before)
