@@ -18,7 +18,9 @@ _JSON_LINES = (".jsonl", ".ndjson")
 _YAML = (".yaml", ".yml")
 
 
-def read_inputs(path: str | os.PathLike[str], limits: Limits) -> list[tuple[int, Json]]:
+def read_inputs(
+    path: str | os.PathLike[str], limits: Limits, *, may_be_empty: bool = False
+) -> list[tuple[int, Json]]:
     """Each value in a file, with its line. `-` is standard input.
 
     The suffix says what the file holds; without a known one, its text does. InvalidInput lists
@@ -31,6 +33,8 @@ def read_inputs(path: str | os.PathLike[str], limits: Limits) -> list[tuple[int,
     else:
         max_bytes = None if suffix in _JSON_LINES else limits.value_bytes
         text = read_text(path, max_bytes=max_bytes, limit=_SIZE_LIMIT)
+    if may_be_empty and not text.strip():
+        return []
     report = Report(name)
     inputs = _read(text, suffix, report, limits)
     if report.failed:

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, TypeAlias
 
 from casehub.case.draft import Memo
+from casehub.case.reading import Reader
 from casehub.case.state import State
+from casehub.runtime.bell import Bell
 from casehub.storage.log import Stored
 
 if TYPE_CHECKING:
@@ -33,11 +35,11 @@ class OpenCase:
     announced: Collection[str] = ()
     """Jobs that its last commit added. `stored` is new enough to run them."""
     users: int = 0
-
-    def replace(self, stored: Stored | None, memo: Memo | None = None) -> None:
-        self.stored, self.memo, self.announced = stored, memo, ()
-        for watcher in tuple(self.watchers):
-            watcher(stored.state if stored else None)
+    committing: bool = False
+    landed: Bell | None = None
+    """Rings when the commit that is under way has been answered."""
+    loading: asyncio.Lock | None = None
+    reader: Reader = field(default_factory=Reader)
 
 
 class Cache:
@@ -45,6 +47,8 @@ class Cache:
         self._cases: dict[tuple[str, str], OpenCase] = {}
         self._idle: OrderedDict[OpenCase, int] = OrderedDict()
         self._idle_bytes = 0
+        self.on_change: Callable[[OpenCase, State | None], None] = lambda case, state: None
+        """A watcher of every case."""
 
     def hold(self, tenant: str, case_id: str) -> OpenCase:
         """The case stays in memory until it is released."""
@@ -69,13 +73,17 @@ class Cache:
         ):
             self._evict()
 
+    def replace(self, case: OpenCase, stored: Stored | None, memo: Memo | None = None) -> None:
+        case.stored, case.memo = stored, memo
+        if stored is None or stored.erased:
+            case.reader = Reader()
+        self._tell(case, stored.state if stored else None)
+
     def doubt(self, case_ids: Collection[str] | None) -> None:
         """Another process has changed these cases, or with None perhaps any."""
         for case in list(self._cases.values()):
             if case_ids is None or case.id in case_ids:
-                case.announced = ()
-                for watcher in tuple(case.watchers):
-                    watcher(None)
+                self._tell(case, None)
 
     def forget_idle(self) -> None:
         while self._idle:
@@ -83,6 +91,12 @@ class Cache:
 
     def deciding(self) -> list["asyncio.Task[None]"]:
         return [case.deciding for case in self._cases.values() if case.deciding]
+
+    def _tell(self, case: OpenCase, state: State | None) -> None:
+        case.announced = ()
+        self.on_change(case, state)
+        for watcher in tuple(case.watchers):
+            watcher(state)
 
     def _evict(self) -> None:
         case, weight = self._idle.popitem(last=False)

@@ -10,12 +10,12 @@ from casehub.case import commands
 from casehub.case.instants import later
 from casehub.case.jobs import Job, Kind
 from casehub.errors import InvalidInput, NotFound
+from casehub.runtime import telemetry
+from casehub.runtime.calling import call, describe, is_own_cancellation
 from casehub.runtime.executor import Erased
 from casehub.runtime.family import Family
 from casehub.runtime.observers import Observer
-from casehub.runtime.telemetry import Telemetry
 from casehub.runtime.workers import pause_after
-from casehub.runtime.working import call, describe
 
 if TYPE_CHECKING:
     from casehub.runtime.engine import Engine
@@ -30,7 +30,6 @@ class Dispatch:
         """`observers` are by address."""
         self._engine = engine
         self._observers = observers
-        self._telemetry = Telemetry()
         family = Family(engine.executor, engine.starter)
         self._errands: dict[str, Callable[[Job], Awaitable[None]]] = {
             Kind.START_CHILD: family.start_child,
@@ -42,17 +41,17 @@ class Dispatch:
         }
 
     def run(self, job: Job) -> Awaitable[None]:
-        return self._telemetry.job(job, self._run)
+        return telemetry.job(job, self._run) if telemetry.is_on() else self._run(job)
 
-    async def _run(self, job: Job) -> None:
+    def _run(self, job: Job) -> Awaitable[None]:
         kind = job.kind
         if kind == Kind.WORK:
-            await self._engine.working.run(job)
-        elif kind == Kind.TICK:
-            with suppress(NotFound, Erased):
-                await self._engine.executor.submit(job.tenant, job.case_id, commands.Tick())
-        else:
-            await self._run_errand(job)
+            return self._engine.working.run(job)
+        return self._tick(job) if kind == Kind.TICK else self._run_errand(job)
+
+    async def _tick(self, job: Job) -> None:
+        with suppress(NotFound, Erased):
+            await self._engine.executor.submit(job.tenant, job.case_id, commands.Tick())
 
     async def _run_errand(self, job: Job) -> None:
         engine = self._engine
@@ -98,7 +97,6 @@ class Dispatch:
                 async with asyncio.timeout(observer.timeout):
                     await call(observer._function, arguments, threaded=observer._threaded)
             except (SystemExit, asyncio.CancelledError) as error:
-                task = asyncio.current_task()
-                if task and task.cancelling():
+                if is_own_cancellation(error):
                     raise
                 raise RuntimeError(describe(error)) from error

@@ -11,6 +11,7 @@ from casehub.identity import OPERATOR, Principal
 from casehub.learning.library import Library
 from casehub.limits import Limits
 from casehub.memory.store import Outbox
+from casehub.runtime import telemetry
 from casehub.runtime.adoption import Adoption
 from casehub.runtime.catalog import Catalog
 from casehub.runtime.clock import Clock, SteppedClock, reading_of
@@ -116,6 +117,7 @@ class Engine:
     async def serve(self) -> None:
         """Join the roster, and begin to run jobs, those left by an earlier process included."""
         staff = self._staff
+        telemetry.look_for_sdk()
         await self.executor.definitions.pin(self.catalog.definitions)
         await enrol(self.database, [*staff.members, *self.memory.members])
         await self.roster.refresh()

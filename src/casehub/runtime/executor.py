@@ -7,12 +7,13 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from casehub.case import commands
 from casehub.case.commands import Command
 from casehub.case.decide import decide
-from casehub.case.draft import Draft
+from casehub.case.draft import Draft, Memo
 from casehub.case.instants import Instant
 from casehub.case.routing import Routes
 from casehub.case.state import State
@@ -21,11 +22,11 @@ from casehub.errors import CasehubError, Conflict, NotFound, StorageError
 from casehub.learning import trust
 from casehub.learning.library import retaining
 from casehub.limits import Limits
+from casehub.runtime import telemetry
 from casehub.runtime.bell import Bell
 from casehub.runtime.cache import Cache, OpenCase
 from casehub.runtime.judging import with_trust
 from casehub.runtime.roster import Roster
-from casehub.runtime.telemetry import Telemetry
 from casehub.storage import log
 from casehub.storage.committing import prepare_commit
 from casehub.storage.definitions import Definitions
@@ -34,6 +35,7 @@ from casehub.storage.log import Log, Recall, Stored
 from casehub.storage.port import Birth, Database, Stale, Statement
 
 _MOST_IN_A_COMMIT = 200
+_OWN_COMMIT_SECONDS = 1.0
 _ALONE = (commands.Migrate, commands.Erase)
 """A migration's caller is told what it caused, and nothing may follow an erasure."""
 
@@ -46,8 +48,11 @@ class StartAgain(Exception):
     """Another case has just taken the key, or what the start has read may have been erased."""
 
 
-@dataclass(slots=True, frozen=True)
-class Newborn:
+class _Unchecked(Exception):
+    """A decision with no events, which no commit will prove to be up to date."""
+
+
+class Newborn(Struct, frozen=True):
     """What a start needs if its case does not exist yet."""
 
     definition: Definition
@@ -77,7 +82,6 @@ class Executor:
         self.committed = Bell()
         self._database = database
         self._roster = roster
-        self._telemetry = Telemetry()
         self._now = now
         self._limits = limits
         self._loop = asyncio.get_running_loop()
@@ -110,11 +114,22 @@ class Executor:
         """The case as it is on disk now."""
         case = self.cache.hold(tenant, case_id)
         try:
-            known = case.stored
-            stored = await self.log.load(tenant, case_id, known)
-            if stored is not known and case.stored is known and case.deciding is None:
-                case.replace(stored)
-            return stored
+            head = await self.log.head(tenant, case_id)
+            if case.committing and not head.is_in(case.stored):
+                # What is new is most likely this process's own commit, about to be answered.
+                case.landed = case.landed or Bell()
+                await case.landed.wait(case.landed.rings, _OWN_COMMIT_SECONDS)
+            if case.stored and head.is_in(case.stored):
+                return case.stored
+            case.loading = case.loading or asyncio.Lock()
+            async with case.loading:
+                known = case.stored
+                if known and head.is_in(known):
+                    return known
+                stored = await self.log.load_at(head, known)
+                if case.stored is known and case.deciding is None:
+                    self.cache.replace(case, stored)
+                return stored
         finally:
             self.cache.release(case)
 
@@ -139,7 +154,7 @@ class Executor:
                     outcomes = await self._decide_until_stored(case, requests)
                 except Exception as error:
                     # A commit that failed may yet be on disk. Only the log can say.
-                    case.replace(None)
+                    self.cache.replace(case, None)
                     outcomes = [error] * len(requests)
                 for request, outcome in zip(requests, outcomes, strict=True):
                     if request.done.cancelled():
@@ -170,6 +185,8 @@ class Executor:
                 continue
             try:
                 outcomes = await self._decide(case, requests, newborn, checked=checked)
+            except _Unchecked:
+                checked = await self._reload(case, newborn)
             except Stale:
                 await self._roster.refresh()
                 checked = await self._reload(case, newborn)
@@ -187,7 +204,7 @@ class Executor:
                 raise StartAgain from None
         else:
             if stored is not case.stored:
-                case.replace(stored)
+                self.cache.replace(case, stored)
         return True
 
     async def _decide(
@@ -213,26 +230,34 @@ class Executor:
         }
         routes = await self._routes(case.tenant, definition)
 
-        memo, case.memo = case.memo, None
+        memo, case.memo = case.memo or Memo(), None
+        memo.reader = case.reader
         draft = Draft(definition, stored.state, self._now(), routes, self._limits, memo)
         outcomes = [_take(draft, request, keys, statements) for request in requests]
         if not draft.entries:
             # A refusal, or nothing to do, may rest on a state that another process has left behind.
             if not checked:
-                raise Stale
+                raise _Unchecked
             case.memo = draft.memo
             return outcomes
 
         statements += retaining(draft)
         learned = trust.outcomes(draft)
         commit, after = prepare_commit(stored, draft, observers, birth, statements, learned)
-        number = await self._database.append(commit)
-        case.replace(replace(after, number=number) if birth else after, draft.memo)
+        case.committing = True
+        try:
+            number = await self._database.append(commit)
+        finally:
+            case.committing = False
+            if case.landed:
+                case.landed.ring()
+        self.cache.replace(case, replace(after, number=number) if birth else after, draft.memo)
         if draft.state.erased:
-            case.replace(None)
+            self.cache.replace(case, None)
         else:
             case.announced = {job.name for job in commit.add_jobs}
-        self._telemetry.committed(draft, len(requests))
+        if telemetry.is_on():
+            telemetry.committed(draft, len(requests))
         self.committed.ring()
         return outcomes
 

@@ -12,7 +12,6 @@ from casehub.errors import Conflict
 from casehub.runtime.executor import Executor, StartAgain
 from casehub.runtime.starting import Starter
 from casehub.storage.log import Stored
-from casehub.values import encode
 
 _ACTOR = "parent"
 
@@ -41,9 +40,7 @@ class Family:
         child = (await self._executor.read(job.tenant, job.case_id)).state
         if child.parent and child.ended:
             working = child.panels["working"]
-            ended = commands.EndChild(
-                child.parent.item, child.case_id, child.ended, working, len(encode(working))
-            )
+            ended = commands.EndChild(child.parent.item, child.case_id, child.ended, working)
             await self._executor.submit(job.tenant, child.parent.case_id, ended)
 
     async def _start(self, parent: Stored, seq: int, *, cancelled: bool) -> None:

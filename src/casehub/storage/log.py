@@ -36,6 +36,22 @@ class Stored(Struct, frozen=True):
     """The log after that."""
 
 
+class Head(NamedTuple):
+    """How far a case had come on disk, at one moment."""
+
+    tenant: str
+    case_id: str
+    number: int
+    seq: int
+    erased: bool
+    has_recalls: bool
+    epoch: int
+
+    def is_in(self, stored: Stored | None) -> bool:
+        """Whether `stored` is at least that new."""
+        return stored is not None and stored.state.seq >= self.seq and stored.epoch >= self.epoch
+
+
 class Recall(NamedTuple):
     """One piece of what a case recalled. `kind` is its key in the episodic panel."""
 
@@ -71,12 +87,18 @@ class Log:
     def __init__(self, database: Database) -> None:
         self._fetch = database.fetch
 
-    async def load(self, tenant: str, case_id: str, known: Stored | None = None) -> Stored:
-        """The case as it is now. What is `known` of it is not read again."""
+    async def head(self, tenant: str, case_id: str) -> Head:
         rows = await self._fetch(SQL["head"], case_id, tenant)
         if not rows:
             raise NotFound(f'There is no case "{case_id}".')
-        number, seq, erased, has_recalls, epoch = rows[0]
+        return Head(tenant, case_id, *rows[0])
+
+    async def load(self, tenant: str, case_id: str, known: Stored | None = None) -> Stored:
+        """The case as it is now. What is `known` of it is not read again."""
+        return await self.load_at(await self.head(tenant, case_id), known)
+
+    async def load_at(self, head: Head, known: Stored | None) -> Stored:
+        tenant, case_id, number, seq, erased, has_recalls, epoch = head
         if erased:
             return await self._tombstone(tenant, case_id, number, seq, epoch)
         try:

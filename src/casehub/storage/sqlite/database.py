@@ -45,7 +45,7 @@ class SqliteDatabase:
         self._writer = Writer(connection, path, self._begun, self._ending, threaded=threaded)
         self._accepted: list[Commit] = []
         self._notify: Callable[[Collection[str] | None], None] = lambda _: None
-        self._epoch = 0
+        self._epoch, self._epoch_in_doubt = 0, True
         self._data_version = 0
         self._others_wrote = False
         self._closed = False
@@ -58,7 +58,8 @@ class SqliteDatabase:
     async def write(self, *statements: Statement) -> None:
         def run(connection: sqlite3.Connection) -> None:
             _execute(connection, statements)
-            self._read_epoch(connection)
+            # In doubt from the next transaction on, since this one may yet be rolled back.
+            self._epoch, self._epoch_in_doubt = _read_epoch(connection), True
 
         await self._writer.submit(run)
 
@@ -126,20 +127,19 @@ class SqliteDatabase:
     def _begun(self, connection: sqlite3.Connection) -> None:
         self._accepted.clear()
         self._look_for_others(connection)
-        self._read_epoch(connection)
+        if self._epoch_in_doubt:
+            self._epoch, self._epoch_in_doubt = _read_epoch(connection), False
 
     def _ending(self, connection: sqlite3.Connection) -> None:
         _execute(connection, trust.statements(self._accepted))
         self._accepted.clear()
 
-    def _read_epoch(self, connection: sqlite3.Connection) -> None:
-        [[self._epoch]] = connection.execute(SQL["epoch"])
-
     def _look_for_others(self, connection: sqlite3.Connection) -> None:
         """A connection's `data_version` changes only when another connection commits."""
         [[version]] = connection.execute("PRAGMA data_version")
         if version != self._data_version:
-            self._data_version, self._others_wrote = version, True
+            self._data_version = version
+            self._others_wrote = self._epoch_in_doubt = True
 
     async def _poll(self) -> None:
         for polls in count():
@@ -168,6 +168,10 @@ class SqliteDatabase:
             self._told_position = rows[-1][0]
         self._notify({case_id for _, case_id in rows})
         self.queue.wake()
+
+
+def _read_epoch(connection: sqlite3.Connection) -> int:
+    return int(connection.execute(SQL["epoch"]).fetchall()[0][0])
 
 
 def _execute(connection: sqlite3.Connection, statements: Sequence[Statement]) -> None:

@@ -8,6 +8,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from casehub.case.instants import Instant
@@ -31,7 +32,7 @@ _Key = tuple[str, str]
 class _Lane:
     address: str
     limit: int
-    running: dict[_Key, "asyncio.Task[None]"] = field(default_factory=dict)
+    running: dict[_Key, "asyncio.Future[None]"] = field(default_factory=dict)
     ready: dict[_Key, Job] = field(default_factory=dict)
     look_at: Instant = _AT_ONCE
     """From this time on, the table may hold a due job that the lane does not know."""
@@ -110,7 +111,8 @@ class SqliteQueue:
             if not lane.ready:
                 return
             key = next(iter(lane.ready))
-            lane.running[key] = asyncio.create_task(self._deliver(lane, key, lane.ready.pop(key)))
+            lane.running[key] = running = asyncio.ensure_future(self._run(lane.ready.pop(key)))
+            running.add_done_callback(partial(self._ran, lane, key))
 
     def _look(self, lane: _Lane) -> None:
         now, limit = self._now(), len(lane.running) + _READY
@@ -123,14 +125,16 @@ class SqliteQueue:
             if (job.case_id, job.name) not in lane.running:
                 self._admit(lane, job)
 
-    async def _deliver(self, lane: _Lane, key: _Key, job: Job) -> None:
-        try:
-            await self._run(job)
-        except Exception:
-            logger.exception("Job %s of case %s failed, and will run again.", job.name, job.case_id)
-            await asyncio.sleep(_PAUSE_AFTER_ERROR)
-        finally:
-            del lane.running[key]
+    def _ran(self, lane: _Lane, key: _Key, ran: "asyncio.Future[None]") -> None:
+        if not ran.cancelled() and (error := ran.exception()):
+            logger.error("Job %s of case %s will run again.", key[1], key[0], exc_info=error)
+            ran.get_loop().call_later(_PAUSE_AFTER_ERROR, self._free, lane, key)
+        else:
+            self._free(lane, key)
+
+    def _free(self, lane: _Lane, key: _Key) -> None:
+        del lane.running[key]
         if self._undropped.pop(key, None):
             lane.look_at = _AT_ONCE
-        self._pump(lane)
+        if lane.ready or lane.look_at != _NEVER:
+            self._pump(lane)
