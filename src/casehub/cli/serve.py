@@ -1,8 +1,9 @@
 """Letting others in: `serve` for people and programs, `mcp` for an agent, and their tokens."""
 
 import os
+import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, redirect_stdout, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -89,11 +90,14 @@ async def mcp(shared: Shared, files: Files = None) -> None:
     from casehub.extras import require
 
     require("casehub.server.tools", "mcp")
-    from casehub.server.tools import serve_over
+    from casehub.server import create_mcp
 
+    wire = sys.stdout
     with terminal.results_apart(), suppress(Stopped):
         async with working_hub(shared, _definitions(files), create=True) as hub:
-            await serve_over(hub)
+            # The SDK takes the real stream over, and from then on diverts what workers print.
+            with redirect_stdout(wire):
+                await create_mcp(hub).run_stdio_async()
 
 
 @verb("db")

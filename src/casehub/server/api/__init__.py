@@ -1,0 +1,34 @@
+"""The JSON API. Each route is one call of `Hub`, `Case` or memory, which enforce the roles."""
+
+from fastapi import APIRouter, Depends
+from fastapi.security import HTTPBearer
+
+from casehub.server.api import cases, events, memories, oversight, tasks
+from casehub.server.problems import MEDIA_TYPE
+
+_PROBLEM = {
+    "description": "A problem, as in RFC 9457.",
+    "content": {
+        MEDIA_TYPE: {
+            "schema": {
+                "type": "object",
+                "required": ["type", "title", "status", "detail"],
+                "properties": {
+                    "type": {"type": "string"},
+                    "title": {"type": "string"},
+                    "status": {"type": "integer"},
+                    "detail": {"type": "string"},
+                },
+            }
+        }
+    },
+}
+
+router = APIRouter(
+    prefix="/api/v1",
+    # This only describes the token. The door has checked it.
+    dependencies=[Depends(HTTPBearer(auto_error=False))],
+    responses={"4XX": _PROBLEM, "503": _PROBLEM},
+)
+for part in (cases, events, tasks, memories, oversight):
+    router.include_router(part.router)

@@ -1,0 +1,52 @@
+"""What the routes' requests and answers have in common."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import Header, Query, Response
+from pydantic import BaseModel, ConfigDict
+
+from casehub.values import encode
+
+T = TypeVar("T")
+
+Limit = Annotated[int, Query(ge=1, le=500)]
+IdempotencyKey = Annotated[
+    str | None,
+    Header(description="A repeat changes nothing. With another body it is a conflict."),
+]
+
+
+class Form(BaseModel):
+    """A misspelt field is refused: a lost `dry_run` or `domain` must not pass."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class Json(Response):
+    """Encoded as the log encodes it, so that every value comes back as it went in."""
+
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return encode(content)
+
+
+@dataclass(frozen=True)
+class Items(Generic[T]):
+    items: list[T]
+
+
+@dataclass(frozen=True)
+class Page(Generic[T]):
+    """Pass `next` as `after` to go on. It is null on the last page."""
+
+    items: list[T]
+    next: str | None
+
+
+def page(found: Sequence[T], limit: int, cursor: Callable[[T], object]) -> Json:
+    """`found` holds one more than `limit` if there is a further page."""
+    items = list(found[:limit])
+    return Json(Page(items, str(cursor(items[-1])) if len(found) > limit else None))

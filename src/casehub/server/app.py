@@ -1,0 +1,61 @@
+"""`create_app`: the routes, put behind the door."""
+
+from functools import cache
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from casehub.errors import CasehubError
+from casehub.runtime.hub import Hub
+from casehub.server import api, metrics
+from casehub.server.access import TheSite
+from casehub.server.api.wire import Json
+from casehub.server.door import Door
+from casehub.server.pages import routes as pages
+from casehub.server.problems import refuse
+from casehub.server.site import Receiver, Site
+
+
+def create_app(hub: Hub, *, tenant: str = "default", github: Receiver | None = None) -> Door:
+    """An ASGI application for the hub that `open_hub` gave, to be served at a host's root.
+
+    `tenant` is that of whoever runs the server. `github` is an attached `GitHubIntegration`.
+    """
+    metrics.collect_measurements()
+    return Door(_routes(), Site(hub, tenant, github))
+
+
+@cache
+def _routes() -> FastAPI:
+    """They hold no state: the door hands each request its site."""
+    app = FastAPI(
+        title="casehub",
+        version=version("casehub"),
+        openapi_url="/api/v1/openapi.json",
+        # Both would load their scripts from elsewhere.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    for kind in (CasehubError, HTTPException, RequestValidationError, Exception):
+        app.add_exception_handler(kind, refuse)
+    app.add_api_route("/healthz", _health, methods=["GET", "HEAD"], include_in_schema=False)
+    app.add_api_route("/webhooks/github", _delivery, methods=["POST"], include_in_schema=False)
+    for router in (api.router, metrics.router, pages.router):
+        app.include_router(router)
+    return app
+
+
+async def _health(site: TheSite) -> Json:
+    await site.census.ping()
+    return Json({"status": "ok"})
+
+
+async def _delivery(request: Request, site: TheSite) -> Json:
+    """Its signature takes the place of a token, and the receiver checks it."""
+    if site.github is None:
+        raise HTTPException(404, "This server takes no webhooks.")
+    return Json({"outcome": await site.github.receive(request.headers, await request.body())}, 202)

@@ -1,0 +1,93 @@
+"""Templates, and the words in which they show times and values. All that they insert is escaped."""
+
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
+from importlib.metadata import version
+from itertools import islice
+from typing import Any
+from urllib.parse import urlencode
+
+import msgspec
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from casehub.values import Json, encode, show, storable
+
+_UNITS = (("d", 86400), ("h", 3600), ("min", 60))
+_GIST = 4
+
+
+def render(request: Request, template: str, *, status: int = 200, **context: Any) -> HTMLResponse:
+    html = _templates.get_template(template).render(
+        me=getattr(request.state, "caller", None),
+        now=request.state.site.now(),
+        **context,
+    )
+    # A browser drops a NUL in silence, which would make two texts look alike.
+    return HTMLResponse(storable(html).replace("\0", "␀"), status)
+
+
+def link(path: str, **query: object) -> str:
+    given = {name: value for name, value in query.items() if value}
+    return f"{path}?{urlencode(given)}" if given else path
+
+
+def _from_now(time: datetime, now: datetime) -> str:
+    seconds = (time - now).total_seconds()
+    for unit, length in _UNITS:
+        if abs(seconds) >= length:
+            count = round(abs(seconds) / length)
+            return f"in {count} {unit}" if seconds > 0 else f"{count} {unit} ago"
+    return "in a moment" if seconds > 1 else "just now"
+
+
+def _in_utc(time: datetime | str, pattern: str = "%Y-%m-%d %H:%M:%S UTC") -> str:
+    moment = datetime.fromisoformat(time) if isinstance(time, str) else time
+    return moment.astimezone(UTC).strftime(pattern)
+
+
+def _indented(value: Json) -> str:
+    return msgspec.json.format(encode(value), indent=2).decode()
+
+
+def _gist(data: Mapping[str, Json]) -> list[tuple[str, str]]:
+    """The first few plain values, which tell one case from another in a list."""
+    return list(islice(_leaves(data), _GIST))
+
+
+def _leaves(data: Mapping[str, Json]) -> Iterator[tuple[str, str]]:
+    for key, value in data.items():
+        if isinstance(value, dict):
+            yield from _leaves(value)
+        elif value is not None and not isinstance(value, list):
+            yield key[:40], value[:80] if isinstance(value, str) else show(value)
+
+
+def _is_plain(value: Json) -> bool:
+    """Text that reads as itself without quotes: not `12`, `null` or nothing at all."""
+    if not isinstance(value, str) or not value or value != value.strip():
+        return False
+    return (
+        value not in ("null", "true", "false") and not value.lstrip("-").replace(".", "").isdigit()
+    )
+
+
+_templates = Environment(
+    loader=PackageLoader("casehub.server.pages"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.globals.update(link=link, release=version("casehub"))
+_templates.filters.update(
+    from_now=_from_now,
+    utc=_in_utc,
+    indented=_indented,
+    brief=show,
+    gist=_gist,
+    json_size=lambda value: len(encode(value)),
+)
+_templates.tests.update(plain=_is_plain)

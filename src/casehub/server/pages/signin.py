@@ -1,0 +1,61 @@
+"""Signing in, with a one-time link or a token, and signing out."""
+
+import re
+from contextlib import suppress
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from casehub.server.access import TheCaller, TheSite, cookie_name, identify
+from casehub.server.pages.posting import Posted, fields_of, go_to
+from casehub.server.pages.rendering import render
+from casehub.storage.tokens import SESSION_LIFE
+
+router = APIRouter()
+
+# To a browser, `//host` and `/\host` are other sites.
+_OUR_OWN = re.compile(r"/(?![/\\])[!-~]*")
+
+
+@router.get("/signin")
+async def follow_link(request: Request, site: TheSite, code: str = "") -> Response:
+    if code and (session := await site.tokens.session_from_link(code)):
+        return _enter(request, session, "/")
+    with suppress(HTTPException):
+        await identify(site, request)
+        return go_to("/")
+    if not code:
+        return render(request, "signin.html", next="/")
+    error = "That link has been used, or has expired. Sign in with a token."
+    return render(request, "signin.html", status=401, next="/", error=error)
+
+
+@router.post("/signin")
+async def sign_in(request: Request, site: TheSite) -> Response:
+    fields = await fields_of(request)
+    place = fields["next"] if _OUR_OWN.fullmatch(fields.get("next", "")) else "/"
+    if session := await site.tokens.session_from_token(fields.get("token", "").strip()):
+        return _enter(request, session, place)
+    error = "That token is unknown, or has been revoked."
+    return render(request, "signin.html", status=401, next=place, error=error)
+
+
+@router.post("/signout")
+async def sign_out(request: Request, caller: TheCaller, _: Posted) -> Response:
+    if caller.grant.kind == "session":
+        await caller.site.tokens.revoke(caller.grant)
+    response = go_to("/signin")
+    response.delete_cookie(cookie_name(request))
+    return response
+
+
+def _enter(request: Request, session: str, place: str) -> Response:
+    response = go_to(place)
+    response.set_cookie(
+        cookie_name(request),
+        session,
+        max_age=int(SESSION_LIFE.total_seconds()),
+        httponly=True,
+        secure=request.url.scheme == "https",
+        samesite="lax",
+    )
+    return response

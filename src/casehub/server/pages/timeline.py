@@ -1,0 +1,122 @@
+"""Events in words, each with what it changed."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from casehub.runtime.events import Event
+from casehub.values import Json, show, show_path
+
+_SENTENCES = {
+    "CaseStarted": "Started by {actor}",
+    "Signalled": "Signal from {actor}",
+    "CaseSuspended": "Suspended by {actor}",
+    "CaseResumed": "Resumed by {actor}",
+    "CaseRetried": "Retried by {actor}",
+    "CaseMigrated": "Moved to another definition by {actor}",
+    "CaseFaulted": "faulted",
+    "CaseEnded": "Ended as {status}",
+    "CaseHeld": "Put on hold by {actor}",
+    "CaseReleased": "Hold lifted by {actor}",
+    "MemoryQueued": "Remembered about {entity}",
+    "GoalReached": "Goal {goal} reached",
+    "GoalLost": "Goal {goal} no longer holds",
+    "MilestoneEntered": "Milestone {milestone} entered",
+    "MilestoneReached": "Milestone {milestone} reached",
+    "MilestoneLost": "Milestone {milestone} no longer holds",
+    "MilestoneOverdue": "Milestone {milestone} is overdue",
+    "BindingRetracted": "retracted",
+    "PlanItemOpened": "began",
+    "PlanItemCompleted": "completed by {actor}",
+    "PlanItemDeclined": "declined by {actor}",
+    "PlanItemFailed": "failed with {actor}",
+    "PlanItemWithdrawn": "withdrawn",
+    "AttemptFailed": "had an attempt by {actor} fail",
+    "WorkAssigned": "given to {route[worker]}",
+    "ReroutesExhausted": "has nobody left to try",
+    "ResultKept": "has a result from {actor} that could not be merged",
+    "ResultRefused": "refused a late result from {actor}",
+    "TaskExpired": "is overdue",
+    "ChildStarted": "started a sub-case",
+}
+_BOOKKEEPING = {"BindingRested", "EvidenceRead", "GuardDropped", "SubjectsNoted", "WorkerCalled"}
+_TROUBLE = re.compile("Fault|Fail|Overdue|Expired|Exhausted|Kept")
+_MOST_CHANGES = 8
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Moment:
+    seq: int
+    at: datetime
+    binding: str | None
+    text: str
+    tone: str
+    note: str
+    changes: list[tuple[str, str]]
+    """Paths and their new values."""
+    unshown: int
+    panels: tuple[str, ...]
+    child: str | None
+
+
+def moments(events: Iterable[Event]) -> list[Moment]:
+    """Newest first, without the engine's notes to itself."""
+    shown = (each for each in events if each.changed_panels or each.type not in _BOOKKEEPING)
+    return [_moment(event) for event in shown][::-1]
+
+
+def _moment(event: Event) -> Moment:
+    data, writes, text = event.data, _writes(event), _sentence(event)
+    return Moment(
+        seq=event.seq,
+        at=event.at,
+        binding=event.binding,
+        text=text if event.binding else text[:1].upper() + text[1:],
+        tone=_tone(event),
+        note=data.get("reason") or data.get("note") or data.get("text") or "",
+        changes=[(_place(path), show(value, 160)) for path, value in writes[:_MOST_CHANGES]],
+        unshown=max(len(writes) - _MOST_CHANGES, 0),
+        panels=event.changed_panels,
+        child=data.get("child"),
+    )
+
+
+def _sentence(event: Event) -> str:
+    data = event.data
+    if event.type == "PlanItemOpened" and "offer" in data:
+        return f"asked: {data['offer']['title']}"
+    if event.type == "PlanItemOpened" and data.get("route", {}).get("worker"):
+        return _SENTENCES["WorkAssigned"].format_map(data)
+    if event.type == "GateAnswered" and data:
+        return f"{'approved' if data['approved'] else 'rejected'} at its gate by {data['actor']}"
+    if event.type == "CaseRevised" and data:
+        return f"Marked {'right' if data['success'] else 'wrong'} by {data['actor']}"
+    try:
+        return _SENTENCES[event.type].format_map(data)
+    except KeyError:
+        # Its type says enough, or its data has been erased.
+        return re.sub(r"(?<=.)(?=[A-Z])", " ", event.type).lower()
+
+
+def _tone(event: Event) -> str:
+    if event.type == "CaseEnded":
+        return str(event.data.get("status", "")).lower()
+    if event.type in ("PlanItemCompleted", "GoalReached", "MilestoneReached"):
+        return "done"
+    return "stuck" if _TROUBLE.search(event.type) else ""
+
+
+def _writes(event: Event) -> list[tuple[list[str], Json]]:
+    data = event.data
+    if event.type == "Signalled" and data:
+        return [(data["path"], data["value"])]
+    if event.type == "GateAnswered":
+        return [([key], value) for key, value in data.get("data", {}).items()]
+    written = data.get("input") or data.get("output") or data.get("context_write") or {}
+    panel, skipped = data.get("panel", "working"), data.get("skipped", ())
+    return [([panel, key], value) for key, value in written.items() if key not in skipped]
+
+
+def _place(path: list[str]) -> str:
+    return show_path(path[1:] if path[0] == "working" and len(path) > 1 else path)

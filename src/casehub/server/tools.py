@@ -1,0 +1,177 @@
+"""A hub as tools for an agent, over the Model Context Protocol.
+
+Every tool acts as the hub's principal, and none takes a tenant. None completes a task either: a
+task is a question to a person.
+"""
+
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import wraps
+from importlib.metadata import version
+from typing import Annotated, Any
+
+from mcp.server.mcpserver import MCPServer
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from pydantic import Field, SkipValidation, WithJsonSchema
+
+from casehub.case.state import Status
+from casehub.errors import CasehubError
+from casehub.identity import OPERATOR
+from casehub.memory import MemoryInput, MemoryQuery
+from casehub.runtime.case import Case
+from casehub.runtime.hub import Hub
+from casehub.server.offerings import offerings
+from casehub.server.site import catalog_of
+from casehub.values import decode, encode, storable
+
+_INSTRUCTIONS = """\
+casehub runs cases: long-lived work whose next step depends on what is known so far.
+Start one of list_definitions with start_case. If it is left WAITING, explain_case says what for.
+Give it news with signal_case. Tasks are for people to complete."""
+
+Limit = Annotated[int, Field(ge=1, le=200)]
+Wait = Annotated[
+    float, Field(ge=0, le=60, description="Seconds to give the work that is running to finish.")
+]
+Key = Annotated[str | None, Field(description="A repeat with the same key changes nothing.")]
+# Under any other annotation, the SDK turns text such as "null" or "[1]" into what it spells.
+AnyValue = Annotated[str, SkipValidation, WithJsonSchema({"description": "Any JSON value."})]
+
+
+def create_mcp(hub: Hub) -> MCPServer:
+    """An MCP server whose tools act as `hub.principal`."""
+    server = MCPServer(
+        "casehub", instructions=_INSTRUCTIONS, version=version("casehub"), log_level="WARNING"
+    )
+    tools = _Tools(hub)
+    looking = (
+        tools.list_definitions,
+        tools.list_cases,
+        tools.get_case,
+        tools.explain_case,
+        tools.list_events,
+        tools.list_tasks,
+        tools.search_memory,
+    )
+    for tool in (*looking, tools.start_case, tools.signal_case, tools.store_memory):
+        hints = ToolAnnotations(read_only_hint=tool in looking)
+        server.add_tool(_answering(tool), annotations=hints, structured_output=False)
+    return server
+
+
+class _Tools:
+    """The docstrings here are what the agent reads."""
+
+    def __init__(self, hub: Hub) -> None:
+        self._hub = hub
+        self._tenant = hub.principal.tenant
+
+    async def list_definitions(self) -> object:
+        """The kinds of case that can be started."""
+        return {"items": offerings(catalog_of(self._hub))}
+
+    async def start_case(
+        self, definition: str, input: dict[str, Any], key: Key = None, wait: Wait = 10
+    ) -> object:
+        """Start a case of the named definition, and return it."""
+        return await _settled(await self._hub.start(definition, input, key=key), wait)
+
+    async def list_cases(
+        self,
+        status: Status | None = None,
+        definition: str | None = None,
+        limit: Limit = 20,
+        after: str | None = None,
+    ) -> object:
+        """Cases without their data, newest first. `after` is the last id of the previous page."""
+        views = await self._hub.cases(
+            status=status, definition=definition, limit=limit, after=after
+        )
+        brief = ("id", "definition", "status", "stalled", "fault", "updated_at")
+        return {"items": [{field: getattr(view, field) for field in brief} for view in views]}
+
+    async def get_case(self, case_id: str, wait: Wait = 0) -> object:
+        """A case's status and data."""
+        return await _settled(self._hub.case(case_id), wait)
+
+    async def explain_case(self, case_id: str) -> object:
+        """Why a case is where it is: what it waits for, and which conditions do not hold."""
+        return await self._hub.case(case_id).explain()
+
+    async def list_events(self, case_id: str, limit: Limit = 50, after: int = 0) -> object:
+        """What has happened to a case, oldest first. `after` is an event's `seq`."""
+        return {"items": await self._hub.case(case_id).events(limit=limit, after=after)}
+
+    async def signal_case(
+        self,
+        case_id: str,
+        path: str,
+        value: AnyValue,
+        key: Key = None,
+        wait: Wait = 10,
+    ) -> object:
+        """Write a value into a case at a dotted path such as `payment.amount`. Returns the case."""
+        case = self._hub.case(case_id)
+        await case.signal(path, value, key=key)
+        return await _settled(case, wait)
+
+    async def list_tasks(
+        self, case_id: str | None = None, limit: Limit = 20, after: str | None = None
+    ) -> object:
+        """The open tasks of the person you act for, oldest first."""
+        return {"items": await self._hub.tasks(case_id=case_id, limit=limit, after=after)}
+
+    async def store_memory(
+        self,
+        entity_id: str,
+        domain: str,
+        text: str,
+        attributes: dict[str, str] | None = None,
+        key: Annotated[str | None, Field(description="Replaces the memory with this key.")] = None,
+    ) -> object:
+        """Keep a fact about an entity, such as `customer:7`, in a domain, such as `payments`."""
+        self._hub.principal.require_role(OPERATOR, "write memory")
+        fact = MemoryInput(
+            entity_id=entity_id,
+            domain=domain,
+            tenant_id=self._tenant,
+            text=text,
+            attributes=attributes or {},
+            key=key,
+        )
+        return {"id": await self._hub.memory.store(fact)}
+
+    async def search_memory(
+        self, entity_ids: list[str], domain: str, question: str | None = None, limit: Limit = 10
+    ) -> object:
+        """Facts about the entities: newest first, or by relevance to a question."""
+        query = MemoryQuery(
+            entity_ids=entity_ids,
+            domain=domain,
+            tenant_id=self._tenant,
+            question=question,
+            limit=limit,
+        )
+        return {"items": await self._hub.memory.query(query)}
+
+
+async def _settled(case: Case, wait: float) -> object:
+    if wait:
+        with suppress(TimeoutError):
+            return await case.settle(timeout=wait)
+    return await case.view()
+
+
+def _answering(tool: Callable[..., Awaitable[object]]) -> Callable[..., Awaitable[CallToolResult]]:
+    """A refusal is an answer that the agent can read and act on."""
+
+    @wraps(tool)
+    async def answer(**arguments: Any) -> CallToolResult:
+        try:
+            data = encode(await tool(**arguments))
+        except CasehubError as error:
+            return CallToolResult(content=[TextContent(text=storable(str(error)))], is_error=True)
+        text = TextContent(text=data.decode())
+        return CallToolResult(content=[text], structured_content=decode(data))
+
+    return answer
