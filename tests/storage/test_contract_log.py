@@ -128,12 +128,13 @@ async def test_upserts_of_shared_rows_from_two_processes_all_count(database, oth
     assert await rows(database, "SELECT rank FROM roster") == [(40,)] * 3
 
 
-async def test_only_stored_commits_add_to_trust(database, other):
-    done = [Outcome("model", "score", 1.0, 0.25, 1.0)]
+@pytest.mark.parametrize("statements", [[], [("DELETE FROM roster", ())]])
+async def test_only_stored_commits_add_to_trust(database, other, statements):
+    done = {"outcomes": [Outcome("model", "score", 1.0, 0.25, 1.0)], "statements": statements}
     number = await database.append(commit("a"))
     await outcomes(
-        *(each.append(commit("a", number, 2, outcomes=done)) for each in (database, other)),
-        *(database.append(commit(id, outcomes=done, epoch=1 + (id == "d"))) for id in "bcd"),
+        *(each.append(commit("a", number, 2, **done)) for each in (database, other)),
+        *(database.append(commit(id, **done, epoch=1 + (id == "d"))) for id in "bcd"),
     )
     assert await trust.totals(database, "acme") == [Outcome("model", "score", 3.0, 0.75, 3.0)]
 

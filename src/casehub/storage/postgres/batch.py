@@ -92,9 +92,9 @@ class Batch:
 
     @property
     def further_sql(self) -> set[str]:
-        """What may run after the statement `append`."""
+        """What may run after the statement `append`. Most batches have nothing."""
         found = {sql for request in self.requests for sql, _ in request.statements}
-        return found | {trust.SQL["add"]} if any(each.outcomes for each in self.commits) else found
+        return found and found | {trust.SQL["add"]}
 
     @property
     def needs_turn(self) -> bool:
@@ -115,10 +115,14 @@ class Batch:
         adding = {(job.case_id, job.name) for job, _ in self.jobs}
         dropping = [key for key in _dropped(self.commits) if key not in adding]
         jobs = [(job.case_id, job.name, job.address, job.due, status) for job, status in self.jobs]
+        # Trust comes last in a transaction, so where more is to follow it is left to `runs`.
+        learning = () if self.further_sql else self.commits
+        outcomes = [(each.case_id, each.tenant, *row) for each in learning for row in each.outcomes]
         return [
             *zip(*map(_row, self.commits), strict=True),
-            *(list(zip(*dropping, strict=True)) or [()] * 2),
-            *(list(zip(*jobs, strict=True)) or [()] * 5),
+            *_columns(dropping, 2),
+            *_columns(jobs, 5),
+            *_columns(outcomes, 7),
         ]
 
     def runs(self, landing: Landing) -> Iterator[tuple[str, list[Sequence[Any]]]]:
@@ -162,6 +166,10 @@ class Batch:
 
 def _dropped(commits: Iterable[Commit]) -> Iterator[JobKey]:
     return ((commit.case_id, name) for commit in commits for name in commit.drop_jobs)
+
+
+def _columns(rows: Sequence[Sequence[Any]], width: int) -> list[Sequence[Any]]:
+    return list(zip(*rows, strict=True)) if rows else [()] * width
 
 
 def _row(commit: Commit) -> tuple[Any, ...]:

@@ -99,7 +99,7 @@ class PostgresQueue:
             self._lanes.stirred.clear()
             try:
                 await self._round()
-            except (StorageError, *FAILURES) as error:
+            except Exception as error:
                 self._link.is_broken_by(error)
                 self._lanes.unsure = True
                 if not outage:

@@ -58,7 +58,7 @@ WITH receipt AS ({receipt}
 ), issued AS (
     INSERT INTO pgqueuer (id, priority, entrypoint, payload, dedupe_key, status, queue_manager_id)
     SELECT ticket, 0, address, convert_to(number || ' ' || name, 'UTF8'),
-        number || ' ' || name || ' ' || address,
+        encode(sha256(convert_to(number || ' ' || name || ' ' || address, 'UTF8')), 'hex'),
         status::pgqueuer_status, CASE WHEN status = 'picked' THEN $1::uuid END
     FROM adding WHERE ticket IS NOT NULL
     ON CONFLICT DO NOTHING RETURNING id
@@ -71,6 +71,21 @@ WITH receipt AS ({receipt}
     SELECT number, name, address, due, ticket FROM ticketed
     ON CONFLICT (case_number, name) DO UPDATE SET address = excluded.address, due = excluded.due,
         ticket = excluded.ticket, failures = 0, error = NULL
+), learned AS (
+    -- What `trust.statements` does, in the same order. All nodes want these few rows, and here
+    -- they are not held while a client takes its time.
+    INSERT INTO trust (tenant, worker, capability, good, bad, observations)
+    SELECT tenant, worker, capability, sum(good), sum(bad), sum(observations)
+    FROM stored, unnest(
+        $29::text[], $30::text[], $31::text[], $32::text[],
+        $33::float8[], $34::float8[], $35::float8[]
+    ) AS outcomes (id, tenant, worker, capability, good, bad, observations)
+    WHERE numbers ? id GROUP BY tenant, capability, worker
+    ORDER BY tenant COLLATE "C", capability COLLATE "C", worker COLLATE "C"
+    ON CONFLICT (tenant, capability, worker) DO UPDATE SET
+        good = trust.good + excluded.good,
+        bad = trust.bad + excluded.bad,
+        observations = trust.observations + excluded.observations
 )
 SELECT
     coalesce(numbers, '{}')::text,
@@ -152,7 +167,7 @@ WITH fallen_due AS MATERIALIZED (
 ), issued AS (
     INSERT INTO pgqueuer (id, priority, entrypoint, payload, dedupe_key, status)
     SELECT ticket, 0, $1, convert_to(case_number || ' ' || name, 'UTF8'),
-        case_number || ' ' || name || ' ' || $1, 'queued'
+        encode(sha256(convert_to(case_number || ' ' || name || ' ' || $1, 'UTF8')), 'hex'), 'queued'
     FROM fallen_due ON CONFLICT DO NOTHING RETURNING id
 ), noted AS (
     UPDATE jobs SET ticket = fallen_due.ticket FROM fallen_due

@@ -136,7 +136,6 @@ class Writer:
             await self._recover(connection, batch.requests, error)
             return
         batch.release()
-        batch.start_jobs(landing)
         for request in batch.requests:
             if request.commit is None:
                 _answer(request.done, None)
@@ -145,6 +144,8 @@ class Writer:
                 self._loop.call_later(request.pause, self._put, request)
             else:
                 _answer(request.done, landing.numbers.get(request.commit.case_id) or Stale())
+        # Last, so that those who committed have noted the new state by the time a job reads it.
+        batch.start_jobs(landing)
 
     async def _store(self, connection: Connection, batch: Batch) -> Landing:
         """Raises `StorageError` if the outcome is unknown. After any other, nothing is stored."""
