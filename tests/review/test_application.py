@@ -43,8 +43,8 @@ async def test_a_verdict_given_by_signal_is_remembered_in_its_own_tenant(db):
             assert await remembered(hub, entity) == [("human-approval", "COMPLETED", "rejected")]
 
 
-async def test_500_lines_need_no_person(db):
-    async with reviewing(db, {"notes.txt": "line\n" * 500}) as (_, case):
+async def test_500_lines_need_no_person():
+    async with reviewing(":memory:", {"notes.txt": "line\n" * 500}) as (_, case):
         assert (await case.view()).status == "COMPLETED"
 
 
@@ -59,9 +59,9 @@ async def test_with_the_memory_backend_down_the_review_still_finishes(db):
 
 
 @pytest.mark.parametrize("answer", [None, {"finding": []}, {"outcome": "fine"}])
-async def test_a_reviewer_that_answers_nonsense_fails_and_a_person_is_asked(db, answer):
+async def test_a_reviewer_that_answers_nonsense_fails_and_a_person_is_asked(answer):
     broken = worker("licence-review", name="broken", attempts=1)(lambda change: answer)
-    async with reviewing(db, {"a.txt": "a\n"}, reviewers=[broken]) as (hub, _):
+    async with reviewing(":memory:", {"a.txt": "a\n"}, reviewers=[broken]) as (hub, _):
         assert [task.binding for task in await hub.tasks()] == ["human-approval"]
         assert await remembered(hub, "reviewer:broken") == [("licence-review", "FAILED", None)]
 
@@ -77,13 +77,13 @@ async def test_a_review_that_one_worker_declines_goes_to_the_next(db):
         assert await remembered(hub, "reviewer:ruff") == [("style-review", "COMPLETED", "approved")]
 
 
-async def test_a_serious_finding_is_never_lost_among_advice(db):
+async def test_a_serious_finding_is_never_lost_among_advice():
     @worker("noisy-review")
     def noisy(change: Change) -> Review:
         advice = [Finding(path="a", line=n, message="Hm.") for n in range(300)]
         return Review(findings=[*advice, Finding(path="z", message="No.", serious=True)])
 
-    async with reviewing(db, {"a.txt": "a\n"}, reviewers=[noisy]) as (_, case):
+    async with reviewing(":memory:", {"a.txt": "a\n"}, reviewers=[noisy]) as (_, case):
         result = (await case.view()).working["noisyReview"]
     assert (result["outcome"], result["findings"][0]["path"]) == ("REJECTED", "z")
     assert result["omitted"] == 101

@@ -70,7 +70,7 @@ def test_the_rest_is_advice(path, text):
 
 
 def test_a_token_s_prefix_inside_a_word_is_nothing():
-    text = "def test_one_outwei" + "ghs_many_mere_completions_of_the_same_worker(): ...\n"
+    text = "def test_one_outweighs" + "_many_mere_completions_of_the_same_worker(): ...\n"
     assert review_security(adding({"app.py": text})).findings == []
 
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from casehub import Case, Hub, InvalidInput, PermissionDenied, WorkContext, Worker, worker
 from casehub.review.change import Change, ChangeSource, PullRequest, remembering_recent
-from casehub.review.definition import DEFINITION_PATH, review_definition
+from casehub.review.definition import review_definition
 from casehub.review.findings import Review, as_result
 from casehub.review.needs import require_extra
 from casehub.review.observer import ReviewOutcomeObserver
@@ -40,9 +40,7 @@ class ReviewApplication:
         require_extra("detect_secrets", "ruff")
         theirs = list(reviewers)
         self._source = remembering_recent(source)
-        self.definition = review_definition(
-            definition or DEFINITION_PATH, (each.capability for each in theirs)
-        )
+        self.definition = review_definition(definition, (each.capability for each in theirs))
         self.definitions = [self.definition]
         ours: list[Worker[..., Any]] = [analyse_diff, review_security, review_style, review_tests]
         self.workers = [

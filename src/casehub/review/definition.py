@@ -4,6 +4,7 @@ import io
 import os
 import tempfile
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,16 @@ from casehub import Definition, DefinitionError, InvalidInput, load_definition
 DEFINITION_PATH = Path(__file__).with_name("pr-review.yaml")
 
 
-def review_definition(path: str | os.PathLike[str], capabilities: Iterable[str]) -> Definition:
-    written = load_definition(path)
+@cache
+def packaged_definition(path: Path) -> Definition:
+    return load_definition(path)
+
+
+def review_definition(
+    path: str | os.PathLike[str] | None, capabilities: Iterable[str]
+) -> Definition:
+    """With no `path`, ours."""
+    written = packaged_definition(DEFINITION_PATH) if path is None else load_definition(path)
     extra = sorted(set(capabilities) - written.capabilities.keys())
     if not extra:
         return written
@@ -36,7 +45,7 @@ def review_definition(path: str | os.PathLike[str], capabilities: Iterable[str])
         _bind(tree, name)
     yaml.dump(tree, text)
     with tempfile.TemporaryDirectory() as folder:
-        extended = Path(folder, Path(path).name)
+        extended = Path(folder, Path(written.file).name)
         extended.write_text(text.getvalue(), encoding="utf-8")
         return load_definition(extended)
 

@@ -58,6 +58,6 @@ def open_site(github):
 
 
 @pytest.fixture
-async def site(open_site, db):
-    async with open_site(db) as opened:
+async def site(open_site, tmp_path):
+    async with open_site(tmp_path / "cases.db") as opened:
         yield opened

@@ -108,13 +108,14 @@ async def test_a_repeat_changes_nothing(site):
     assert await site.hub.cases() == before
 
 
-async def test_deliveries_that_arrive_at_once_open_one_case(site):
+async def test_deliveries_that_arrive_at_once_open_one_case(open_site, db):
     deliveries = [signed("pull_request", pull("edited", second)) for second in range(10)]
-    await asyncio.gather(*(site.receive(*each) for each in deliveries))
-    await site.settle()
-    [inbox] = await site.hub.cases(definition="github-deliveries")
-    assert len(inbox.working["deliveries"]) == 10
-    assert len(await site.reviews()) == 1
+    async with open_site(db) as site:
+        await asyncio.gather(*(site.receive(*each) for each in deliveries))
+        await site.settle()
+        [inbox] = await site.hub.cases(definition="github-deliveries")
+        assert len(inbox.working["deliveries"]) == 10
+        assert len(await site.reviews()) == 1
 
 
 async def test_a_new_commit_voids_the_verdicts_on_the_last(site, github):

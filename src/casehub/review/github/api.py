@@ -6,7 +6,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable
 from email.utils import parsedate_to_datetime
-from functools import cached_property
+from functools import cache
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -117,16 +117,18 @@ class GitHubApi:
             "User-Agent": "casehub",
         }
         try:
-            async with httpx.AsyncClient(verify=self._trust, timeout=30) as client:
+            async with httpx.AsyncClient(verify=_trust(), timeout=30) as client:
                 return await client.request(method, self._url + path, json=body, headers=headers)
         except httpx.HTTPError as error:
             raise GitHubError(f"GitHub gives no answer to {method} {path}: {error!r}") from None
 
-    @cached_property
-    def _trust(self) -> "ssl.SSLContext":
-        import httpx
 
-        return httpx.create_ssl_context()
+@cache
+def _trust() -> "ssl.SSLContext":
+    """Loading the certificates takes longer than a request."""
+    import httpx
+
+    return httpx.create_ssl_context()
 
 
 def _pause(response: "httpx.Response", refusals: int) -> float | None:

@@ -21,10 +21,10 @@ from casehub import (
     Status,
     WorkContext,
     Worker,
-    load_definition,
     worker,
 )
 from casehub.review.application import ReviewApplication
+from casehub.review.definition import packaged_definition
 from casehub.review.github.api import GitHubApi
 from casehub.review.github.deliveries import EVENTS, Addressed, read_delivery
 from casehub.review.github.files import read_change
@@ -72,7 +72,7 @@ class GitHubIntegration:
             definition=definition,
             tenant=tenant,
         )
-        self._inbox = load_definition(Path(__file__).with_name("pull-request.yaml"))
+        self._inbox = packaged_definition(Path(__file__).with_name("pull-request.yaml"))
         self._root: Hub | None = None
         self._attached = asyncio.Event()
 
