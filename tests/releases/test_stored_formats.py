@@ -1,0 +1,88 @@
+"""What an earlier release stored opens whole, and its cases can be finished."""
+
+import gzip
+import json
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import asyncpg
+import pytest
+
+from casehub import CaseEnded, Principal, Status, observer, open_hub
+from casehub.memory import MemoryQuery
+from casehub.testing import ManualClock
+from tests.releases.story import HERE, approve, payer, read, shown
+
+FORMATS = ["format-1"]
+
+
+@pytest.fixture(params=FORMATS)
+async def told(request, db):
+    """Fills `db` with what a release stored, and gives what that release said of it."""
+    kind = "postgres" if db.startswith("postgres") else "sqlite"
+    stored = gzip.decompress((HERE / f"{request.param}.{kind}.gz").read_bytes())
+    if kind == "sqlite":
+        Path(db).write_bytes(stored)
+    else:
+        connection = await asyncpg.connect(db)
+        await connection.execute(stored.decode())
+        await connection.close()
+    return json.loads(gzip.decompress((HERE / f"{request.param}.{kind}.json.gz").read_bytes()))
+
+
+@pytest.fixture
+def clock(told):
+    return ManualClock(datetime.fromisoformat(told["now"]))
+
+
+async def test_every_case_looks_as_it_did(db, told, clock):
+    ids = told["ids"]
+    async with open_hub(db, clock=clock) as hub:
+        views = await shown(hub)
+        for case_id in views:
+            events = await hub.case(case_id).events()
+            assert [event.seq for event in events] == list(range(1, len(events) + 1))
+        assert (await hub.find("claim", "long")).id == ids["long"]
+        await hub.case(ids["failed"]).signal("review", {"outcome": "REJECTED"}, key="verdict")
+        acme = hub.acting_as(Principal("ana", tenant="acme", groups={"adjusters"}))
+        assert [task.case_id for task in await acme.tasks()] == [ids["foreign"]]
+    assert views == told["views"]
+    assert {view["status"] for view in views.values()} == set(Status)
+
+
+async def test_what_was_learned_is_still_there(db, told, clock):
+    query = MemoryQuery(entity_ids=["customer:c1"], domain="claims", tenant_id="default")
+    async with open_hub(db, clock=clock) as hub:
+        assert [memory.text for memory in await hub.memory.query(query)] == ["A claim."] * 2
+        trust = {score.worker: score.trust for score in await hub.trust()}
+        receipt = await hub.erase_subject("customer:c1", dry_run=True)
+    assert trust["pay"] < 0.5 < trust["read"]
+    assert (receipt.held, receipt.counts["precedents"]) == ([told["ids"]["failed"]], 1)
+
+
+async def test_every_open_case_can_be_finished(db, told, clock):
+    ended = []
+
+    @observer(CaseEnded)
+    async def audit(event):
+        ended.append(event.case_id)
+
+    async with open_hub(db, workers=[read, payer()], observers=[audit], clock=clock) as hub:
+        cases = {part: hub.case(case_id) for part, case_id in told["ids"].items()}
+        await clock.advance(timedelta(days=2))
+        assert "review" in (await cases["long"].view()).system["workItemEscalated"]
+        await cases["faulted"].retry()
+        await cases["suspended"].resume()
+        await cases["stalled"].signal("amount", 5)
+        await approve(hub, cases["long"], 1)
+        await cases["long"].signal("amount", 7)
+        assert "review" not in (await cases["long"].view()).working
+
+        left = {"faulted": 0, "gated": 1, "waiting for a child": 2}
+        left |= dict.fromkeys(["overdue", "stalled", "suspended", "running"], 3)
+        for part, approvals in left.items():
+            await approve(hub, cases[part], approvals)
+            view = await cases[part].view()
+            assert (part, view.status) == (part, "COMPLETED")
+            assert view.panels["extracted"] == {"pages": {"0": {"length": 2}, "1": {"length": 1}}}
+    assert cases["unobserved"].id in ended

@@ -1,0 +1,80 @@
+"""casehub as a stranger installs it: outside the checkout, with nothing but what it declares."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+
+pytestmark = pytest.mark.timeout(600)
+
+
+def run(*command, cwd=None):
+    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def install(environment, *what):
+    pip = [sys.executable, "-m", "pip", "--python", environment / "bin/python", "install"]
+    run(*pip, "--quiet", "--no-compile", "--constraint", ROOT / "requirements-dev.txt", *what)
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder, cwd=ROOT)
+    return next(folder.glob("*.whl"))
+
+
+@pytest.fixture(params=["wheel", "git"])
+def source(request):
+    if request.param == "wheel":
+        return request.getfixturevalue("wheel").as_uri()
+    if not (ROOT / ".git").exists():
+        pytest.skip("This is not a git checkout.")
+    return f"git+{ROOT.as_uri()}"
+
+
+def test_init_works_without_extras_and_review_and_serve_with_theirs(source, tmp_path, monkeypatch):
+    environment = tmp_path / "environment"
+    casehub = environment / "bin/casehub"
+    run(sys.executable, "-m", "venv", "--without-pip", environment)
+    others = [each for each in os.environ["PATH"].split(os.pathsep) if str(ROOT) not in each]
+    monkeypatch.setenv("PATH", os.pathsep.join([str(casehub.parent), *others]))
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    monkeypatch.chdir(tmp_path)
+
+    install(environment, f"casehub @ {source}")
+    assert "COMPLETED" in run(*shlex.split(run(casehub, "init", "my project")))
+    refused = subprocess.run([casehub, "serve"], capture_output=True, text=True, check=False)
+    assert (refused.returncode, '"server" extra' in refused.stderr) == (2, True)
+
+    install(environment, f"casehub[review,server] @ {source}")
+    git = ["git", "-C", "my project", "-c", "user.name=Ana", "-c", "user.email=ana@example.com"]
+    for step in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
+        run(*git, *step)
+    reviewed = json.loads(run(casehub, "review", "my project", "--history", "1", "--json"))
+    assert reviewed["status"] == "COMPLETED"
+
+    command = [casehub, "serve", "--port", "0"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command, **pipes) as server:
+        try:
+            found = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in server.stdout)
+            address = next(filter(None, found))[0]
+            token = run(casehub, "token", "create", "ana").strip()
+            page = urllib.request.Request(
+                f"{address}/", headers={"Authorization": f"Bearer {token}"}
+            )
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(page) as answer:
+                assert "<html" in answer.read().decode()
+        finally:
+            server.terminate()
