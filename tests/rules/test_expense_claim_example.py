@@ -1,4 +1,4 @@
-"""examples/expense-claim: rules, an agent and a person in one case."""
+"""examples/expense_claim: rules, an agent and a person in one case."""
 
 import json
 import runpy
@@ -10,7 +10,7 @@ from casehub import Principal, open_hub
 from casehub.definition import load_definition
 from casehub.errors import PermissionDenied
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "expense-claim"
+EXAMPLE = Path(__file__).parents[2] / "examples" / "expense_claim"
 ANA = Principal("ana", groups={"managers"})
 
 
