@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, redirect_stdout, suppress
+from contextlib import asynccontextmanager, redirect_stdout
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
@@ -86,6 +86,8 @@ async def mcp(shared: Shared, files: Files = None) -> None:
 
     Every tool acts as --as, in --tenant.
     """
+    import asyncio
+
     from casehub.cli.opening import working_hub
     from casehub.extras import require
 
@@ -93,11 +95,15 @@ async def mcp(shared: Shared, files: Files = None) -> None:
     from casehub.server import create_mcp
 
     wire = sys.stdout
-    with terminal.results_apart(), suppress(Stopped):
-        async with working_hub(shared, _definitions(files), create=True) as hub:
-            # The SDK takes the real stream over, and from then on diverts what workers print.
-            with redirect_stdout(wire):
-                await create_mcp(hub).run_stdio_async()
+    try:
+        with terminal.results_apart():
+            async with working_hub(shared, _definitions(files), create=True) as hub:
+                # The SDK takes the real stream over, and from then on diverts what workers print.
+                with redirect_stdout(wire):
+                    await asyncio.shield(create_mcp(hub).run_stdio_async())
+    except Stopped:
+        # The hub is closed. The SDK reads in a thread that only the end of its input would stop.
+        os._exit(0)
 
 
 @verb("db")

@@ -6,6 +6,7 @@ from importlib.metadata import version
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from casehub.errors import CasehubError
 from casehub.runtime.hub import Hub
@@ -40,7 +41,7 @@ def _routes() -> FastAPI:
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    for kind in (CasehubError, HTTPException, RequestValidationError, Exception):
+    for kind in (CasehubError, HTTPException, RequestValidationError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, refuse)
     app.add_api_route("/healthz", _health, methods=["GET", "HEAD"], include_in_schema=False)
     app.add_api_route("/webhooks/github", _delivery, methods=["POST"], include_in_schema=False)

@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from casehub import errors
 from casehub.server.pages.rendering import render
@@ -63,6 +64,8 @@ def problem_of(error: Exception) -> Problem:
 def _status_and_detail(error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException):
         return error.status_code, error.detail
+    if isinstance(error, ClientDisconnect):
+        return 400, "The body was cut short."
     if isinstance(error, RequestValidationError):
         faults = error.errors()[:_MOST_FAULTS]
         if faults[0]["type"] == "json_invalid":

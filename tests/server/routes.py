@@ -1,0 +1,102 @@
+"""Every route of the server, with a request that it accepts and the least that the caller needs."""
+
+from typing import NamedTuple
+
+
+class Route(NamedTuple):
+    method: str
+    path: str
+    needs: str = ""
+    """A role, or `analyst` for the task's group."""
+    json: object = None
+    form: dict | None = None
+    query: str = ""
+    subject: str = ""
+    """The state that its case must be in, if not waiting."""
+
+    def __str__(self):
+        return f"{self.method} {self.path}"
+
+
+FACT = {"entity_id": "customer:c1", "domain": "payments", "text": "A fact."}
+ENTITY = "entity_id=customer:c1"
+
+API = [
+    Route("GET", "/openapi.json"),
+    Route("GET", "/me"),
+    Route("GET", "/definitions"),
+    Route("POST", "/cases", "operator", {"definition": "fraud-check"}),
+    Route("GET", "/cases"),
+    Route("GET", "/cases/by-key", query="definition=fraud-check&key=pay-7"),
+    Route("GET", "/cases/{case}"),
+    Route("GET", "/cases/{case}/explanation"),
+    Route("GET", "/cases/{case}/events"),
+    Route("GET", "/cases/{case}/stream", subject="cancel"),
+    Route("GET", "/cases/{case}/wait", subject="cancel"),
+    Route("GET", "/cases/{case}/settle"),
+    Route("POST", "/cases/{case}/signals", "operator", {"path": "a", "value": 1}),
+    Route("POST", "/cases/{case}/cancel", "operator"),
+    Route("POST", "/cases/{case}/suspend", "operator"),
+    Route("POST", "/cases/{case}/resume", "operator", subject="suspend"),
+    Route("POST", "/cases/{case}/retry", "operator", subject="fault"),
+    Route("POST", "/cases/{case}/revisions", "operator", {"success": False}, subject="pay"),
+    Route("POST", "/cases/{case}/migrate", "admin", {"definition": "fraud-check"}),
+    Route("POST", "/cases/{case}/hold", "admin", {"reason": "An audit."}),
+    Route("POST", "/cases/{case}/release", "admin", subject="hold"),
+    Route("GET", "/stream"),
+    Route("GET", "/tasks"),
+    Route("GET", "/tasks/{task}"),
+    Route("POST", "/tasks/{task}/complete", "analyst", {"outcome": "APPROVED"}),
+    Route("POST", "/memories", "operator", FACT),
+    Route("POST", "/memories/batch", "operator", {"items": [FACT]}),
+    Route("POST", "/memories/restore", "operator", {"items": [FACT]}),
+    Route("GET", "/memories", query=f"{ENTITY}&domain=payments"),
+    Route("GET", "/memories/count", query=ENTITY),
+    Route("GET", "/memories/export", "admin"),
+    Route("DELETE", "/memories", "admin", query=ENTITY),
+    Route("DELETE", "/memories/{memory}", "admin"),
+    Route(
+        "POST",
+        "/memories/erase-across-tenants",
+        "admin",
+        {"entity_id": "customer:c1", "tenant_ids": ["default"]},
+    ),
+    Route("GET", "/trust"),
+    Route("POST", "/erasures", "admin", {"entity_id": "customer:c1"}),
+    Route("POST", "/prunings", "admin", {"older_than_days": 0}, subject="pay"),
+    Route("GET", "/roster", "operator"),
+    Route("DELETE", "/roster/{worker}", "admin"),
+]
+
+PAGES = [
+    Route("GET", "/"),
+    Route("GET", "/static/{script}"),
+    Route("GET", "/cases"),
+    Route("GET", "/cases/{case}"),
+    Route("POST", "/cases/{case}/signal", "operator", form={"path": "a", "value": "1"}),
+    Route("POST", "/cases/{case}/cancel", "operator"),
+    Route("POST", "/cases/{case}/suspend", "operator"),
+    Route("POST", "/cases/{case}/resume", "operator", subject="suspend"),
+    Route("POST", "/cases/{case}/retry", "operator", subject="fault"),
+    Route(
+        "POST",
+        "/cases/{case}/revise",
+        "operator",
+        form={"success": "no", "note": ""},
+        subject="pay",
+    ),
+    Route("POST", "/cases/{case}/hold", "admin", form={"reason": "An audit."}),
+    Route("POST", "/cases/{case}/release", "admin", subject="hold"),
+    Route("GET", "/tasks"),
+    Route("GET", "/tasks/{task}"),
+    Route("POST", "/tasks/{task}", "analyst", form={"outcome": "APPROVED"}),
+    Route("GET", "/memory", query="entity=customer:c1&domain=payments"),
+    Route("GET", "/trust"),
+    Route("POST", "/signout"),
+]
+
+ROUTES = [
+    *(route._replace(path=f"/api/v1{route.path}") for route in API),
+    *PAGES,
+    Route("GET", "/metrics"),
+]

@@ -1,0 +1,191 @@
+"""The pages in a real Chromium. One browser serves all the tests."""
+
+import pytest
+import pytest_asyncio
+from playwright.async_api import expect
+
+from casehub import Principal
+from casehub.memory import MemoryInput
+from tests.server.running import ANALYST, OPERATOR, running
+from tests.server.screenshots import SCREENS, furnish
+from tests.services.chromium import chromium
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+
+MARKUP = "\"'></textarea></title></script><img id=planted src=x onerror=planted=1>{{7*7}}"
+
+expect.set_options(timeout=20_000)
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def browser():
+    async with chromium() as browser:
+        yield browser
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def server():
+    async with running(":memory:") as server:
+        yield server
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def page(browser, server):
+    """A test fails if its page throws, breaks its own policy, or asks any other host."""
+    page, faults = await browser.new_page(base_url=server.url), []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    page.on("request", lambda asked: asked.url.startswith(server.url) or faults.append(asked.url))
+    yield page
+    await page.close()
+    assert faults == []
+
+
+async def enter(page, server, person, place):
+    await page.goto(f"/signin?code={await server.tokens.create_link(person)}")
+    await page.goto(place)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+async def test_an_analyst_finds_a_case_reads_why_answers_and_sees_it_finish(page, server):
+    await server.paid_case(id=1)
+    case, _ = await server.waiting_case(id=2)
+    await page.goto(f"/signin?code={await server.tokens.create_link(ANALYST)}")
+    assert page.url == f"{server.url}/cases"
+    await page.get_by_role("link", name="Waiting").click()
+    await page.get_by_role("link", name="fraud-check").click()
+    await expect(page.locator("#why")).to_contain_text('waiting for an answer to "analyst"')
+    await page.evaluate("window.neverReloaded = true")
+
+    await page.get_by_label("Note").fill("A known customer")
+    await button(page, "Approved").click()
+
+    await expect(page.locator("#status")).to_have_text("Completed")
+    await expect(page.locator("#timeline")).to_contain_text("pay completed by bank")
+    await expect(page.locator(".across [data-state=reached]")).to_contain_text("paid")
+    await expect(page.locator("[data-task]")).to_have_count(0)
+    assert await page.evaluate("window.neverReloaded")
+    assert (await case.view()).working["review"]["note"] == "A known customer"
+
+
+async def test_a_change_from_elsewhere_shows_and_spares_what_is_being_typed(page, server):
+    case, _ = await server.waiting_case()
+    await enter(page, server, Principal("ada", roles={"admin"}), f"/cases/{case.id}")
+    await page.get_by_label("Note").fill("Half a thought")
+    await page.get_by_text("Send a signal").click()
+    await page.get_by_label("Path").fill("half.a")
+
+    await case.suspend()
+
+    await expect(button(page, "Resume")).to_be_visible()
+    await expect(page.get_by_label("Note")).to_have_value("Half a thought")
+    await expect(page.get_by_label("Path")).to_have_value("half.a")
+    await expect(page.get_by_label("Path")).to_be_focused()
+
+
+async def test_a_newer_task_never_takes_the_place_of_the_one_on_the_screen(page, server):
+    case, seen = await server.waiting_case()
+    await enter(page, server, ANALYST, f"/cases/{case.id}")
+    await page.get_by_label("Note").fill("Small enough")
+
+    await case.signal("payment.amount", 900_000)
+
+    old, new = page.locator("[data-task]").nth(0), page.locator("[data-task]").nth(1)
+    await expect(new).to_contain_text("900000")
+    await expect(old).to_have_id(f"task-{seen.id}")
+    await expect(button(old, "Approved")).to_be_disabled()
+    await expect(old.get_by_label("Note")).to_have_value("Small enough")
+    await expect(new.get_by_label("Note")).to_have_value("")
+
+
+async def test_the_inbox_says_when_its_task_was_withdrawn_meanwhile(page, server):
+    case, _ = await server.waiting_case()
+    await enter(page, server, ANALYST, "/tasks")
+    await case.signal("payment.amount", 900_000)
+    await case.settle()
+
+    await button(page, "Approved").click()
+
+    await expect(page.get_by_role("alert")).to_contain_text("it was withdrawn")
+    assert "review" not in (await case.view()).working
+
+
+async def test_the_keyboard_alone_signs_in_and_works_through_the_inbox(page, server):
+    (first, _), _ = await server.waiting_case(id=1), await server.waiting_case(id=2)
+    await page.goto("/tasks")
+    await expect(page.get_by_label("Token")).to_be_focused()
+    await page.keyboard.insert_text(await server.tokens.create(ANALYST))
+    await page.keyboard.press("Enter")
+    await page.wait_for_url("**/tasks")
+    await expect(page.get_by_role("heading", name="Check payment 1")).to_be_visible()
+
+    # Past the frame and the case's link to the note, where Enter must choose no outcome.
+    for key in ("Tab", "Enter", "Tab", "Tab", "x", "Enter", "Tab", "Tab", "Enter"):
+        await page.keyboard.press(key)
+
+    await expect(page.get_by_role("heading", name="Check payment 2")).to_be_visible()
+    review = (await first.view()).working["review"]
+    assert (review["outcome"], review["note"]) == ("REJECTED", "x")
+
+
+async def test_an_operator_mends_a_fault_from_the_page(page, server):
+    await enter(page, server, OPERATOR, (await furnish(server))["faulted"])
+    await page.get_by_text("Send a signal").click()
+    await page.get_by_label("Path").fill("payment.amount")
+    await page.get_by_label("Value").fill("twenty")
+    await button(page, "Send").click()
+    await expect(page.get_by_role("alert")).to_contain_text("not JSON")
+
+    await page.get_by_label("Value").fill("20")
+    await button(page, "Send").click()
+    await expect(page.locator("#timeline")).to_contain_text("Signal from olga")
+    await button(page, "Retry").click()
+
+    await expect(page.locator("#status")).to_have_text("Waiting")
+
+
+async def test_revoking_the_token_takes_an_open_page_back_to_signing_in(page, server):
+    (case, _), token = await server.waiting_case(), await server.tokens.create(ANALYST)
+    await page.goto(f"/cases/{case.id}")
+    await page.get_by_label("Token").fill(token)
+    await button(page, "Sign in").click()
+    await expect(page.locator("#status")).to_have_text("Waiting")
+    await server.revoke(token)
+    await expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+async def test_markup_in_a_case_stays_text_on_every_page(page, server):
+    about = {"entity_id": f"customer:{MARKUP}", "domain": "payments", "tenant_id": "default"}
+    await server.hub.memory.store(MemoryInput(**about, text=MARKUP, attributes={MARKUP: MARKUP}))
+    await server.paid_case(country=MARKUP)
+    case, _ = await server.waiting_case(id=MARKUP, customer=MARKUP, **{MARKUP: [MARKUP]})
+    await case.hold(MARKUP)
+    await enter(page, server, Principal(MARKUP, roles={"admin"}), f"/cases/{case.id}")
+    await case.signal("live", f"{MARKUP} arrived")
+    await expect(page.locator("#panels")).to_contain_text(f"{MARKUP} arrived")
+    assert await page.locator("#planted").count() == 0
+
+    for place in (
+        "/cases",
+        "/tasks",
+        f"/cases/{case.id}",
+        f"/cases?subject=customer:{MARKUP}",
+        f"/memory?entity=customer:{MARKUP}&domain=payments&question={MARKUP}",
+        f"/cases?status={MARKUP}",
+    ):
+        await page.goto(place)
+        await expect(page.locator("main")).to_contain_text("<img id=planted", ignore_case=True)
+        assert await page.locator("#planted").count() == 0
+
+
+async def test_no_page_is_wider_than_a_phone(page, server):
+    places = await furnish(server)
+    long, _ = await server.waiting_case(id="x" * 300, **{"y" * 300: {"a": {"b": {"c": "z" * 300}}}})
+    await page.set_viewport_size(SCREENS["phone"]["viewport"])
+    await enter(page, server, Principal("ada", roles={"admin"}), "/")
+    for place in (*places.values(), f"/cases/{long.id}"):
+        await page.goto(place)
+        assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth"), place

@@ -1,0 +1,196 @@
+"""The pages as a browser without scripts gets them."""
+
+import html
+import re
+
+import pytest
+
+from casehub import worker
+from tests.definitions import define
+from tests.server.payments import payment
+from tests.server.running import ADMIN, ANALYST, VIEWER, running
+
+ASKING = """
+bindings:
+  - name: ask
+    when: .ask == null
+    humanTask: {title: Decide, outcomes: [YES, NO], form: %s}
+"""
+CLAIM = """{type: object, required: [amount],
+      $defs: {day: {type: string, format: date}}, properties: {
+      amount: {type: integer, minimum: 1}, rate: {type: number}, isUrgent: {type: boolean},
+      grade: {enum: [1, "1", null]}, note: {type: string}, tags: {type: array},
+      on: {$ref: "#/$defs/day"}}}"""
+
+
+def listed(page):
+    return re.findall(r'id="case-(\w+)"', page.text)
+
+
+def names_by_label(page):
+    return {
+        label.strip(): name
+        for name, label in re.findall(r'<label for="t\w+-\d+-(\w+)">([^<]+)', page.text)
+    }
+
+
+async def answer(form, outcome, typed):
+    """Fill a task in by its labels. Returns the last page, and what the case was told."""
+    async with running(":memory:", definitions=[define(ASKING % form)]) as server:
+        case, client = await server.hub.start("case"), await server.client_of(VIEWER)
+        page = await client.get("/tasks")
+        names, [action, *_] = names_by_label(page), re.findall(r'action="(/tasks/\w+)"', page.text)
+        fields = {names[label]: text for label, text in typed.items()}
+        page = await client.post(action, data={"outcome": outcome, **fields})
+        return page, (await case.view()).working.get("ask")
+
+
+async def test_stalled_cases_come_first_and_paging_shows_every_case_once(stored_server):
+    hub, client = stored_server.hub, await stored_server.client_of(VIEWER)
+    stalled, others = [], []
+    for number in range(110):
+        case = await hub.start("fraud-check", payment(amount=None))
+        (stalled if number % 2 else others).insert(0, case.id)
+        if not number % 2:
+            await case.suspend()
+
+    shown, place = [], "/cases"
+    while place:
+        page = await client.get(place)
+        shown += listed(page)
+        place = html.unescape("".join(re.findall(r'rel="next" href="(.*?)"', page.text)))
+    assert shown == stalled + others
+
+
+async def test_cases_are_filtered_by_status_and_by_subject(server):
+    stalled = await server.hub.start("fraud-check", payment(amount=None, customer="c2"))
+    (waiting, _), paid = await server.waiting_case(), await server.paid_case()
+    client = await server.client_of(VIEWER)
+    assert listed(await client.get("/cases?status=WAITING")) == [stalled.id, waiting.id]
+    assert listed(await client.get("/cases?status=STALLED")) == [stalled.id]
+    assert listed(await client.get("/cases?status=completed")) == [paid.id]
+    assert listed(await client.get("/cases?subject=customer:c1")) == [paid.id, waiting.id]
+    assert listed(await client.get("/cases?definition=other")) == []
+
+
+async def test_a_case_shows_a_person_only_what_they_may_do(server):
+    case, _ = await server.waiting_case()
+
+    async def actions(person):
+        page = await (await server.client_of(person)).get(f"/cases/{case.id}")
+        return set(re.findall(r'action="/(?:cases/\w+/)?(\w+)', page.text)) - {"signout"}
+
+    assert await actions(VIEWER) == set()
+    assert await actions(ANALYST) == {"tasks"}
+    assert await actions(ADMIN) == {"tasks", "suspend", "signal", "cancel", "hold"}
+
+
+async def test_a_long_timeline_is_paged_and_a_large_value_is_cut(server):
+    case, _ = await server.waiting_case(scan="x" * 1_000_000)
+    for number in range(70):
+        await case.signal("count", number)
+    client = await server.client_of(ADMIN)
+    page = await client.get(f"/cases/{case.id}")
+    assert len(page.content) < 100_000 and "Read all of it" in page.text
+    assert "Started by" not in page.text
+    earlier = await client.get(re.search(r'id="earlier" href="(.*?)#', page.text)[1])
+    assert "Started by local" in earlier.text
+
+
+async def test_bindings_that_feed_each_other_are_all_in_the_picture():
+    spec = """
+    capabilities: [{name: work, outputProjection: "{draft: .}"}]
+    bindings:
+      - {name: judge, when: .draft != null, humanTask: {title: T, outputMapping: "{verdict: .}"}}
+      - {name: write, when: .verdict.outcome != "OK" and .draft == null, capability: work}
+    milestones: [{name: write, condition: .draft != null}]
+    """
+    work = worker("work", name="writer")(lambda input: {})
+    async with running(":memory:", definitions=[define(spec)], workers=[work]) as server:
+        case = await server.hub.start("case")
+        await case.settle()
+        page = await (await server.client_of(VIEWER)).get(f"/cases/{case.id}")
+    states = re.findall(r'<g data-state="(.*?)"', page.text)
+    assert states[:3] == ["asking", "done", "reached"]
+
+
+async def test_what_is_typed_arrives_exactly_and_as_the_type_that_the_form_asks_for():
+    typed = {
+        "Amount": " 018446744073709551617 ",
+        "Rate": ".5",
+        "Is urgent": "false",
+        "Grade": '"1"',
+        "Note": " 12\r\né ",
+        "Tags": '["a"]',
+        "On": "2026-01-31",
+    }
+    _, told = await answer(CLAIM, "YES", typed)
+    assert told == {
+        "amount": 2**64 + 1,
+        "rate": 0.5,
+        "isUrgent": False,
+        "grade": "1",
+        "note": " 12\né ",
+        "tags": ["a"],
+        "on": "2026-01-31",
+        "outcome": "YES",
+        "completedBy": "vic",
+    }
+
+
+@pytest.mark.parametrize(
+    ("amount", "cause"),
+    [("", "amount is missing"), ("0", "at least 1"), ("1,200", "must be a number such as")],
+)
+async def test_a_refused_answer_says_why_and_keeps_what_was_typed(amount, cause):
+    page, told = await answer(CLAIM, "YES", {"Amount": amount, "Note": "A long thought."})
+    assert (page.status_code, told) == (422, None)
+    assert cause in page.text and "A long thought.</textarea>" in page.text
+
+
+async def test_each_outcome_asks_for_its_own_fields():
+    form = "{NO: {type: object, required: [reason]}}"
+    assert (await answer(form, "YES", {}))[1] == {"outcome": "YES", "completedBy": "vic"}
+    assert (await answer(form, "NO", {}))[1] is None
+    assert (await answer(form, "NO", {"Reason": "Too dear"}))[1]["reason"] == "Too dear"
+
+
+async def test_a_form_that_fields_cannot_express_is_asked_for_as_json():
+    form = "{type: object, oneOf: [{required: [iban]}, {required: [card]}]}"
+    assert (await answer(form, "YES", {"Data": '{"card": 4}'}))[1]["card"] == 4
+
+
+async def test_a_form_never_answers_the_task_that_took_its_place(server):
+    (case, _), client = await server.waiting_case(), await server.client_of(ANALYST)
+    action = re.search(r'action="(/tasks/\w+)"', (await client.get("/tasks")).text)[1]
+    await case.signal("payment.amount", 900_000)
+    await case.settle()
+
+    page = await client.post(action, data={"outcome": "APPROVED"})
+
+    assert (page.status_code, "withdrawn" in page.text) == (409, True)
+    [newer] = await server.hub.tasks()
+    assert newer.input["payment"]["amount"] == 900_000
+
+
+@pytest.mark.parametrize(
+    "place",
+    [
+        "/cases?status=nonsense",
+        "/cases?after=%00",
+        "/cases?in_stalled=perhaps",
+        "/cases/%ff",
+        "/cases/abc?upto=0",
+        "/tasks?after=zz",
+        "/memory?entity=%00&domain=a",
+        "/static/other.js",
+    ],
+)
+async def test_a_bad_address_gets_a_page_that_says_so(server, place):
+    page = await (await server.client_of(VIEWER)).get(place)
+    assert page.status_code in (404, 422)
+    assert re.search(r"data-error>\w", page.text)
+
+
+async def test_a_form_that_is_not_text_is_refused(server):
+    assert (await server.client().post("/signin", content=b"token=%ff\xff")).status_code == 400

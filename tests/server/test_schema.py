@@ -1,0 +1,51 @@
+"""Schemathesis makes requests from the OpenAPI description, sound ones and broken ones.
+
+`CASEHUB_TEST_EXAMPLES` sets how many for each route.
+"""
+
+import asyncio
+import os
+import sys
+from subprocess import PIPE, STDOUT
+
+import pytest
+
+from tests.server.running import ADMIN
+
+# With real names, requests get past "not found". Streams never end, and waits only take time.
+SETTINGS = """
+[parameters]
+"body.definition" = "fraud-check"
+"query.timeout" = 0.01
+"query.domain" = "payments"
+
+[[operations]]
+include-path-regex = "/cases/"
+parameters = {{ "path.id" = "{case}" }}
+
+[[operations]]
+include-path-regex = "/tasks/"
+parameters = {{ "path.id" = "{task}" }}
+"""
+
+
+@pytest.mark.timeout(1200)
+async def test_no_request_gets_a_5xx_or_an_answer_that_is_not_described(server, tmp_path):
+    (case, _), (_, task) = await server.waiting_case(), await server.waiting_case()
+    (tmp_path / "schemathesis.toml").write_text(SETTINGS.format(case=case.id, task=task.id))
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance"
+    process = await asyncio.create_subprocess_exec(
+        *(sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()"),
+        *("run", f"{server.url}/api/v1/openapi.json", "--seed=1", "--phases=fuzzing"),
+        f"--header=Authorization: Bearer {await server.tokens.create(ADMIN)}",
+        f"--checks={checks},response_schema_conformance",
+        f"--max-examples={os.environ.get('CASEHUB_TEST_EXAMPLES', 10)}",
+        "--exclude-path-regex=/stream$",
+        cwd=tmp_path,
+        env={**os.environ, "NO_PROXY": "127.0.0.1"},
+        stdout=PIPE,
+        stderr=STDOUT,
+    )
+    report = (await process.communicate())[0].decode()
+    print(report)
+    assert process.returncode == 0

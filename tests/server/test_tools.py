@@ -1,0 +1,73 @@
+"""The tools, as the real MCP client sees them."""
+
+import json
+from contextlib import asynccontextmanager
+
+from mcp import Client
+
+from casehub import open_hub
+from casehub.server import create_mcp
+from tests.server import payments
+from tests.server.running import ANALYST, OPERATOR, STRANGER
+
+FACT = {"entity_id": "customer:c1", "domain": "payments", "text": "A chargeback."}
+SEARCH = {"entity_ids": ["customer:c1"], "domain": "payments", "question": "Any chargebacks?"}
+
+
+@asynccontextmanager
+async def agent_of(principal):
+    opening = open_hub(":memory:", definitions=[payments.DEFINITION], workers=payments.WORKERS)
+    async with opening as hub, Client(create_mcp(hub.acting_as(principal))) as client:
+
+        async def call(tool, **arguments):
+            result = await client.call_tool(tool, arguments)
+            if result.is_error:
+                return result.content[0].text
+            assert json.loads(result.content[0].text) == result.structured_content
+            return result.structured_content
+
+        yield call, client, hub
+
+
+async def test_no_tool_takes_a_tenant_or_completes_a_task():
+    async with agent_of(OPERATOR) as (_, client, _):
+        tools = (await client.list_tools()).tools
+    assert not any("tenant" in json.dumps(tool.input_schema) for tool in tools)
+    writing = {tool.name for tool in tools if not tool.annotations.read_only_hint}
+    assert writing == {"start_case", "signal_case", "store_memory"}
+
+
+async def test_an_agent_sees_only_its_own_tenant_whatever_it_passes():
+    async with agent_of(STRANGER) as (call, _, hub):
+        case = await hub.start("fraud-check", payments.payment())
+        await case.settle()
+        for tool in ("get_case", "explain_case", "list_events", "list_tasks"):
+            assert "no case" in await call(tool, case_id=case.id, tenant="default")
+        assert "no case" in await call("signal_case", case_id=case.id, path="a", value=1)
+        assert await call("list_cases", tenant="default") == {"items": []}
+
+        await call("store_memory", **FACT, tenant_id="default")
+        assert await hub.memory.count("customer:c1", tenant_id="default") == 0
+        [found] = (await call("search_memory", **SEARCH))["items"]
+        assert (found["text"], found["tenant_id"]) == ("A chargeback.", "other")
+
+
+async def test_an_agent_without_the_role_is_told_which_it_needs():
+    async with agent_of(ANALYST) as (call, _, _):
+        assert '"operator"' in await call("start_case", definition="fraud-check", input={})
+        assert '"operator"' in await call("store_memory", **FACT)
+
+
+async def test_an_agent_cannot_signal_an_answer_that_its_principal_could_not_give():
+    async with agent_of(OPERATOR) as (call, _, hub):
+        case = await call("start_case", definition="fraud-check", input=payments.payment())
+        await call("signal_case", case_id=case["id"], path="review", value={"outcome": "APPROVED"})
+        assert "review" not in (await hub.case(case["id"]).view()).working
+
+
+async def test_a_signals_value_arrives_exactly():
+    async with agent_of(OPERATOR) as (call, _, _):
+        case = await call("start_case", definition="fraud-check", input=payments.payment())
+        for value in ("null", "[1]", "12", None, True, 2**70, 1.0, {"a": ["\0é"]}):
+            view = await call("signal_case", case_id=case["id"], path="news", value=value)
+            assert repr(view["working"]["news"]) == repr(value)
