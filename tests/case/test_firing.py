@@ -269,3 +269,9 @@ async def test_input_from_outside_begins_the_count_of_firings_anew(stage, outsid
         await case.settled()
         await (case.signal("x", number) if outside == "signal" else case.answer(n=number))
     assert ((await case.settled()).fault, len(await case.fired("a"))) == (None, 5)
+
+
+async def test_a_result_of_null_writes_nothing_and_ends_the_item(stage):
+    case = await stage.start(case_with(work("a", output=".")), {}, giving("a", None))
+    view = await case.settled()
+    assert (view.working, view.stalled, await case.fired()) == ({}, True, ["a"])

@@ -11,9 +11,11 @@ from casehub import Limits
 from casehub.case import codec, commands, jobs
 from casehub.case.draft import Draft, Memo
 from casehub.case.facts import FACTS
-from casehub.case.fold import fold
+from casehub.case.fold import apply, fold
+from casehub.case.panels import differences
 from casehub.case.reading import Reader
 from casehub.case.state import Phase
+from casehub.expr import PathSet
 from casehub.values import encode
 from tests.case.random_cases import BLANK, ROUTES, life, stamp, take
 
@@ -76,6 +78,16 @@ def test_a_snapshot_and_the_log_after_it_give_the_live_state(lived):
         for step in lived.steps[at + 1 : at + 10]:
             state = fold(state, read_back(step.draft))
             assert contents(state, less=["seen"]) == contents(step.draft.state, less=["seen"])
+
+
+@for_every_seed
+def test_every_change_to_a_panel_is_reported(lived):
+    state = fold(BLANK, lived.entries[:1])
+    for entry in lived.entries[1:]:
+        before = state.panels
+        reported = PathSet(apply(state, entry))
+        for path in differences(before, state.panels, ()):
+            assert reported.overlaps(PathSet([path])), entry
 
 
 class Forgetful(Reader):

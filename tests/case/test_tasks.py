@@ -180,6 +180,13 @@ async def test_a_rejected_gate_opens_again_only_for_its_guard_or_its_evidence(st
     assert pay.inputs == []
 
 
+async def test_a_rejection_is_seen_by_the_bindings_that_read_it(stage):
+    appeal = task("appeal", ".system.actionGateRejected.pay != null")
+    case = await stage.start(case_with(work("pay", gate={"title": "Pay?"}), appeal))
+    await case.answer("REJECTED")
+    assert (await case.task()).binding == "appeal"
+
+
 async def test_new_evidence_voids_a_gates_approval(stage):
     case = await stage.start(gated(evidence=".amount"), {"amount": 5})
     await case.answer("APPROVED")

@@ -171,3 +171,12 @@ async def test_a_child_belongs_to_its_parents_tenant(stage):
     await (await acme.start("case")).settle()
     assert (len(await acme.tasks()), await stage.hub.cases()) == (1, [])
     assert len(await acme.cases()) == 2
+
+
+@in_memory
+async def test_cancelling_a_parent_reaches_the_child_that_its_group_kept(stage):
+    parent, first, kept = await family(stage, jury(requiredCount=1), given={"jury": [{}] * 2})
+    await first.signal("v", 1)
+    await parent.settled()
+    await parent.cancel()
+    assert await statuses(parent, first, kept) == ["CANCELLED", "COMPLETED", "CANCELLED"]

@@ -41,12 +41,15 @@ class Pen:
         remaining = ledger.less(state.ledger, goes)
         state.ledger.update(remaining)
         state.panels = ledger.replayed(before, remaining)
-        self.changed_since(before, remaining)
+        self.changed += self._differences(before, remaining)
 
     def changed_since(self, before: Panels, roots: Iterable[Path]) -> None:
         """Count as changed only what differs from `before`, whatever was written in between."""
+        self.changed = self._differences(before, roots)
+
+    def _differences(self, before: Panels, roots: Iterable[Path]) -> list[Path]:
         now = self._state.panels
-        self.changed = [
+        return [
             path
             for root in roots
             for path in differences(lookup(before, root), lookup(now, root), root)
