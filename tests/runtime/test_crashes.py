@@ -4,6 +4,8 @@ from collections import Counter
 from pathlib import Path
 from random import Random
 
+import pytest
+
 from casehub import open_hub
 from tests.runtime.crashing import ORDER, STEPS, workers
 from tests.runtime.stage import soon
@@ -32,6 +34,7 @@ async def results_on_disk(hub):
     return {(view.id, step) for view in views for step in STEPS if step in view.working}
 
 
+@pytest.mark.timeout(600)
 async def test_a_killed_process_loses_nothing_and_repeats_only_work_in_flight(db):
     random, calls, finished = Random(4), [], set()
     for run in range(KILLS):

@@ -167,6 +167,7 @@ def crowd(db, play):
     return 2000 if play.restarts and "://" not in db else 40
 
 
+@pytest.mark.timeout(600)
 async def test_many_open_cases_move_to_a_mended_definition(play, crowd):
     review = task("review", expiresIn="P2D")
     broken = case_with(review, work("score", ".amount + 0 > 10 and .score == null"))

@@ -1,6 +1,7 @@
 """Several hubs on one database, which bring different workers and observers."""
 
 import asyncio
+import sys
 
 import pytest
 
@@ -130,3 +131,24 @@ async def test_hubs_with_the_same_worker_run_each_job_once_and_stand_in(stage, e
     assert len(a.keys) == len(set(a.keys)) == 6
     await stage.close()
     assert (await soon((await elsewhere.another({"go": True})).wait())).status == "COMPLETED"
+
+
+SIGNALLING = """
+import asyncio, sys
+from casehub import open_hub
+
+async def main(db, id):
+    async with open_hub(db) as hub:
+        await hub.case(id).signal("go", True)
+
+asyncio.run(main(*sys.argv[1:]))
+"""
+
+
+async def test_a_signal_from_a_process_with_no_staff_is_worked_on_in_this_one(stage, db):
+    audit = hearing(CaseEnded)
+    case = await stage.start(ONE, {}, giving("a"), observers=[audit], clock=None)
+    process = await asyncio.create_subprocess_exec(sys.executable, "-c", SIGNALLING, db, case.id)
+    assert await process.wait() == 0
+    assert (await case.settled()).status == "COMPLETED"
+    assert [event.case_id for event in audit.events] == [case.id]
