@@ -188,3 +188,18 @@ def test_the_scores_behind_a_choice_are_printed():
         "    a: score 0.74, trust 0.90, 12 observations, 1 running",
         "    b: trust 0.20, 30 observations, 0 running; not trusted enough",
     ]
+
+
+async def test_a_choice_by_trust_comes_with_every_candidates_score(explained):
+    spec = REVIEW.replace("{name: score, output", "{name: score, routing: {}, output")
+    rival = worker("score", name="rival")(lambda input: {"score": 0})
+    [choice] = (await explained(spec, {"payment": 2}, workers=[score, rival])).choices
+    assert {each["worker"] for each in choice.scores} == {"score", "rival"}
+    assert str(choice).startswith(f"score went to {choice.worker}\n")
+
+
+async def test_a_result_that_came_as_a_signal_counts_as_done(db):
+    async with open_hub(db, definitions=[define(REVIEW)]) as hub:
+        case = await hub.start("case")
+        await case.signal("risk", {"score": 0.1})
+        assert named((await case.explain()).bindings, "score").state == "done"

@@ -63,3 +63,8 @@ def test_erase_never_widens_when_its_options_do_not_fit(casehub, stored):
     for what in ("", "c:7 --case x", f"c:7 --id {stored}"):
         assert casehub(f"memory erase {what}").status == 2
     assert casehub("memory erase --id", stored).out == "1 erased.\n"
+
+
+def test_an_empty_export_imports_as_nothing(casehub, write):
+    write("none.jsonl", "")
+    assert casehub("memory import none.jsonl").out == "0 stored, 0 here already, 0 failed.\n"

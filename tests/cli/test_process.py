@@ -12,6 +12,15 @@ pty = pytest.importorskip("pty")
 
 CASEHUB = [sys.executable, "-m", "casehub"]
 LARGE = "run case.yaml --workers workers.py --input large-order.json"
+BLOCKING = """
+    import os, threading
+    from casehub import worker
+
+    @worker("assess")
+    def assess(input):
+        os.write(2, b"blocked\\n")
+        threading.Event().wait()
+"""
 
 
 @contextmanager
@@ -112,3 +121,15 @@ def test_help_loads_no_engine():
     loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "typer" in loaded
     assert loaded.isdisjoint({"asyncio", "rich", "pydantic", "msgspec", "casehub.runtime"})
+
+
+def test_work_that_sigterm_cuts_short_is_resumed_by_the_next_run(casehub, project, write):
+    write("slow.py", BLOCKING)
+    keyed = "run case.yaml --input order.json --key .order.id"
+    with started(f"{keyed} --workers slow.py", stderr=subprocess.PIPE, text=True) as process:
+        assert "blocked\n" in process.stderr
+        process.terminate()
+        assert "Traceback" not in process.stderr.read()
+        assert process.wait() == 143
+    assert casehub(f"{keyed} --workers workers.py").status == 0
+    assert casehub("cases --json").value["status"] == "COMPLETED"

@@ -25,7 +25,7 @@ def record_of(memory: Memory) -> dict[str, Json]:
 def read_memories(file: str, tenant: str) -> list[tuple[int, MemoryInput]]:
     """Each with its line. Every bad line is reported, before anything is stored."""
     memories, problems = [], []
-    for line, record in read_inputs(file, DEFAULT_LIMITS):
+    for line, record in read_inputs(file, DEFAULT_LIMITS, may_be_empty=True):
         try:
             memories.append((line, _memory(record, tenant)))
         except InvalidInput as error:
