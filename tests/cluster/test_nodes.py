@@ -39,16 +39,14 @@ async def all_end(cases):
 
 async def authors(hub, cases):
     """By case and step, the node whose result counted, once each is found to have counted once."""
-    assert {view.id for view in await hub.cases(limit=1000)} == {case.id for case in cases}
-    found = {}
-    for n, case in enumerate(cases):
-        results = [each for each in await case.events() if each.type == "PlanItemCompleted"]
-        assert sorted(each.binding for each in results) == sorted(STEPS)
-        working = (await case.view()).working
-        for step in STEPS:
-            assert working[step]["n"] == n
-            found[case.id, step] = working[step]["by"]
-    return found
+    working = {view.id: view.working for view in await hub.cases(limit=1000)}
+    assert working.keys() == {case.id for case in cases}
+    logs = await asyncio.gather(*(case.events() for case in cases))
+    for n, (case, log) in enumerate(zip(cases, logs, strict=True)):
+        counted = [event.binding for event in log if event.type == "PlanItemCompleted"]
+        assert sorted(counted) == sorted(STEPS)
+        assert {working[case.id][step]["n"] for step in STEPS} == {n}
+    return {(id, step): working[id][step]["by"] for id in working for step in STEPS}
 
 
 async def test_when_a_node_dies_another_takes_its_work(url, start_node):
