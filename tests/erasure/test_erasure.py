@@ -255,3 +255,11 @@ async def test_an_erasure_that_is_killed_finishes_at_the_next_start(db, step):
     async with open_hub(db) as hub:
         assert not await holds(db, "zeldapeng")
         assert [view.erased for view in await hub.cases()] == [False, True, True]
+
+
+async def test_naming_the_hubs_own_database_as_its_memory_is_the_same_as_the_default(db):
+    async with open_hub(db, memory=db) as hub:
+        await hub.memory.store(fact("zeldapeng", "An old fact."))
+    async with open_hub(db) as hub:
+        receipt = await hub.erase_subject(ZELDA)
+    assert (receipt.counts["memories"], receipt.pending) == (1, [])

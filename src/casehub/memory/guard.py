@@ -53,6 +53,8 @@ class GuardedBackend:
         self.name = backend.name
         self.capabilities = frozenset(backend.capabilities)
         self.out_of_reach = backend.out_of_reach
+        self.database: str | None = getattr(backend, "database", None)
+        """The address of one that a hub could share."""
         self.closed = False
         self.loop: asyncio.AbstractEventLoop | None = None
         with suppress(RuntimeError):

@@ -201,6 +201,11 @@ def seen_by(principal: Principal, store: MemoryStore) -> MemoryStore:
     return view
 
 
+def lives_apart(store: MemoryStore, database: str) -> bool:
+    """Whether it keeps memories somewhere other than in `database`."""
+    return store._backend.name != "none" and store._backend.database != database
+
+
 def out_of_reach(store: MemoryStore) -> Sequence[str]:
     return store._backend.out_of_reach
 

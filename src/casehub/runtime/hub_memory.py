@@ -23,7 +23,9 @@ class HubMemory:
             if isinstance(choice, MemoryStore)
             else unconnected(database if choice is None else choice, limits=limits)
         )
-        self.members = [] if choice is None else [Member("memory", "memory")]
+        apart = choice is not None and store.lives_apart(self._store, database)
+        self.members = [Member("memory", "memory")] if apart else []
+        self._chosen = choice is not None
 
     @property
     def out_of_reach(self) -> Sequence[str]:
@@ -31,8 +33,8 @@ class HubMemory:
         return store.out_of_reach(self._store)
 
     def is_the_one_meant(self, roster: Sequence[Member]) -> bool:
-        """Once any process has brought a memory of its own, the default takes no writes."""
-        return bool(self.members) or all(member.kind != "memory" for member in roster)
+        """Once any process has kept memory elsewhere, the default takes no writes."""
+        return self._chosen or all(member.kind != "memory" for member in roster)
 
     def as_seen_by(self, principal: Principal) -> MemoryStore:
         return store.seen_by(principal, self._store)

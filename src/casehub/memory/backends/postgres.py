@@ -29,6 +29,7 @@ class PostgresBackend(DatabaseBackend):
 
     def __init__(self, url: str, embeddings: Embeddings | None = None) -> None:
         super().__init__(embeddings)
+        self.database = url
         self._pool = PostgresPool(url, needs_pgvector=embeddings is not None)
 
     async def erase(self, selection: Selection) -> list[str]:

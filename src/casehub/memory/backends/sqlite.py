@@ -22,7 +22,7 @@ class SqliteBackend(DatabaseBackend):
             self._writer = self._reader = SqliteThread(path)
         else:
             # The file is opened later, perhaps from another working directory.
-            path = str(Path(path).absolute())
+            self.database = path = str(Path(path).resolve())
             self._writer, self._reader = SqliteThread(path), SqliteThread(path)
 
     async def prepare(self) -> None:
