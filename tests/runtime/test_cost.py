@@ -42,16 +42,18 @@ async def test_a_step_and_a_reopening_cost_at_60_000_events_what_they_did_at_600
             signals = min(100, (events - view.seq) // (GOALS + 1) + 1)
             numbers = range(view.working["n"] + 1, view.working["n"] + 1 + signals)
             await asyncio.gather(*(case.signal("n", n) for n in numbers))
-        for n in range(3):
+        # Reopening folds the log since the last snapshot, so take the worst between two of them.
+        reopenings = []
+        for n in range(5):
             await case.signal("n", view.working["n"] + 1 + n)
-        await stage.restart()
-        with calls_in_deciding() as reopening:
-            await case.task()
+            await stage.restart()
+            with calls_in_deciding() as reopening:
+                await case.task()
+            reopenings.append(reopening.total())
         await case.after("step", -events)
         with calls_in_deciding() as step:
             await case.signal("step", events)
-            await case.until("PlanItemCompleted", after=(await case.view()).seq - 1)
-        return reopening.total(), step.total()
+        return max(reopenings), step.total()
 
     # Writing the long log takes most of the time, so a server gets a tenth of it.
     young, old = await costs_at(600), await costs_at(6000 if "://" in db else 60_000)
