@@ -1,4 +1,4 @@
-"""What the cases page costs with 100,000 cases, against 1,000. The target is 3× at most.
+"""What the cases page costs with 100,000 cases, against 1,000. The target is 3 times at most.
 
     python -m benchmarks.cases_page [MANY]
 

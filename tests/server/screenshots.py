@@ -65,7 +65,7 @@ async def main(folder):
                 await page.goto(address)
                 await page.screenshot(path=folder / f"{name}-{screen}.png", full_page=True)
             await page.close()
-        page = await browser.new_page(base_url=server.url, viewport={"width": 1280, "height": 1000})
+        page = await browser.new_page(base_url=server.url, viewport={"width": 1280, "height": 975})
         await page.goto(f"/signin?code={await server.tokens.create_link(ANALYST)}")
         await page.goto(pages["waiting"])
         await page.screenshot(path=folder / "case.png")

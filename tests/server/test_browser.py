@@ -113,6 +113,18 @@ async def test_the_inbox_says_when_its_task_was_withdrawn_meanwhile(page, server
     assert "review" not in (await case.view()).working
 
 
+async def test_the_second_click_of_a_double_click_answers_no_task(page, server):
+    case, _ = await server.waiting_case()
+    await enter(page, server, ANALYST, f"/cases/{case.id}")
+    await button(page, "Approved").hover()
+    await page.mouse.down(click_count=2)
+    await page.mouse.up(click_count=2)
+
+    await button(page, "Rejected").click()
+
+    await expect(page.locator("#status")).to_have_text("Failed")
+
+
 async def test_the_keyboard_alone_signs_in_and_works_through_the_inbox(page, server):
     (first, _), _ = await server.waiting_case(id=1), await server.waiting_case(id=2)
     await page.goto("/tasks")

@@ -114,6 +114,40 @@ async def test_bindings_that_feed_each_other_are_all_in_the_picture():
     assert states[:3] == ["asking", "done", "reached"]
 
 
+async def test_gates_fan_outs_and_sub_cases_are_told_in_the_timeline():
+    child = define("completion: {doneWhen: .n != null}", name="part")
+    spec = """
+    capabilities: [{name: work, outputProjection: "{sent: .}"}]
+    bindings:
+      - name: send
+        when: .sent == null
+        capability: work
+        gate: {title: Send it}
+      - name: parts
+        forEach: .items
+        subCase: {namespace: test, name: part, outputMapping: "{done: {($key): .n}}"}
+    completion: {doneWhen: .sent != null}
+    """
+    work = worker("work", name="sender")(lambda input: {})
+    async with running(":memory:", definitions=[child, define(spec)], workers=[work]) as server:
+        case = await server.hub.start("case", {"items": [{"n": 1}, {"n": 2}]})
+        await case.settle()
+        client, [gate] = await server.client_of(ADMIN), await server.hub.tasks()
+        await client.post(f"/tasks/{gate.id}", data={"outcome": "APPROVED"})
+        await case.settle()
+        await client.post(f"/cases/{case.id}/revise", data={"success": "no", "note": "Too soon."})
+        page = (await client.get(f"/cases/{case.id}")).text
+        children = re.findall(r'started a sub-case\s*<a class="id" href="(.*?)"', page)
+        assert [case.id in (await client.get(each)).text for each in children] == [True, True]
+    for told in (
+        "asked: Send it",
+        "approved at its gate by ada",
+        "Marked wrong by ada",
+        "Too soon.",
+    ):
+        assert told in page
+
+
 async def test_what_is_typed_arrives_exactly_and_as_the_type_that_the_form_asks_for():
     typed = {
         "Amount": " 018446744073709551617 ",

@@ -1,6 +1,6 @@
 """Schemathesis makes requests from the OpenAPI description, sound ones and broken ones.
 
-`CASEHUB_TEST_EXAMPLES` sets how many for each route.
+`CASEHUB_TEST_EXAMPLES` sets how many for each route, and adds the boundary values of each field.
 """
 
 import asyncio
@@ -33,13 +33,15 @@ parameters = {{ "path.id" = "{task}" }}
 async def test_no_request_gets_a_5xx_or_an_answer_that_is_not_described(server, tmp_path):
     (case, _), (_, task) = await server.waiting_case(), await server.waiting_case()
     (tmp_path / "schemathesis.toml").write_text(SETTINGS.format(case=case.id, task=task.id))
+    examples = os.environ.get("CASEHUB_TEST_EXAMPLES")
     checks = "not_a_server_error,status_code_conformance,content_type_conformance"
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-c", "from schemathesis.cli import schemathesis; schemathesis()"),
-        *("run", f"{server.url}/api/v1/openapi.json", "--seed=1", "--phases=fuzzing"),
+        *("run", f"{server.url}/api/v1/openapi.json", "--seed=1"),
+        f"--phases={'coverage,fuzzing' if examples else 'fuzzing'}",
         f"--header=Authorization: Bearer {await server.tokens.create(ADMIN)}",
         f"--checks={checks},response_schema_conformance",
-        f"--max-examples={os.environ.get('CASEHUB_TEST_EXAMPLES', 10)}",
+        f"--max-examples={examples or 10}",
         "--exclude-path-regex=/stream$",
         cwd=tmp_path,
         env={**os.environ, "NO_PROXY": "127.0.0.1"},

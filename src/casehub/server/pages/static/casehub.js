@@ -136,6 +136,11 @@ function listen() {
   });
 }
 
+// By the second click of a double click, the next task may lie under the pointer.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("[data-task] button")) event.preventDefault();
+});
+
 document.addEventListener("submit", (event) => {
   if (!event.target.dataset.inPlace) return;
   event.preventDefault();
