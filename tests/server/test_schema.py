@@ -13,6 +13,7 @@ import pytest
 from tests.server.running import ADMIN
 
 # With real names, requests get past "not found". Streams never end, and waits only take time.
+# Cancelling has a case of its own, so that the others stay open to the end.
 SETTINGS = """
 [parameters]
 "body.definition" = "fraud-check"
@@ -21,7 +22,12 @@ SETTINGS = """
 
 [[operations]]
 include-path-regex = "/cases/"
+exclude-path-regex = "/cancel$"
 parameters = {{ "path.id" = "{case}" }}
+
+[[operations]]
+include-path-regex = "/cancel$"
+parameters = {{ "path.id" = "{doomed}" }}
 
 [[operations]]
 include-path-regex = "/tasks/"
@@ -31,8 +37,9 @@ parameters = {{ "path.id" = "{task}" }}
 
 @pytest.mark.timeout(1200)
 async def test_no_request_gets_a_5xx_or_an_answer_that_is_not_described(server, tmp_path):
-    (case, _), (_, task) = await server.waiting_case(), await server.waiting_case()
-    (tmp_path / "schemathesis.toml").write_text(SETTINGS.format(case=case.id, task=task.id))
+    (case, _), (doomed, _), (_, task) = [await server.waiting_case() for _ in range(3)]
+    settings = SETTINGS.format(case=case.id, doomed=doomed.id, task=task.id)
+    (tmp_path / "schemathesis.toml").write_text(settings)
     examples = os.environ.get("CASEHUB_TEST_EXAMPLES")
     checks = "not_a_server_error,status_code_conformance,content_type_conformance"
     process = await asyncio.create_subprocess_exec(
