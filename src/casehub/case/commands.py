@@ -110,7 +110,6 @@ class Succeed(Command, frozen=True):
     worker: str
     result: Json
     usage: Json = None
-    size: int = 0
 
 
 class Fail(Command, frozen=True):
@@ -127,4 +126,3 @@ class EndChild(Command, frozen=True):
     child: str
     status: Status
     working: dict[str, Json]
-    size: int = 0

@@ -48,7 +48,6 @@ class Draft:
         self.memo = memo or Memo()
         self.read = self.memo.reader
         self.entries: list[Entry] = []
-        self.begin()
 
     def begin(self) -> None:
         """Forget what the previous command changed: it has been acted on."""
@@ -56,7 +55,8 @@ class Draft:
         self.everything = False
         """Look at every expression, whatever it reads."""
         self.changed = PathSet()
-        self.went = PathSet()
+        self.went: list[Path] = []
+        """What retractions have taken back."""
         self.revision = 0
         self.freed: dict[str, dict[str, bool]] = {}
         """By binding and key, items that have ended: True where one was cut short."""
@@ -102,16 +102,22 @@ class Draft:
             since = None if self.state.halted else self.since
             self.emit(facts.CaseFaulted(reason, item, since), binding)
 
+    def surely_has_room(self, size: int) -> bool:
+        """Count a write of `size` bytes, if the estimate alone shows that it fits."""
+        known = self.memo.size
+        if known is None or known + size > self.limits.context_bytes:
+            return False
+        self.memo.size = known + size
+        return True
+
     def require_room(self, size: int, after: Panels) -> None:
         """Refuse a write of `size` bytes if it leaves the context, `after`, too large."""
-        limit = self.limits.context_bytes
-        known = self.memo.size
-        estimate = None if known is None else known + size
-        if estimate is None or estimate > limit:
-            estimate = len(encode(after))
-        if estimate > limit:
+        if self.surely_has_room(size):
+            return
+        exact, limit = len(encode(after)), self.limits.context_bytes
+        if exact > limit:
             raise InvalidInput(
-                f"The case's context would be {estimate:,} bytes, "
+                f"The case's context would be {exact:,} bytes, "
                 f"over the limit context_bytes of {limit:,}."
             )
-        self.memo.size = estimate
+        self.memo.size = exact

@@ -10,7 +10,7 @@ from casehub.case.panels import merged
 from casehub.case.reading import guard_holds
 from casehub.case.routing import first_route
 from casehub.case.state import LIVE, REJECTED_AT_GATE, State, timer
-from casehub.definition import Binding, Capability, SubCase
+from casehub.definition import Binding, Capability, HumanTask, SubCase
 from casehub.errors import CasehubError
 from casehub.values import digest
 
@@ -32,7 +32,8 @@ def consider(draft: Draft, binding: Binding) -> None:
     else:
         holds = held
     if not holds:
-        draft.prompted.discard(name)
+        if draft.prompted:
+            draft.prompted.discard(name)
         if (state.resting or binding.after is not None) and _waits_for_a_drop(state, name):
             draft.emit(facts.GuardDropped(), name)
         return
@@ -133,7 +134,7 @@ def _fire(draft: Draft, binding: Binding, key: str) -> None:
     nobody_eligible = False
     if isinstance(action, SubCase):
         children.check_start(draft, binding, action, given)
-    else:
+    elif binding.gate or isinstance(action, HumanTask):
         offer = tasks.offer_for(draft, binding, key)
     if isinstance(action, Capability) and offer is None:
         route = first_route(action, draft.routes, draft.lot)

@@ -5,6 +5,7 @@ from casehub.case.draft import Draft
 from casehub.case.instants import later
 from casehub.case.state import Status
 from casehub.definition import Completion, Goal, GoalSet, Milestone
+from casehub.expr import PathSet
 
 
 def recheck_milestone(draft: Draft, milestone: Milestone) -> None:
@@ -12,7 +13,7 @@ def recheck_milestone(draft: Draft, milestone: Milestone) -> None:
     panels = draft.state.panels
     if (
         milestone.name in panels["episodic"]["milestones"]
-        and milestone.condition.reads.overlaps(draft.went)
+        and milestone.condition.reads.overlaps(PathSet(draft.went))
         and not milestone.condition.holds(panels)
     ):
         draft.emit(facts.MilestoneLost(milestone.name))

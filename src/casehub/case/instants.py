@@ -1,6 +1,7 @@
 """Time as it is stored: whole microseconds since 1970, in UTC."""
 
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 from typing import TypeAlias
 
 Instant: TypeAlias = int
@@ -15,7 +16,7 @@ def instant(moment: datetime) -> Instant:
 
 
 def moment(at: Instant) -> datetime:
-    return _EPOCH + timedelta(microseconds=at)
+    return _EPOCH + timedelta(0, 0, at)
 
 
 def later(at: Instant, delay: timedelta) -> Instant:
@@ -23,5 +24,6 @@ def later(at: Instant, delay: timedelta) -> Instant:
     return min(at + delay // _TICK, _LAST)
 
 
+@lru_cache(maxsize=1)
 def iso(at: Instant) -> str:
     return moment(at).isoformat()

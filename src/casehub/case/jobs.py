@@ -9,7 +9,7 @@ from casehub.case import facts
 from casehub.case.draft import Draft
 from casehub.case.facts import Entry
 from casehub.case.instants import Instant
-from casehub.case.state import Item, Phase, State, Status
+from casehub.case.state import Phase, State, Status
 from casehub.case.timers import next_due
 from casehub.case.work import may_run
 
@@ -71,8 +71,18 @@ def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job
     items = after.touched
     if before.suspended != after.suspended or bool(before.faults) != bool(after.faults):
         items = items | after.live.keys()
-    had, has = _standing(before, items), _standing(after, items)
-    added = [job for name, job in has.items() if name not in had]
+    added, dropped = [], []
+    for item_id in sorted(items):
+        had, has = work_job(before, item_id), work_job(after, item_id)
+        if had and not (has and has.name == had.name):
+            dropped.append(had.name)
+        if has and not (had and had.name == has.name):
+            added.append(has)
+    if (before.timers or after.timers) and (was := next_due(before)) != (due := next_due(after)):
+        if was is not None:
+            dropped.append(f"{Kind.TICK}/{was}")
+        if due is not None:
+            added.append(Job(after.tenant, after.case_id, f"{Kind.TICK}/{due}", ENGINE, due))
     for entry in () if after.erased else draft.entries:
         if type(entry.fact) in _CAUSES or observers:
             added.extend(_caused(after, entry, observers))
@@ -80,27 +90,17 @@ def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job
     if closed_or_revised and draft.definition.cbr and after.ended is not Status.CANCELLED:
         name = f"{Kind.RETAIN}/{after.seq}"
         added.append(Job(after.tenant, after.case_id, name, MEMORY, draft.now))
-    return added, [name for name in had if name not in has]
+    return added, dropped
 
 
-def work_job(state: State, item: Item | None) -> Job | None:
+def work_job(state: State, item_id: int) -> Job | None:
+    """It exists, like a tick, for as long as the state calls for it."""
+    item = state.live.get(item_id)
     if item is None or item.phase is not Phase.WORKING or not may_run(state, item):
         return None
     assert item.route
     address = worker_address(item.route.capability, item.route.worker)
     return Job(state.tenant, state.case_id, f"work/{item.id}/{item.run}", address, item.due)
-
-
-def _standing(state: State, items: set[int]) -> dict[str, Job]:
-    """Jobs that exist for as long as the state calls for them."""
-    jobs = {}
-    for item_id in sorted(items):
-        if job := work_job(state, state.live.get(item_id)):
-            jobs[job.name] = job
-    if (due := next_due(state)) is not None:
-        name = f"{Kind.TICK}/{due}"
-        jobs[name] = Job(state.tenant, state.case_id, name, ENGINE, due)
-    return jobs
 
 
 _CAUSES: dict[type[facts.Fact], tuple[Kind, str]] = {

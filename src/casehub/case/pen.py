@@ -67,7 +67,8 @@ class Pen:
 
     def count_run(self, worker: str, outcome: str) -> None:
         state = self._state
-        workers = list(state.panels["episodic"]["workers"])
+        episodic = state.panels["episodic"]
+        workers = list(episodic["workers"])
         run = {
             "name": worker,
             "runs": 1,
@@ -81,7 +82,8 @@ class Pen:
                 break
         else:
             workers.append(run)
-        self.set(("episodic", "workers"), workers)
+        state.panels = {**state.panels, "episodic": {**episodic, "workers": workers}}
+        self.changed.append(("episodic", "workers"))
 
     def ring(self, timer: str) -> None:
         """A timer has fired, which counts as input from outside."""

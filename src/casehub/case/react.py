@@ -33,15 +33,17 @@ def _round(draft: Draft) -> None:
     if definition.subjects or definition.recall or definition.remember:
         _each(draft, remembering.note_subjects, [definition])
     # A halted case still retracts and withdraws, so that no stale answer is taken meanwhile.
-    _each(draft, retraction.check_evidence, definition.bindings.values())
+    if definition.retractable:
+        _each(draft, retraction.check_evidence, definition.retractable)
     if state.asking:
         _each(draft, tasks.withdraw_outdated, tasks.asking_bindings(draft))
     if draft.revision != revision:
         return
     if draft.went:
         _each(draft, goals.recheck_milestone, definition.milestones)
-    if not state.halted:
+    if definition.milestones and not state.halted:
         _each(draft, goals.advance_milestone, definition.milestones)
+    if definition.goals and not state.halted:
         _each(draft, goals.check_goal, definition.goals)
     if draft.revision != revision:
         return

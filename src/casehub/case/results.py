@@ -23,10 +23,13 @@ def deliver(
         output = _project(draft, binding, item, result)
         skipped = _taken_keys(draft, binding, output)
         written = {key: output[key] for key in output if key not in skipped} if skipped else output
-        after = merged(state.panels, panel, written, deep=deep)
-        draft.require_room(len(encode(written)), after)
-        evidence = draft.read.evidence(binding, item.key, after)
-        memories = remembering.memories(draft, binding.name, after)
+        size, evidence, memories = len(encode(written)), None, []
+        # Most results need no look at the context that they are about to make.
+        if binding.evidence or draft.definition.remember or not draft.surely_has_room(size):
+            after = merged(state.panels, panel, written, deep=deep)
+            draft.require_room(size, after)
+            evidence = draft.read.evidence(binding, item.key, after)
+            memories = remembering.memories(draft, binding.name, after)
     except CasehubError as error:
         draft.emit(facts.ResultKept(item.id, actor, result, via, usage), binding.name)
         draft.fault(str(error), binding.name, item.id)
@@ -98,9 +101,11 @@ def rest(draft: Draft, item: Item, seen: Panels, written: dict[str, Json], *, de
     draft.free(item)
     if binding.schedule or binding.once:
         return
-    with suppress(CasehubError):  # Considering the binding reports it.
+    try:
         if not guard_holds(binding, panels):
             return
+    except CasehubError:
+        pass  # Considering the binding reports it.
     if binding.input.is_whole:
         # Its own writes do not count as a change of input.
         seen = merged(seen, "working", binding.context_write, deep=True)

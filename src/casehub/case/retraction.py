@@ -83,7 +83,7 @@ def _cascade(draft: Draft, source: Binding, paths: list[Path]) -> None:
     if not paths:
         return
     went = PathSet(paths)
-    draft.went.update(paths)
+    draft.went += paths
     for binding in draft.definition.bindings.values():
         if binding is source or not binding.firing_reads.overlaps(went):
             continue

@@ -134,7 +134,7 @@ class State(Struct):
             panel_seqs=self.panel_seqs.copy(),
             ledger=_two_deep(self.ledger),
             items=_two_deep(self.items),
-            resting=_two_deep(self.resting),
+            resting=_two_deep(self.resting) if self.resting else {},
             timers=self.timers.copy(),
             live=self.live.copy(),
             asking=self.asking.copy(),

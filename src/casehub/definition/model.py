@@ -257,6 +257,11 @@ class Definition:
     max_firings: int = field(repr=False)
     warnings: tuple[Problem, ...] = field(repr=False)
 
+    @cached_property
+    def retractable(self) -> tuple[Binding, ...]:
+        """The bindings whose results can go stale."""
+        return tuple(each for each in self.bindings.values() if each.evidence or each.for_each)
+
     @property
     def qualified_name(self) -> str:
         return f"{self.namespace}/{self.name}"

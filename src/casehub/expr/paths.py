@@ -15,7 +15,8 @@ class PathSet:
     def __init__(self, paths: Iterable[Path] = ()) -> None:
         self._paths: set[Path] = set()
         self._prefixes: set[Path] = set()
-        self.update(paths)
+        if paths:
+            self.update(paths)
 
     def update(self, paths: Iterable[Path]) -> None:
         for path in paths:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 from casehub.case import facts
 from casehub.case.draft import Draft
@@ -66,6 +67,7 @@ def _judged(revision: CaseRevised, at: Instant, sign: int) -> Iterator[Outcome]:
         yield Outcome(worker, capability, -sign * _weight(completed_at), against, 0.0)
 
 
+@lru_cache(maxsize=1)
 def _weight(at: Instant) -> float:
     halvings = (at - _REFERENCE) / _HALF_LIFE
     return float(2 ** max(-_MOST_HALVINGS, min(halvings, _MOST_HALVINGS)))

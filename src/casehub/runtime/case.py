@@ -1,7 +1,8 @@
 """`Case`: a handle on one case, for one caller."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Coroutine, Sequence
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 from casehub.case import commands
@@ -58,18 +59,16 @@ class Case:
     async def wait(self, *, timeout: Seconds | None = None) -> CaseView:
         """Until the case is final or faulted. Raises `TimeoutError` after `timeout` seconds."""
         engine, case_id = self._engine, await self._whole_id()
-        async with _within(timeout):
-            stored = await waiting.until_over(engine, self._principal.tenant, case_id)
-        return await view_of(engine, stored)
+        over = waiting.until_over(engine, self._principal.tenant, case_id)
+        return await view_of(engine, await _within(timeout, over))
 
     @on_hub_loop
     async def settle(self, *, timeout: Seconds | None = None) -> CaseView:
         """Until no job that a live process can run, in this case or under it, is running, due or
         awaiting a retry. Raises `TimeoutError` after `timeout` seconds."""
         engine, case_id = self._engine, await self._whole_id()
-        async with _within(timeout):
-            stored = await waiting.until_settled(engine, self._principal.tenant, case_id)
-        return await view_of(engine, stored)
+        settled = waiting.until_settled(engine, self._principal.tenant, case_id)
+        return await view_of(engine, await _within(timeout, settled))
 
     @on_hub_loop
     async def explain(self) -> "Explanation":
@@ -172,5 +171,9 @@ class Case:
         await self._engine.executor.submit(self._principal.tenant, self._id, command, key=key)
 
 
-def _within(timeout: Seconds | None) -> asyncio.Timeout:
-    return asyncio.timeout(None if timeout is None else seconds(timeout, "A timeout"))
+async def _within(timeout: Seconds | None, wait: Coroutine[Any, Any, Stored]) -> Stored:
+    if timeout is None:
+        return await wait
+    with closing(wait):
+        async with asyncio.timeout(seconds(timeout, "A timeout")):
+            return await wait
