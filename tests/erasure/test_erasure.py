@@ -1,5 +1,6 @@
 import asyncio
 import signal
+import sqlite3
 import subprocess
 import sys
 from datetime import timedelta
@@ -7,7 +8,7 @@ from datetime import timedelta
 import pytest
 
 from casehub import Conflict, PermissionDenied, Principal, open_hub, worker
-from tests.definitions import define
+from tests.definitions import case_with, define, work
 from tests.erasure.shop import ORDER, Unreliable, fact, facts, order
 from tests.erasure.traces import holds
 
@@ -263,3 +264,96 @@ async def test_naming_the_hubs_own_database_as_its_memory_is_the_same_as_the_def
     async with open_hub(db) as hub:
         receipt = await hub.erase_subject(ZELDA)
     assert (receipt.counts["memories"], receipt.pending) == (1, [])
+
+
+async def test_a_hold_keeps_the_sub_cases_too(db):
+    async with open_hub(db, definitions=[PARENT, PART]) as hub:
+        parent, child = await family(hub, about="shop", who=ZELDA)
+        await parent.hold("An audit.")
+        receipt = await hub.erase_subject(ZELDA)
+        assert (receipt.cases, receipt.held) == ([], [child.id])
+        assert (await parent.settle()).status == "WAITING"
+
+
+async def test_a_precedents_copy_in_a_held_case_is_listed_and_goes_after_the_release(db):
+    async with open_hub(db, definitions=[ORDER]) as hub:
+        await (await order(hub, "zeldapeng")).settle()
+        ottos = await order(hub, "otto", close=False)
+        await ottos.hold("An audit.")
+        assert (await hub.erase_subject(ZELDA)).held == [ottos.id]
+        assert len((await ottos.view()).episodic["precedents"]) == 1
+        await ottos.release()
+        assert (await hub.erase_subject(ZELDA)).counts["recalled_copies"] == 1
+    assert not await holds(db, "zeldapeng")
+
+
+@pytest.mark.parametrize("who", ["zeldapeng\u00a0Jr.", "zeldapeng\n\0", "zeldapeng" * 100])
+async def test_any_text_that_can_be_a_subject_can_be_erased(db, who):
+    async with open_hub(db, definitions=[PART]) as hub:
+        case = await hub.start("part", {"who": who})
+        assert (await hub.erase_subject(who)).cases == [case.id]
+    assert not await holds(db, "zeldapeng")
+
+
+async def test_memories_left_in_the_database_go_too_once_memory_is_kept_elsewhere(db):
+    async with open_hub(db) as hub:
+        await hub.memory.store(fact("zeldapeng", "An old fact."))
+    async with open_hub(db, memory=Unreliable()) as hub:
+        assert (await hub.erase_subject(ZELDA, dry_run=True)).counts["memories"] == 1
+        assert (await hub.erase_subject(ZELDA)).counts["memories"] == 1
+    assert not await holds(db, "zeldapeng")
+
+
+async def test_a_hub_without_the_memory_that_others_use_does_not_pretend_to_recall(db):
+    async with open_hub(db, memory=Unreliable()):
+        pass
+    async with open_hub(db, definitions=[ORDER]) as hub:
+        view = await (await order(hub, "otto", close=False)).view()
+    assert view.episodic["memoryStatus"] == "unavailable"
+
+
+async def test_a_worker_of_an_erased_case_cannot_write_memory(db):
+    started, may_write, refused = asyncio.Event(), asyncio.Event(), asyncio.Event()
+
+    @worker("pay")
+    async def pay(input, work):
+        started.set()
+        await may_write.wait()
+        with pytest.raises(Conflict, match="erased"):
+            await work.hub.memory.store(fact("zeldapeng", "Paid."))
+        refused.set()
+
+    definition = case_with(work("pay", once=True), subjects=[".who"])
+    async with open_hub(db, definitions=[definition], workers=[pay]) as hub:
+        await hub.start("case", {"who": ZELDA})
+        await started.wait()
+        await hub.erase_subject(ZELDA)
+        may_write.set()
+        await refused.wait()
+    assert not await holds(db, "zeldapeng")
+
+
+async def test_a_file_that_cannot_be_rewritten_leaves_the_erasure_pending(tmp_path, monkeypatch):
+    def full(connection):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    db = str(tmp_path / "cases.db")
+    with monkeypatch.context() as patch:
+        patch.setattr("casehub.storage.scrub._vacuum", full)
+        async with open_hub(db, definitions=[PART]) as hub:
+            await hub.start("part", {"who": ZELDA})
+            assert "free space" in (await hub.erase_subject(ZELDA)).pending[0]
+        async with open_hub(db) as hub:
+            assert len(await hub.cases()) == 1
+    async with open_hub(db):
+        assert not await holds(db, "zeldapeng")
+
+
+async def test_a_pending_erasure_does_not_rewrite_the_file_at_every_try(tmp_path, monkeypatch):
+    db, backend, rewrites = tmp_path / "cases.db", Unreliable(), []
+    backend.down = True
+    async with open_hub(db, memory=backend) as hub:
+        assert (await hub.erase_subject(ZELDA)).pending
+    monkeypatch.setattr("casehub.runtime.forgetting.scrub", rewrites.append)
+    async with open_hub(db, memory=backend):
+        assert rewrites == []

@@ -66,3 +66,11 @@ async def test_pruning_needs_an_admin_and_an_age():
             await hub.acting_as(Principal("op", roles={"operator"})).prune(older_than=MONTH)
         with pytest.raises(InvalidInput, match="older_than"):
             await hub.prune(older_than=-MONTH)
+
+
+async def test_a_case_with_a_parked_observer_is_not_pruned(db, clock):
+    broken = observer(CaseEnded, name="audit", attempts=1)(lambda event: 1 / 0)
+    async with open_hub(db, definitions=[ORDER], observers=[broken], clock=clock) as hub:
+        await order(hub, "a")
+        await clock.advance(2 * MONTH)
+        assert (await hub.prune(older_than=MONTH)).pruned == 0

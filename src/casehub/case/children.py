@@ -53,6 +53,8 @@ def end(draft: Draft, command: commands.EndChild) -> None:
         return
 
     reason = f"its sub-case {command.child} ended {command.status}."
+    if command.refusal:
+        reason = f"its sub-case could not start. {command.refusal}"
     draft.emit(facts.PlanItemFailed(item.id, command.child, reason, "subcase"), item.binding)
     item = draft.state.live[item.id]
     if group and binding.policy.on_failure is None and _can_spare_one(draft, group):

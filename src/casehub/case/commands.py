@@ -126,3 +126,5 @@ class EndChild(Command, frozen=True):
     child: str
     status: Status
     working: dict[str, Json]
+    refusal: str | None = None
+    """Why the child could not even start."""

@@ -174,7 +174,7 @@ class Standings:
 
 def _progress(binding: Binding, items: list[Item]) -> tuple[str, str]:
     # A withdrawn item is here only if a signal has supplied its result.
-    phases = Counter(
+    phases: Counter[Phase] = Counter(
         Phase.COMPLETED if item.phase is Phase.WITHDRAWN else item.phase for item in items
     )
     phase = next(each for each in _STATES if each in phases)

@@ -64,7 +64,7 @@ class _Column:
         numbers = np.frombuffer(self._numbers, dtype=np.float64)
         if _is_number(value):
             spread = max(self._high, value) - min(self._low, value)
-            likeness = np.subtract(numbers, float(value))
+            likeness: Floats = np.subtract(numbers, float(value))
             np.abs(likeness, out=likeness)
             likeness /= -(spread or 1)
             likeness += 1
@@ -79,8 +79,8 @@ class _Column:
     def _overlap(self, members: set[Hashable], lists: NDArray[np.bool_], lengths: Floats) -> Floats:
         """What two lists share, over what they have between them."""
         if not members:
-            return np.logical_and(lists, lengths == 0).astype(np.float64)
-        shared = np.zeros(len(lengths))
+            return np.where(lists & (lengths == 0), 1.0, 0.0)
+        shared: Floats = np.zeros(len(lengths))
         for member in members & self._rows_with.keys():
             shared[np.frombuffer(self._rows_with[member], dtype=np.int64)] += 1
         np.divide(shared, lengths + len(members) - shared, out=shared, where=lists)

@@ -26,8 +26,8 @@ from casehub.values import check_name
 if TYPE_CHECKING:
     from casehub.memory.blocking import BlockingMemoryStore
 
-Outbox: TypeAlias = Callable[[Sequence[NewMemory]], Awaitable[Sequence[str]]]
-"""Takes checked memories in place of the backend, and returns an id for each."""
+Outbox: TypeAlias = Callable[[Sequence[NewMemory]], Awaitable[Sequence[str | CasehubError]]]
+"""Takes checked memories in place of the backend, and returns an id or a failure for each."""
 
 
 class MemoryStore:
@@ -201,9 +201,18 @@ def seen_by(principal: Principal, store: MemoryStore) -> MemoryStore:
     return view
 
 
-def lives_apart(store: MemoryStore, database: str) -> bool:
-    """Whether it keeps memories somewhere other than in `database`."""
-    return store._backend.name != "none" and store._backend.database != database
+def lives_in(store: MemoryStore, database: str) -> bool:
+    return store._backend.database == database
+
+
+def keeps_anything(store: MemoryStore) -> bool:
+    return store._backend.name != "none"
+
+
+async def write_past_outbox(
+    store: MemoryStore, memories: Sequence[NewMemory]
+) -> Sequence[str | CasehubError]:
+    return await write_batch(store._backend, memories)
 
 
 def out_of_reach(store: MemoryStore) -> Sequence[str]:

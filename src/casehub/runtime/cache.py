@@ -10,7 +10,7 @@ from casehub.case.draft import Memo
 from casehub.case.reading import Reader
 from casehub.case.state import State
 from casehub.runtime.bell import Bell
-from casehub.storage.log import Stored
+from casehub.storage.log import Glimpse, Stored
 
 if TYPE_CHECKING:
     from casehub.runtime.executor import Request
@@ -40,6 +40,8 @@ class OpenCase:
     """Rings when the commit that is under way has been answered."""
     loading: asyncio.Lock | None = None
     reader: Reader = field(default_factory=Reader)
+    past: dict[int, Glimpse] = field(default_factory=dict)
+    """What has been replayed of late, by `seq`."""
 
 
 class Cache:
@@ -74,9 +76,9 @@ class Cache:
             self._evict()
 
     def replace(self, case: OpenCase, stored: Stored | None, memo: Memo | None = None) -> None:
-        case.stored, case.memo = stored, memo
-        if stored is None or stored.erased:
-            case.reader = Reader()
+        was, case.stored, case.memo = case.stored, stored, memo
+        if was and (stored is None or stored.erased or stored.epoch != was.epoch):
+            case.reader, case.past = Reader(), {}
         self._tell(case, stored.state if stored else None)
 
     def doubt(self, case_ids: Collection[str] | None) -> None:

@@ -140,7 +140,7 @@ class Case:
 
     @on_hub_loop
     async def hold(self, reason: str) -> None:
-        """Keep the case from erasure and pruning until `release`."""
+        """Keep the case and its sub-cases from erasure and pruning until `release`."""
         await self._steerable(ADMIN, "hold a case")
         reason, _ = admit(check_text(reason, "A hold's reason"), "The reason", self._engine.limits)
         await self._submit(commands.Hold(self._principal.id, reason))

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Protocol, runtime_checkable
 
 from casehub.case.instants import Instant, instant
+from casehub.errors import InvalidInput
 
 
 class Clock(Protocol):
@@ -28,6 +29,16 @@ class SteppedClock(Clock, Protocol):
     def attach(self, follower: Follower) -> None: ...
 
     def detach(self, follower: Follower) -> None: ...
+
+
+def check_clock(clock: Clock | None) -> None:
+    if clock is None:
+        return
+    now = clock.now() if callable(getattr(clock, "now", None)) else None
+    if not isinstance(now, datetime) or now.utcoffset() is None:
+        raise InvalidInput(
+            f"clock= takes an object whose now() gives a time with a zone, not {clock!r:.80}."
+        )
 
 
 def reading_of(clock: Clock | None) -> Callable[[], Instant]:

@@ -2,11 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable, Collection, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Awaitable, Callable, Collection
+from typing import TYPE_CHECKING
 
 from casehub.case.jobs import ENGINE, MEMORY
-from casehub.errors import CasehubError, InvalidInput
 from casehub.identity import OPERATOR, Principal
 from casehub.learning.library import Library
 from casehub.limits import Limits
@@ -20,18 +19,17 @@ from casehub.runtime.executor import Executor
 from casehub.runtime.forgetting import Forgetting
 from casehub.runtime.history import History
 from casehub.runtime.hub_memory import HubMemory, MemoryChoice
-from casehub.runtime.observers import Observer
 from casehub.runtime.recollection import Recollection
 from casehub.runtime.roster import Roster
+from casehub.runtime.staff import Staff
 from casehub.runtime.starting import Starter
 from casehub.runtime.waiting import Follower
-from casehub.runtime.workers import Worker
 from casehub.runtime.working import Working
 from casehub.storage.backlog import Backlog
 from casehub.storage.directory import Directory
 from casehub.storage.inbox import Inbox
 from casehub.storage.port import Database
-from casehub.storage.roster import Member, enrol
+from casehub.storage.roster import enrol
 
 if TYPE_CHECKING:
     from casehub.runtime.hub import Hub
@@ -43,34 +41,6 @@ _ERRAND_CONCURRENCY = 32
 _SWEEP_SECONDS = 1.0
 _ERASURE_SECONDS = 1.0
 _LONGEST_PAUSE = 30.0
-
-
-class Staff:
-    """The workers and observers that a process brings, by address."""
-
-    def __init__(self, workers: Sequence[object], observers: Sequence[object]) -> None:
-        self.members: list[Member] = []
-        self.workers: dict[str, Worker[..., Any]] = {}
-        self.observers: dict[str, Observer[..., Any]] = {}
-        for each in dict.fromkeys(workers):
-            if not isinstance(each, Worker):
-                raise InvalidInput(f"{each!r:.80} is not a worker. Decorate it with @worker.")
-            rank = sum(other.capability == each.capability for other in self.workers.values())
-            self.workers[self._add(Member("worker", each.name, each.capability, "", rank))] = each
-        for each in dict.fromkeys(observers):
-            if not isinstance(each, Observer):
-                raise InvalidInput(f"{each!r:.80} is not an observer. Decorate it with @observer.")
-            self.observers[self._add(Member("observer", each.name, "", " ".join(each._types)))] = (
-                each
-            )
-
-    def _add(self, member: Member) -> str:
-        if member.address in self.workers or member.address in self.observers:
-            raise InvalidInput(
-                f'Two {member.kind}s are called "{member.name}". Give one of them another name=.'
-            )
-        self.members.append(member)
-        return member.address
 
 
 class Engine:
@@ -95,11 +65,11 @@ class Engine:
         self.backlog = Backlog(database)
         self.roster = Roster(database, staff.members)
         self.executor = Executor(database, self.roster, self.now, limits)
-        self.history = History(self.executor.log, self.executor.definitions)
+        self.history = History(self.executor)
         self.library = Library(database)
-        self.recollection = Recollection(self.executor, self.library, self.memory.of_tenant)
+        self.recollection = Recollection(self.executor, self.library, self.memory, self.roster)
         self.starter = Starter(self.executor, self.directory, self.recollection)
-        self.working = Working(self.executor, self.roster, staff.workers, self.hub_for, limits)
+        self.working = Working(self.executor, self.roster, staff.workers, self._workers_hub, limits)
         self.adoption = Adoption(self.executor, self.roster, self.backlog, database.queue)
         self.forgetting = Forgetting(self)
         self._staff = staff
@@ -108,11 +78,14 @@ class Engine:
         self._chores: list[asyncio.Task[None]] = []
         database.watch(self._others_committed)
 
-    def hub_for(self, tenant: str, name: str, outbox: Outbox | None = None) -> "Hub":
+    def hub_for(self, tenant: str, name: str, outbox: Outbox) -> "Hub":
         """The hub that a worker or an observer is handed."""
         from casehub.runtime.hub import Hub
 
         return Hub(self, Principal(name, tenant=tenant, roles={OPERATOR}), outbox)
+
+    def _workers_hub(self, tenant: str, name: str, case_id: str) -> "Hub":
+        return self.hub_for(tenant, name, self.recollection.unless_erased(tenant, case_id))
 
     async def serve(self) -> None:
         """Join the roster, and begin to run jobs, those left by an earlier process included."""
@@ -169,7 +142,7 @@ class Engine:
                 await asyncio.sleep(pause)
                 try:
                     stuck = await chore() is False
-                except CasehubError as error:
+                except Exception as error:
                     stuck = True
                     logger.warning("Looking for unfinished work failed: %s", error)
                 pause = min(max(pause * 1.5, seconds), _LONGEST_PAUSE) if stuck else seconds

@@ -178,7 +178,8 @@ class Executor:
             stored = case.stored
             if stored and stored.erased:
                 return [Erased(f"Case {case.id} has been erased.") for _ in requests]
-            if not self._roster.is_good_for(stored.epoch if stored else 0):
+            read_in = stored.epoch if stored else (newborn and newborn.epoch)
+            if not self._roster.is_good_for(read_in or 0):
                 await self._roster.refresh()
             if stored and stored.epoch != self._roster.epoch:
                 checked = await self._reload(case, newborn)
@@ -289,6 +290,8 @@ def _take(
             return None
         return Conflict(f"This key was already used on case {case_id}, for something else.")
     seq = draft.state.seq
+    if not seq and type(request.command) is not commands.Start:
+        return NotFound(f'There is no case "{case_id}".')
     try:
         decide(draft, request.command)
     except CasehubError as refusal:

@@ -8,12 +8,14 @@ from casehub.case.children import lineage
 from casehub.case.facts import Parent
 from casehub.case.jobs import Job
 from casehub.case.reading import Reader
-from casehub.errors import Conflict
+from casehub.case.state import Status
+from casehub.errors import Conflict, InvalidInput, NotFound
 from casehub.runtime.executor import Executor, StartAgain
 from casehub.runtime.starting import Starter
 from casehub.storage.log import Stored
 
 _ACTOR = "parent"
+_MOOT = Conflict, InvalidInput, NotFound
 
 
 class Family:
@@ -69,11 +71,19 @@ class Family:
         newborn, start = await self._starter.prepare(
             state.tenant, started.child, child, start, epoch=parent.epoch
         )
-        steps = [executor.submit(state.tenant, started.child, start, newborn=newborn)]
+        born = executor.submit(state.tenant, started.child, start, newborn=newborn)
         if cancelled:
-            steps.append(executor.submit(state.tenant, started.child, commands.Cancel(_ACTOR)))
-        born, *ended = await asyncio.gather(*steps, return_exceptions=True)
-        # A child that has ended by itself cannot be cancelled, and need not be.
-        for outcome in (born, *(each for each in ended if not isinstance(each, Conflict))):
-            if isinstance(outcome, BaseException):
-                raise outcome
+            # Sent at once, so that the two share a commit. A child that has ended by itself, or
+            # cannot start, needs no cancelling.
+            ended = executor.submit(state.tenant, started.child, commands.Cancel(_ACTOR))
+            for outcome in await asyncio.gather(born, ended, return_exceptions=True):
+                if isinstance(outcome, BaseException) and not isinstance(outcome, _MOOT):
+                    raise outcome
+            return
+        try:
+            await born
+        except InvalidInput as refusal:
+            if not started.waits:
+                raise
+            failed = commands.EndChild(started.item, started.child, Status.FAILED, {}, str(refusal))
+            await executor.submit(state.tenant, state.case_id, failed)

@@ -13,9 +13,9 @@ from contextlib import closing, suppress
 from typing import TYPE_CHECKING
 
 from casehub.case import commands, facts
-from casehub.case.jobs import Job, Kind
+from casehub.case.jobs import MEMORY, Job, Kind
 from casehub.case.state import Status
-from casehub.errors import CasehubError, MemoryUnavailable, NotFound
+from casehub.errors import CasehubError, InvalidInput, MemoryUnavailable, NotFound, StorageError
 from casehub.runtime.executor import Erased
 from casehub.runtime.views import Receipt
 from casehub.storage.directory import subject_digest
@@ -23,6 +23,7 @@ from casehub.storage.erasures import Erasure, Erasures
 from casehub.storage.opening import scheme_of
 from casehub.storage.scrub import scrub
 from casehub.storage.sqlite.file import IN_MEMORY, connect
+from casehub.values import check_name
 
 if TYPE_CHECKING:
     from casehub.runtime.engine import Engine
@@ -52,29 +53,39 @@ class Forgetting:
         self._under_way = asyncio.Lock()
 
     async def erase(self, tenant: str, entity: str, *, dry_run: bool) -> Receipt:
-        subject, pending = subject_digest(tenant, entity), []
+        rows, subject, pending = self._rows, subject_digest(tenant, entity), []
         async with self._under_way:
-            cases = [case for case in await self._rows.cases(subject) if not case.erased]
-            counts = await self._count(tenant, entity)
+            cases = [case for case in await rows.cases(subject) if not case.erased]
+            precedents = await rows.precedents(subject)
+            copies = await rows.copies([subject, *precedents])
+            going = {case.id for case in cases if not case.held}
+            counts = Counter(
+                queued_writes=sum(job.case_id in going for job in await rows.memory_jobs(subject))
+                + len(await self._held_writes(tenant, entity)),
+                precedents=len(precedents),
+                recalled_copies=sum(not held for _, held in copies),
+                trust_records=await rows.count_trust(tenant, _worker_named_by(entity)),
+            )
+            if dry_run:
+                rest = self._count_memories(tenant, entity, counts)
+            else:
+                erasure = Erasure(secrets.token_hex(12), tenant, entity, "log")
+                await rows.begin(erasure)
+                rest = self._carry_out(erasure, counts)
             try:
-                if dry_run:
-                    counts["memories"] = await self._count_memories(tenant, entity)
-                else:
-                    erasure = Erasure(secrets.token_hex(12), tenant, entity, "log")
-                    await self._rows.begin(erasure)
-                    await self._carry_out(erasure, counts)
+                await rest
             except (_Unfinished, MemoryUnavailable) as reason:
                 pending.append(str(reason))
         if not dry_run:
-            # A hold may have come, or a child been born, since they were counted.
-            found = {case.id: case for case in await self._rows.cases(subject)}
-            cases = [found.get(case.id, case._replace(held=False)) for case in cases]
-        gone = [case.id for case in cases if not case.held]
+            # A hold may have come since they were counted.
+            spared = {case.id for case in await rows.cases(subject) if not case.erased}
+            going = {case.id for case in cases} - spared
+        held = [case.id for case in cases if case.id not in going]
         return Receipt(
             dry_run=dry_run,
-            counts={**{kind: counts[kind] for kind in _KINDS}, "cases": len(gone)},
-            cases=gone,
-            held=[case.id for case in cases if case.held],
+            counts={**{kind: counts[kind] for kind in _KINDS}, "cases": len(going)},
+            cases=[case.id for case in cases if case.id in going],
+            held=list(dict.fromkeys([*held, *(case_id for case_id, kept in copies if kept)])),
             pending=pending,
             unreachable=self._out_of_reach(),
         )
@@ -93,20 +104,31 @@ class Forgetting:
 
     async def _carry_out(self, erasure: Erasure, counts: Counter[str]) -> None:
         if entity := erasure.entity:
-            subject = subject_digest(erasure.tenant, entity)
             if erasure.stage == "log":
-                await self._erase_cases(erasure.tenant, subject)
-                await self._drop_held_writes(erasure.tenant, entity, dry_run=False)
-                await self._rows.unlearn(erasure, subject, _worker_named_by(entity))
-                self._engine.executor.cache.forget_idle()
-                self._engine.library.forget()
+                await self._erase_from_log(erasure, entity, counts)
             try:
                 await self._erase_memories(erasure, entity, counts)
-            except (_Unfinished, MemoryUnavailable):
-                await self._scrub()  # What has gone already should not wait for the rest.
-                raise
+            except (_Unfinished, MemoryUnavailable, StorageError) as reason:
+                if erasure.stage == "log":
+                    await self._scrub()  # What has just gone should not wait for the rest.
+                raise _Unfinished(str(reason)) from reason
         await self._scrub()
         await self._rows.finish(erasure)
+
+    async def _erase_from_log(self, erasure: Erasure, entity: str, counts: Counter[str]) -> None:
+        engine, tenant = self._engine, erasure.tenant
+        subject = subject_digest(tenant, entity)
+        await self._erase_cases(tenant, subject)
+        for job in await self._held_writes(tenant, entity):
+            await engine.backlog.finish(job)
+        await engine.roster.refresh()
+        # The database may hold memories from before they were kept elsewhere.
+        own = engine.memory.left_in_database(tenant, engine.roster.members)
+        if own and _is_name(entity):
+            counts["memories"] += await own.erase_entity(entity, tenant_id=tenant)
+        await self._rows.unlearn(erasure, subject, _worker_named_by(entity))
+        engine.executor.cache.forget_idle()
+        engine.library.forget()
 
     async def _erase_cases(self, tenant: str, subject: str) -> None:
         """Until, after a fence, none is left: a child's start may have been in flight."""
@@ -148,7 +170,8 @@ class Forgetting:
         precedents = await self._rows.blank_precedents(tenant)
         for case_id, domain, case_type in precedents:
             await memory.erase_by_key(case_id, entity_id=case_type, domain=domain, tenant_id=tenant)
-        counts["memories"] += await memory.erase_entity(entity, tenant_id=tenant)
+        if _is_name(entity):
+            counts["memories"] += await memory.erase_entity(entity, tenant_id=tenant)
         if not quiet:
             raise _Unfinished("A write to memory is still in flight. It is erased when it ends.")
         await self._rows.unlink(erasure, subject, (case_id for case_id, _, _ in precedents))
@@ -162,38 +185,29 @@ class Forgetting:
             await asyncio.sleep(0.01)
         return True
 
-    async def _drop_held_writes(self, tenant: str, entity: str, *, dry_run: bool) -> int:
+    async def _held_writes(self, tenant: str, entity: str) -> list[Job]:
         """A hold keeps a case's record. It does not let the case write about the entity again."""
-        engine, dropped = self._engine, 0
-        for case_id, name, _ in await self._rows.memory_jobs(subject_digest(tenant, entity)):
-            job = Job(tenant, case_id, name, "", 0)
-            stored = await engine.executor.read(tenant, case_id)
-            if job.kind == Kind.REMEMBER and stored.state.hold:
-                [entry] = await engine.executor.log.entries(stored, job.number - 1, 1)
+        executor, subject, found = self._engine.executor, subject_digest(tenant, entity), []
+        held = {case.id for case in await self._rows.cases(subject) if case.held}
+        for case_id, name, erased in await self._rows.memory_jobs(subject):
+            job = Job(tenant, case_id, name, MEMORY, 0)
+            if job.kind == Kind.REMEMBER and case_id in held and not erased:
+                stored = await executor.read(tenant, case_id)
+                [entry] = await executor.log.entries(stored, job.number - 1, 1)
                 if isinstance(entry.fact, facts.MemoryQueued) and entry.fact.entity == entity:
-                    dropped += 1
-                    if not dry_run:
-                        await engine.backlog.finish(job)
-        return dropped
+                    found.append(job)
+        return found
 
-    async def _count(self, tenant: str, entity: str) -> Counter[str]:
-        rows, subject = self._rows, subject_digest(tenant, entity)
-        going = {case.id for case in await rows.cases(subject) if not (case.held or case.erased)}
-        queued = sum(job.case_id in going for job in await rows.memory_jobs(subject))
-        precedents = await rows.precedents(subject)
-        return Counter(
-            queued_writes=queued + await self._drop_held_writes(tenant, entity, dry_run=True),
-            precedents=len(precedents),
-            recalled_copies=await rows.count_copies([subject, *precedents]),
-            trust_records=await rows.count_trust(tenant, _worker_named_by(entity)),
-        )
-
-    async def _count_memories(self, tenant: str, entity: str) -> int:
-        engine = self._engine
-        await engine.roster.refresh()
-        if not engine.memory.is_the_one_meant(engine.roster.members):
+    async def _count_memories(self, tenant: str, entity: str, counts: Counter[str]) -> None:
+        memory, roster = self._engine.memory, self._engine.roster
+        if not _is_name(entity):
+            return
+        await roster.refresh()
+        if own := memory.left_in_database(tenant, roster.members):
+            counts["memories"] += await own.count(entity, tenant_id=tenant)
+        if not memory.is_the_one_meant(roster.members):
             raise _Unfinished("Memories are kept outside this database, and were not counted.")
-        return await engine.memory.of_tenant(tenant).count(entity, tenant_id=tenant)
+        counts["memories"] += await memory.of_tenant(tenant).count(entity, tenant_id=tenant)
 
     async def _scrub(self) -> None:
         def rewrite(path: str) -> None:
@@ -202,7 +216,10 @@ class Forgetting:
 
         address = self._engine.database.address
         if address != IN_MEMORY and scheme_of(address) is None:
-            await asyncio.to_thread(rewrite, address)
+            try:
+                await asyncio.to_thread(rewrite, address)
+            except StorageError as error:
+                raise _Unfinished(str(error)) from error
 
     def _out_of_reach(self) -> list[str]:
         on_postgres = scheme_of(self._engine.database.address) is not None
@@ -216,4 +233,14 @@ class Forgetting:
 def _worker_named_by(entity: str) -> str:
     """Trust is kept under a worker's name, and facts about it under `reviewer:` or `worker:`."""
     kind, _, name = entity.partition(":")
-    return name if kind in ("reviewer", "worker") else entity
+    worker = name if kind in ("reviewer", "worker") else entity
+    return worker if _is_name(worker) else ""
+
+
+def _is_name(entity: str) -> bool:
+    """A case's subject can be any text. Only a name can have memories or a trust record."""
+    try:
+        check_name(entity, "an entity")
+    except InvalidInput:
+        return False
+    return True

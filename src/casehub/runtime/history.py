@@ -11,17 +11,19 @@ from casehub.definition import Capability
 from casehub.errors import CasehubError
 from casehub.runtime import events
 from casehub.runtime.events import Event
-from casehub.storage.definitions import Definitions
-from casehub.storage.log import Glimpse, Log, Stored
+from casehub.runtime.executor import Executor
+from casehub.storage.log import Glimpse, Stored
 from casehub.values import copy
 
+_GLIMPSES_KEPT = 500
 _Ending = facts.PlanItemCompleted | facts.PlanItemDeclined | facts.PlanItemFailed
 
 
 class History:
-    def __init__(self, log: Log, definitions: Definitions) -> None:
-        self._log = log
-        self._definitions = definitions
+    def __init__(self, executor: Executor) -> None:
+        self._log = executor.log
+        self._definitions = executor.definitions
+        self._cache = executor.cache
 
     async def events(self, stored: Stored, after: int, limit: int) -> list[Event]:
         state = stored.state
@@ -36,12 +38,29 @@ class History:
                 for each in await self._log.outlines(stored, after, limit)
             ]
         entries = await self._log.entries(stored, after, limit)
-        endings = [(each.seq, each.fact) for each in entries if isinstance(each.fact, _Ending)]
-        past = await self._log.glimpses(
-            stored, {seq for end, fact in endings for seq in (end, fact.item or end)}
-        )
-        read = Reader()
-        return [await self._event(stored, entry, past, read) for entry in entries]
+        case = self._cache.hold(state.tenant, state.case_id)
+        try:
+            # An observer asks for one event at a time, so what has been replayed is kept.
+            shared = case.stored is not None and case.stored.epoch == stored.epoch
+            if len(case.past) > max(_GLIMPSES_KEPT, 2 * sum(map(len, state.items.values()))):
+                case.past = {}
+            past, read = (case.past, case.reader) if shared else ({}, Reader())
+            await self._replay(stored, entries, past)
+            return [await self._event(stored, entry, past, read) for entry in entries]
+        finally:
+            self._cache.release(case)
+
+    async def _replay(self, stored: Stored, entries: list[Entry], past: dict[int, Glimpse]) -> None:
+        """Add each ending's firing to `past`, and the ending itself if the case has migrated."""
+        firings = {
+            each.seq: each.fact.item or each.seq
+            for each in entries
+            if isinstance(each.fact, _Ending)
+        }
+        past.update(await self._log.glimpses(stored, set(firings.values()) - past.keys()))
+        now = stored.state.definition
+        moved = {end for end, firing in firings.items() if past[firing].definition != now}
+        past.update(await self._log.glimpses(stored, moved - past.keys()))
 
     async def _event(
         self, stored: Stored, entry: Entry, past: dict[int, Glimpse], read: Reader
@@ -62,7 +81,8 @@ class History:
         if not isinstance(fact, _Ending):
             return Event(**fields)
 
-        fields.update(await self._firing(past[entry.seq], past[fact.item or entry.seq], read))
+        opening = past[fact.item or entry.seq]
+        fields.update(await self._firing(past.get(entry.seq, opening), opening, read))
         fields.update(actor=fact.actor, via=getattr(fact, "via", "worker"))
         if isinstance(fact, facts.PlanItemCompleted):
             return events.PlanItemCompleted(

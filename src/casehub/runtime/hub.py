@@ -83,7 +83,10 @@ class Hub:
         version = None if version is None else check_text(version, "A version")
         definition = engine.catalog.find(check_text(name, "A definition's name"), version)
         given, size = admit_object(input, "The input", engine.limits)
-        overlay = admit_object(semantic, "The semantic data", engine.limits)[0] if semantic else {}
+        overlay: dict[str, Any] = {}
+        if semantic is not None:
+            overlay, more = admit_object(semantic, "The semantic data", engine.limits)
+            size += more
         pins = engine.catalog.pins(definition)
         start = commands.Start(principal.id, given, overlay, pins, size=size)
         key = None if key is None else check_text(key, "A key")
@@ -230,7 +233,7 @@ class Hub:
         """Erase an entity from the caller's tenant: its cases' data, its memories, and what was
         learned from them. Cases under a hold are skipped."""
         self._principal.require_role(ADMIN, "erase a subject")
-        entity, tenant = check_name(entity_id, "the entity's id"), self._principal.tenant
+        entity, tenant = check_text(entity_id, "An entity's id"), self._principal.tenant
         return await self._engine.forgetting.erase(tenant, entity, dry_run=dry_run)
 
     @on_hub_loop

@@ -23,9 +23,11 @@ class HubMemory:
             if isinstance(choice, MemoryStore)
             else unconnected(database if choice is None else choice, limits=limits)
         )
-        apart = choice is not None and store.lives_apart(self._store, database)
-        self.members = [Member("memory", "memory")] if apart else []
         self._chosen = choice is not None
+        elsewhere = self._chosen and not store.lives_in(self._store, database)
+        self._in_database = unconnected(database, limits=limits) if elsewhere else None
+        keeps_apart = elsewhere and store.keeps_anything(self._store)
+        self.members = [Member("memory", "memory")] if keeps_apart else []
 
     @property
     def out_of_reach(self) -> Sequence[str]:
@@ -40,8 +42,19 @@ class HubMemory:
         return store.seen_by(principal, self._store)
 
     def of_tenant(self, tenant: str) -> MemoryStore:
-        return self.as_seen_by(Principal("casehub", tenant=tenant))
+        return self.as_seen_by(_engine_in(tenant))
+
+    def left_in_database(self, tenant: str, roster: Sequence[Member]) -> MemoryStore | None:
+        """The store in the hub's own database, where that is not the one meant."""
+        own = self._in_database if self.is_the_one_meant(roster) else self._store
+        return own and store.seen_by(_engine_in(tenant), own)
 
     async def close(self) -> None:
         if self._owned:
             await store.close(self._store)
+        if self._in_database:
+            await store.close(self._in_database)
+
+
+def _engine_in(tenant: str) -> Principal:
+    return Principal("casehub", tenant=tenant)

@@ -10,11 +10,12 @@ from casehub.errors import InvalidInput
 from casehub.identity import LOCAL
 from casehub.limits import DEFAULT_LIMITS, Limits
 from casehub.runtime.catalog import Catalog, DefinitionSource, loaded
-from casehub.runtime.clock import Clock
-from casehub.runtime.engine import Engine, Staff
+from casehub.runtime.clock import Clock, check_clock
+from casehub.runtime.engine import Engine
 from casehub.runtime.hub import Hub
 from casehub.runtime.hub_memory import MemoryChoice
 from casehub.runtime.observers import Observer
+from casehub.runtime.staff import Staff
 from casehub.runtime.workers import Seconds, Worker, seconds
 from casehub.storage.opening import open_database
 
@@ -38,7 +39,10 @@ async def open_hub(
     `memory` is a URL or an open store; by default it lives in `db`. Closing gives running work
     `drain` seconds to finish. What is left resumes at the next opening.
     """
-    limits, patience = limits or DEFAULT_LIMITS, seconds(drain, "drain")
+    limits, patience = DEFAULT_LIMITS if limits is None else limits, seconds(drain, "drain")
+    if not isinstance(limits, Limits):
+        raise InvalidInput(f"limits= takes a Limits, not {limits!r:.80}.")
+    check_clock(clock)
     catalog = Catalog([loaded(each, limits) for each in _listed(definitions, "definitions")])
     staff = Staff(_listed(workers, "workers"), _listed(observers, "observers"))
     async with _engine(db, catalog, staff, memory, clock, limits, patience) as engine:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -15,11 +15,13 @@ from casehub.case.reading import names, text_of
 from casehub.case.state import State
 from casehub.definition import Definition
 from casehub.definition import Recall as RecallRule
-from casehub.errors import CasehubError
+from casehub.errors import CasehubError, MemoryUnavailable, NotFound
 from casehub.learning.library import Library
-from casehub.memory import Memory, MemoryInput, MemoryQuery, MemoryStore, NewMemory
-from casehub.memory.store import Outbox
-from casehub.runtime.executor import Executor
+from casehub.memory import Memory, MemoryInput, MemoryQuery, NewMemory
+from casehub.memory.store import Outbox, write_past_outbox, writing_to
+from casehub.runtime.executor import Erased, Executor
+from casehub.runtime.hub_memory import HubMemory
+from casehub.runtime.roster import Roster
 from casehub.storage.directory import subject_digest
 from casehub.storage.log import Recall
 from casehub.values import digest
@@ -31,12 +33,12 @@ RECALL_SECONDS = 5.0
 
 class Recollection:
     def __init__(
-        self, executor: Executor, library: Library, memory_of: Callable[[str], MemoryStore]
+        self, executor: Executor, library: Library, memory: HubMemory, roster: Roster
     ) -> None:
-        """`memory_of` takes a tenant."""
         self._executor = executor
         self._library = library
-        self._memory_of = memory_of
+        self._memory = memory
+        self._roster = roster
 
     async def recall(
         self, tenant: str, case_id: str, definition: Definition, start: commands.Start
@@ -56,6 +58,10 @@ class Recollection:
             return "unavailable", precedents
 
     async def _memories(self, tenant: str, rule: RecallRule, panels: Panels) -> list[Recall]:
+        if not self._memory.is_the_one_meant(self._roster.members):
+            raise MemoryUnavailable(
+                "Other processes keep memory outside the database. Open this hub with it too."
+            )
         entities = names(rule.entity, panels)
         if not entities:
             return []
@@ -77,7 +83,7 @@ class Recollection:
                     "createdAt": iso(instant(memory.created_at)),
                 },
             )
-            for memory in await self._memory_of(tenant).query(query)
+            for memory in await self._memory.of_tenant(tenant).query(query)
         ]
 
     async def remember(self, job: Job) -> None:
@@ -120,10 +126,29 @@ class Recollection:
             copied = precedent
 
     async def _store(self, job: Job, memory: MemoryInput) -> None:
-        store = self._memory_of(job.tenant)
-        stored_as = await store.store(memory)
-        if (await self._executor.read(job.tenant, job.case_id)).erased:
-            await store.erase_by_id(stored_as, tenant_id=job.tenant)
+        store = self._memory.of_tenant(job.tenant)
+        with suppress(Erased):
+            await writing_to(self.unless_erased(job.tenant, job.case_id), store).store(memory)
+
+    def unless_erased(self, tenant: str, case_id: str) -> Outbox:
+        """Writes straight to memory for a case, and undoes that if the case is erased meanwhile."""
+
+        async def is_erased() -> bool:
+            with suppress(NotFound):
+                return bool((await self._executor.log.head(tenant, case_id)).erased)
+            return False
+
+        async def write(memories: Sequence[NewMemory]) -> Sequence[str | CasehubError]:
+            store = self._memory.of_tenant(tenant)
+            outcomes = () if await is_erased() else await write_past_outbox(store, memories)
+            if not await is_erased():
+                return outcomes
+            for outcome in outcomes:
+                if isinstance(outcome, str):
+                    await store.erase_by_id(outcome, tenant_id=tenant)
+            raise Erased(f"Case {case_id} has been erased, so its memories are not kept.")
+
+        return write
 
     def outbox(self, job: Job) -> Outbox:
         """Where one call of an observer writes. A repeat of the call gives the same keys."""

@@ -60,7 +60,7 @@ async def of_tenant(
     place, _, taken = after.partition("+")
     skip, bell = _number(taken or "0", after), engine.executor.committed
     while True:
-        heard = bell.rings
+        heard, end = bell.rings, engine.database.cursor()
         changes = await engine.database.changes(tenant, place, _PAGE)
         events = await _events(engine, tenant, changes, panel)
         for change in changes:
@@ -72,6 +72,9 @@ async def of_tenant(
                     yield replace(event, cursor=cursor)
             place, skip = change.cursor, 0
         if not changes:
+            # Other tenants' commits need not be passed over a second time.
+            if int(end) >= int(place.partition("-")[0]):
+                place, skip = end, 0
             await bell.wait(heard, _SAFETY_SECONDS)
 
 

@@ -1,7 +1,6 @@
 """Workers: functions that offer a capability."""
 
 import inspect
-import math
 from collections.abc import Callable
 from datetime import timedelta
 from functools import cached_property, update_wrapper
@@ -20,6 +19,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 Seconds: TypeAlias = float | timedelta
 
+_LONGEST = timedelta(days=365_000).total_seconds()
 _LONGEST_BACKOFF = 300.0
 _ASYNC_CONCURRENCY = 1000
 _THREAD_CONCURRENCY = 32
@@ -170,7 +170,7 @@ def takes_second(function: Callable[..., object], complaint: str) -> bool:
 
 def seconds(value: Seconds, what: str) -> float:
     number = value.total_seconds() if isinstance(value, timedelta) else value
-    if not isinstance(number, int | float) or not 0 <= number < math.inf:
+    if not isinstance(number, int | float) or not 0 <= number <= _LONGEST:
         raise InvalidInput(f"{what} must be a number of seconds or a timedelta, not {value!r:.80}.")
     return number
 

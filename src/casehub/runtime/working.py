@@ -52,10 +52,10 @@ class Working:
         executor: Executor,
         roster: Roster,
         workers: Mapping[str, Worker[..., Any]],
-        hub_for: Callable[[str, str], "Hub"],
+        hub_for: Callable[[str, str, str], "Hub"],
         limits: Limits,
     ) -> None:
-        """`workers` are by address. `hub_for` takes a tenant and a worker's name."""
+        """`workers` are by address. `hub_for` takes a tenant, a worker's name and a case's id."""
         self._executor = executor
         self._roster = roster
         self._workers = workers
@@ -69,6 +69,7 @@ class Working:
             for address, worker in workers.items()
             if worker.timeout is not None
         }
+        self._stopping = False
         executor.cache.on_change = self._review
 
     def is_busy(self, case: OpenCase) -> bool:
@@ -82,6 +83,7 @@ class Working:
         return attempt.over
 
     async def stop(self) -> None:
+        self._stopping = True
         for deadlines in self._deadlines.values():
             deadlines.close()
         running = (each.task for attempts in self._attempts.values() for each in attempts)
@@ -127,14 +129,14 @@ class Working:
             self._end(attempt, error)
 
     def _context(self, worker: Worker[..., Any], state: State, item: Item) -> WorkContext:
-        tenant = state.tenant
+        tenant, case_id = state.tenant, state.case_id
         return WorkContext(
             case_id=state.case_id,
             tenant=tenant,
             binding=item.binding,
             attempt=item.attempt,
             idempotency_key=f"{state.case_id}-{item.id}",
-            hub=lambda: self._hub_for(tenant, worker.name),
+            hub=lambda: self._hub_for(tenant, worker.name, case_id),
             panels=state.seen[item.id],
             limits=self._limits,
         )
@@ -142,7 +144,8 @@ class Working:
     async def _report(self, attempt: _Attempt, outcome: Command) -> None:
         """The work is done, so while the database fails its outcome waits, and is not lost."""
         case, pause = attempt.case, 0.05
-        while True:
+        # Whatever a worker makes of the closing's cancellation, its item resumes untouched.
+        while not self._stopping:
             try:
                 if isinstance(outcome, commands.Fail) and outcome.retry_in is None:
                     await self._roster.refresh()  # Who is left to try decides whether it faults.
@@ -153,14 +156,20 @@ class Working:
             except Exception as error:
                 return self._end(attempt, error)
             else:
-                return self._end(attempt)
+                break
+        return self._end(attempt)
 
     def _expire(self, attempt: _Attempt) -> None:
         item, worker = attempt.item, attempt.worker
         assert item
         self._abandon(attempt)
         reason = f"It timed out after {worker.timeout:g} s."
-        self._spawn(self._report(attempt, failure(worker, item, "expired", reason, again=True)))
+        # A thread goes on regardless, and work that cannot be undone must not run twice at once.
+        still_at_it = item.once and worker._threaded
+        if still_at_it:
+            reason += " It may still act: check before you retry."
+        outcome = failure(worker, item, "expired", reason, again=not still_at_it)
+        self._spawn(self._report(attempt, outcome))
 
     def _review(self, case: OpenCase, state: State | None) -> None:
         """Cancel the attempts whose answers are no longer wanted."""

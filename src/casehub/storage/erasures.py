@@ -79,8 +79,11 @@ class Erasures:
     async def memory_jobs(self, subject: str) -> list[MemoryJob]:
         return [MemoryJob(*row) for row in await self._fetch(_about("memory_jobs"), subject)]
 
-    async def count_copies(self, sources: Iterable[str]) -> int:
-        return sum([len(await self._fetch(SQL["copies"], source)) for source in sources])
+    async def copies(self, sources: Iterable[str]) -> list[tuple[str, bool]]:
+        """For each recalled copy, the case that has it, and whether a hold keeps it."""
+        return [
+            (row[0], row[1]) for each in sources for row in await self._fetch(SQL["copies"], each)
+        ]
 
     async def count_trust(self, tenant: str, worker: str) -> int:
         return int((await self._fetch(SQL["trust"], tenant, worker))[0][0])
@@ -102,7 +105,7 @@ class Erasures:
             NEXT_EPOCH,
             *((SQL["blank_precedent"], (case_id,)) for case_id in precedents),
             *((SQL["next_generation"], (shelf,)) for shelf in sorted(set(precedents.values()))),
-            *_dropping_copies([subject, *precedents]),
+            *_dropping_copies(subject, precedents),
             (SQL["drop_trust"], (erasure.tenant, worker)),
             (SQL["advance"], (erasure.id, "memory", erasure.entity.encode())),
         )
@@ -116,7 +119,7 @@ class Erasures:
         tombstones = [case.id for case in await self.cases(subject) if case.erased]
         await self._write(
             NEXT_EPOCH,
-            *_dropping_copies([subject, *precedents]),
+            *_dropping_copies(subject, precedents),
             *((SQL["drop_precedent"], (case_id,)) for case_id in precedents),
             *((SQL["bequeath"], (case_id,)) for case_id in tombstones),
             *((SQL["drop_subjects"], (case_id,)) for case_id in tombstones),
@@ -129,6 +132,9 @@ def _about(name: str) -> str:
     return SQL[name].format(about=directory.SQL["about"])
 
 
-def _dropping_copies(sources: Iterable[str]) -> list[Statement]:
-    names = "drop_suggestions", "drop_copies"
-    return [(SQL[name], (source,)) for source in sources for name in names]
+def _dropping_copies(subject: str, precedents: Iterable[str]) -> list[Statement]:
+    return [
+        *((SQL["retag_copies"], (case_id, subject)) for case_id in precedents),
+        (SQL["drop_suggestions"], (subject,)),
+        (SQL["drop_copies"], (subject,)),
+    ]

@@ -14,7 +14,8 @@ SELECT id, tenant, entity, stage FROM erasures
 
 -- name: cases
 {about}
-SELECT cases.id, held, erased FROM about JOIN cases ON cases.number = about.number
+SELECT cases.id, cases.number IN (SELECT number FROM kept_cases), erased
+FROM about JOIN cases ON cases.number = about.number
 ORDER BY cases.number
 
 -- name: precedents
@@ -25,7 +26,7 @@ WHERE data IS NOT NULL
     AND case_number IN (
         SELECT number FROM about UNION SELECT case_number FROM subjects WHERE subject = $1
     )
-    AND NOT EXISTS (SELECT 1 FROM cases WHERE number = case_number AND held = 1)
+    AND case_number NOT IN (SELECT number FROM kept_cases)
 
 -- name: memory_jobs
 {about}
@@ -34,8 +35,8 @@ JOIN cases ON cases.number = about.number JOIN jobs ON case_number = about.numbe
 WHERE address = 'memory'
 
 -- name: copies
-SELECT case_number, ordinal FROM recalls JOIN cases ON number = case_number
-WHERE source = $1 AND held = 0
+SELECT id, number IN (SELECT number FROM kept_cases) FROM recalls JOIN cases ON number = case_number
+WHERE source = $1
 
 -- name: trust
 SELECT count(*) FROM trust WHERE tenant = $1 AND worker = $2
@@ -45,13 +46,15 @@ SELECT case_id, domain, case_type FROM precedents WHERE tenant = $1 AND data IS 
 
 -- name: drop_suggestions
 DELETE FROM recalls WHERE kind = 'suggestion' AND case_number IN (
-    SELECT case_number FROM recalls JOIN cases ON number = case_number
-    WHERE source = $1 AND kind = 'precedents' AND held = 0
-)
+    SELECT case_number FROM recalls WHERE source = $1 AND kind = 'precedents'
+) AND case_number NOT IN (SELECT number FROM kept_cases)
 
 -- name: drop_copies
-DELETE FROM recalls
-WHERE source = $1 AND NOT EXISTS (SELECT 1 FROM cases WHERE number = case_number AND held = 1)
+DELETE FROM recalls WHERE source = $1 AND case_number NOT IN (SELECT number FROM kept_cases)
+
+-- name: retag_copies
+-- Copies that a hold keeps outlive their precedent, and a later erasure has to find them.
+UPDATE recalls SET source = $2 WHERE source = $1
 
 -- name: blank_precedent
 UPDATE precedents SET features = NULL, data = NULL WHERE case_id = $1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from casehub.case import codec
-from casehub.case.facts import Entry
+from casehub.case.facts import Entry, PlanItemOpened
 from casehub.case.fold import apply
 from casehub.case.instants import Instant
 from casehub.case.panels import Panels
@@ -110,8 +110,8 @@ class Log:
             stored = await self._fold(await self._base(blank, seq), seq)
             state = stored.state
             if unseen := state.live.keys() - state.seen.keys():
-                for item, glimpse in (await self._glimpses(stored, unseen)).items():
-                    state.seen[item] = glimpse.before
+                past = await self._glimpses(stored, unseen)
+                state.seen.update((item, past[item].before) for item in unseen)
         except _ErasedMeanwhile:
             return await self.load(tenant, case_id)
         return stored
@@ -133,7 +133,10 @@ class Log:
         return [each for each in found if each.seq > after][:limit]
 
     async def glimpses(self, stored: Stored, seqs: Iterable[int]) -> dict[int, Glimpse]:
-        """Replay the stretches of the log in which these events lie."""
+        """Replay the stretches of the log in which these events lie.
+
+        Every firing that is passed on the way is given too, since it is likely to be wanted next.
+        """
         try:
             return await self._glimpses(stored, seqs)
         except _ErasedMeanwhile:
@@ -159,7 +162,7 @@ class Log:
                 for entry in _entries(row):
                     before = state.panels
                     apply(state, entry)
-                    if entry.seq in wanted:
+                    if entry.seq in wanted or type(entry.fact) is PlanItemOpened:
                         found[entry.seq] = Glimpse(entry, state.definition, before, state.panels)
             if min(wanted) not in found:
                 raise _ErasedMeanwhile

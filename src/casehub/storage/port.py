@@ -124,7 +124,10 @@ class Database(Protocol):
         """Call `notify` soon after other processes commit, with the cases' ids; None is "any"."""
 
     def cursor(self) -> str:
-        """A place in the feed that is no later than now."""
+        """A place in the feed that is no later than now: a number, which grows.
+
+        The cursor of a change is such a number too, and may go on after a hyphen.
+        """
 
     async def changes(self, tenant: str, after: str, limit: int) -> Sequence[Change]:
         """The feed: each case's commits in order, none skipped. It begins after the cursor "0".

@@ -17,7 +17,7 @@ async def prune(
 ) -> tuple[int, list[str]]:
     """How many cases went, and the ids of those that a hold keeps.
 
-    A case also stays while a job of it is waiting, or while its parent is open.
+    A case also stays while a job of it is waiting or parked, or while its parent is open.
     """
     pruned, held, after = 0, [], 0
     while rows := await database.fetch(SQL["candidates"], tenant, after, before, _PAGE):

@@ -1,8 +1,8 @@
 -- name: candidates
-SELECT number, id, seq, held FROM cases AS old
+SELECT number, id, seq, number IN (SELECT number FROM kept_cases) FROM cases AS old
 WHERE tenant = $1 AND number > $2 AND updated_at < $3
     AND status IN ('COMPLETED', 'FAILED', 'CANCELLED')
-    AND NOT EXISTS (SELECT 1 FROM jobs WHERE case_number = old.number AND due IS NOT NULL)
+    AND NOT EXISTS (SELECT 1 FROM jobs WHERE case_number = old.number)
     AND NOT EXISTS (
         SELECT 1 FROM cases
         WHERE id = old.parent AND status NOT IN ('COMPLETED', 'FAILED', 'CANCELLED')

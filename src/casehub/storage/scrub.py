@@ -32,6 +32,11 @@ def scrub(connection: sqlite3.Connection, *, patience: float = 30.0) -> None:
                         "since another connection keeps a transaction open. Erase again later."
                     )
                 time.sleep(_PAUSE)
+    except sqlite3.Error as error:
+        raise StorageError(
+            f"The rows are deleted, but the file cannot be rewritten without them: {error}. "
+            "That takes free space of up to twice the file's size."
+        ) from error
     finally:
         connection.execute(f"PRAGMA busy_timeout = {usual_wait:d}")
 

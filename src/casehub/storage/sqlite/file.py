@@ -7,6 +7,7 @@ from pathlib import Path
 
 from casehub.errors import StorageError
 from casehub.storage.schema import migrations, refuse_newer
+from casehub.values import storable
 
 IN_MEMORY = ":memory:"
 PATIENCE = 60.0
@@ -32,20 +33,20 @@ def is_busy(error: sqlite3.Error) -> bool:
 
 def open_for_writing(path: str) -> sqlite3.Connection:
     """Changes nothing in a file that it refuses."""
-    if path != IN_MEMORY:
-        if Path(path).is_dir():
+    try:
+        if path != IN_MEMORY and Path(path).is_dir():
             raise StorageError(f"{path} is a folder, not a database file.")
         if not Path(path).parent.is_dir():
             raise StorageError(f"{path} cannot be made, since its folder does not exist.")
-    try:
         connection = connect(path)
         try:
             _prepare(connection, path)
         except BaseException:
             connection.close()
             raise
-    except sqlite3.Error as error:
-        raise StorageError(f"{path} cannot be opened as a casehub database: {error}.") from error
+    except (sqlite3.Error, OSError, UnicodeError) as error:
+        problem = f"{path} cannot be opened as a casehub database: {error}."
+        raise StorageError(storable(problem)) from error
     return connection
 
 

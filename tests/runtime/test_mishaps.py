@@ -1,0 +1,128 @@
+"""Things that go wrong around a case rather than in it."""
+
+import asyncio
+import threading
+from contextlib import aclosing
+from datetime import datetime
+
+import pytest
+
+from casehub import (
+    CasehubError,
+    Limits,
+    PlanItemCompleted,
+    Principal,
+    observer,
+    open_hub,
+    worker,
+)
+from casehub.storage import log
+from tests.definitions import case_with, sub_case, work
+
+
+async def test_a_once_thread_that_outlasts_its_time_out_is_not_started_again(db):
+    calls, may_finish = [], threading.Event()
+
+    @worker("pay", timeout=0.05, backoff=0)
+    def pay(input):
+        calls.append(input)
+        may_finish.wait()
+
+    async with open_hub(db, definitions=[case_with(work("pay", once=True))], workers=[pay]) as hub:
+        view = await (await hub.start("case")).wait()
+        may_finish.set()
+    assert (len(calls), "may still act" in view.fault) == (1, True)
+
+
+async def test_a_worker_that_fails_because_the_hub_closes_resumes_at_the_next_opening(db):
+    started = asyncio.Event()
+
+    @worker("step", attempts=1)
+    async def step(input):
+        if started.is_set():
+            return "done"
+        started.set()
+        try:
+            await asyncio.Event().wait()
+        except asyncio.CancelledError:
+            raise ConnectionError from None
+
+    given = {"definitions": [case_with(work("step"), done=".step")], "workers": [step], "drain": 0}
+    async with open_hub(db, **given) as hub:
+        case = await hub.start("case")
+        await started.wait()
+    async with open_hub(db, **given) as hub:
+        assert (await hub.case(case.id).wait()).status == "COMPLETED"
+
+
+async def test_a_sub_case_that_cannot_start_faults_its_parent(db):
+    child = case_with(name="child", semanticData={"table": "x" * 2000})
+    definitions = [case_with(sub_case("part", "child")), child]
+    async with open_hub(db, definitions=definitions, limits=Limits(context_bytes=1000)) as hub:
+        view = await (await hub.start("case")).wait()
+    assert "could not start" in view.fault
+    assert "context_bytes" in view.fault
+
+
+async def test_observing_a_fan_out_replays_its_log_about_once(monkeypatch):
+    folded, heard, apply = [], [], log.apply
+    monkeypatch.setattr(log, "apply", lambda *step: folded.append(None) or apply(*step))
+
+    @worker("read")
+    async def read(input):
+        return input
+
+    @observer(PlanItemCompleted)
+    async def audit(event):
+        heard.append(event.input)
+
+    given = {"workers": [read], "observers": [audit]}
+    definition = case_with(work("read", input=None, forEach=".documents"))
+    async with open_hub(":memory:", definitions=[definition], **given) as hub:
+        view = await (await hub.start("case", {"documents": list(range(400))})).settle()
+    assert sorted(heard) == list(range(400))
+    assert len(folded) < 2 * view.seq
+
+
+async def test_a_quiet_tenants_subscriber_moves_past_other_tenants_commits(db, monkeypatch):
+    async with open_hub(db, definitions=[case_with()]) as hub:
+        quiet = hub.acting_as(Principal("svc", tenant="quiet", roles={"operator"}))
+        database, moved_on = hub._engine.database, asyncio.Event()
+        changes = database.changes
+
+        async def watched(tenant, after, limit):
+            if after != "0":
+                moved_on.set()
+            return await changes(tenant, after, limit)
+
+        monkeypatch.setattr(database, "changes", watched)
+        async with aclosing(quiet.subscribe(after=0)) as events:
+            first = asyncio.ensure_future(anext(events))
+            await hub.start("case")
+            await moved_on.wait()
+            own = await quiet.start("case")
+            assert (await first).case_id == own.id
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"workers": [[print]]},
+        {"observers": [{}]},
+        {"limits": {"nesting": 3}},
+        {"clock": datetime.now},
+        {"clock": datetime},
+        {"drain": 10**400},
+        {"db": "x" * 300},
+        {"db": "\ud800.db"},
+    ],
+    ids=lambda options: next(iter(options)),
+)
+async def test_a_bad_argument_to_open_hub_is_a_clear_error_and_makes_no_file(
+    options, tmp_path, monkeypatch
+):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(CasehubError):
+        async with open_hub(**{"db": "cases.db", **options}):
+            pass
+    assert list(tmp_path.iterdir()) == []
