@@ -15,7 +15,7 @@ from casehub.identity import Principal
 from casehub.values import Json
 
 
-class Command(Struct, frozen=True):
+class Command(Struct, frozen=True, gc=False):
     pass
 
 

@@ -24,6 +24,13 @@ def later(at: Instant, delay: timedelta) -> Instant:
     return min(at + delay // _TICK, _LAST)
 
 
-@lru_cache(maxsize=1)
 def iso(at: Instant) -> str:
-    return moment(at).isoformat()
+    """As `datetime.isoformat` gives it, which is slow enough to show in every step."""
+    seconds, microseconds = divmod(at, 1_000_000)
+    fraction = f".{microseconds:06}" if microseconds else ""
+    return f"{_iso_second(seconds)}{fraction}+00:00"
+
+
+@lru_cache(maxsize=1)
+def _iso_second(seconds: int) -> str:
+    return moment(seconds * 1_000_000).replace(tzinfo=None).isoformat()

@@ -78,7 +78,7 @@ class Item(Record, frozen=True):
     child: Child | None = None
 
 
-class State(Struct):
+class State(Struct, gc=False):
     """Only `fold` changes a state, and only on a copy that nobody else has seen yet."""
 
     case_id: str

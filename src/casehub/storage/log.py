@@ -22,7 +22,7 @@ SNAPSHOT_EVENTS = 128
 _ALL = 2**62
 
 
-class Stored(Struct, frozen=True):
+class Stored(Struct, frozen=True, gc=False):
     """A case as it is on disk."""
 
     state: State

@@ -1,12 +1,14 @@
 """Group commit: writes that arrive while the disk is busy share the next fsync.
 
 Statements run on the event loop, where they take microseconds and need not fight for the GIL. Only
-what can wait, the fsync or another process's lock, goes to a thread.
+what can wait, the fsync or another process's lock, goes to a thread. A lone write to a fast disk
+does not even do that: waking a thread and being woken by it would take as long as the fsync.
 """
 
 import asyncio
 import sqlite3
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from queue import SimpleQueue
@@ -20,6 +22,8 @@ Operation: TypeAlias = Callable[[sqlite3.Connection], Any]
 """May raise `Stale`, but only before it has written anything."""
 
 _Batch: TypeAlias = list[tuple[Operation, "asyncio.Future[Any]"]]
+
+_FAST_DISK_SECONDS = 0.002
 
 
 class Writer:
@@ -43,6 +47,8 @@ class Writer:
         self._thread = threading.Thread(target=self._serve, name="casehub-writer", daemon=True)
         self._threaded = threaded
         self._closed = False
+        self._commit_seconds = _FAST_DISK_SECONDS
+        """How long the last commit took."""
         self.busy = False
         """While it is, the connection is not for anyone else to use."""
         connection.execute("PRAGMA busy_timeout = 0")
@@ -77,7 +83,10 @@ class Writer:
             waits = isinstance(error, sqlite3.Error) and is_busy(error)
             self._off_loop(batch, lambda: self._patiently(batch, singly=not waits))
         else:
-            self._off_loop(batch, lambda: self._commit(outcomes))
+            if len(batch) == 1 and self._commit_seconds < _FAST_DISK_SECONDS:
+                self._report(batch, self._commit(outcomes))
+            else:
+                self._off_loop(batch, lambda: self._commit(outcomes))
 
     def _run(self, batch: _Batch) -> list[Any]:
         self._begun(self._connection)
@@ -91,10 +100,12 @@ class Writer:
         return outcomes
 
     def _commit(self, outcomes: list[Any]) -> list[Any]:
+        began = time.perf_counter()
         try:
             self._connection.execute("COMMIT")
         except sqlite3.Error as error:
             return self._failed(error, len(outcomes))
+        self._commit_seconds = time.perf_counter() - began
         return outcomes
 
     def _patiently(self, batch: _Batch, *, singly: bool) -> list[Any]:
