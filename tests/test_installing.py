@@ -27,41 +27,39 @@ def install(environment, *what):
     run(*pip, "--quiet", "--no-compile", "--constraint", ROOT / "requirements-dev.txt", *what)
 
 
-@pytest.fixture(scope="module")
-def wheel(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dist")
-    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder, cwd=ROOT)
-    return next(folder.glob("*.whl"))
-
-
-@pytest.fixture(params=["wheel", "git"])
-def source(request):
-    if request.param == "wheel":
-        return request.getfixturevalue("wheel").as_uri()
-    if not (ROOT / ".git").exists():
-        pytest.skip("This is not a git checkout.")
-    return f"git+{ROOT.as_uri()}"
-
-
-def test_init_works_without_extras_and_review_and_serve_with_theirs(source, tmp_path, monkeypatch):
+def test_init_works_without_extras_and_review_and_serve_with_theirs(tmp_path, monkeypatch):
     environment = tmp_path / "environment"
     casehub = environment / "bin/casehub"
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
+    wheel = next(tmp_path.glob("*.whl")).as_uri()
     run(sys.executable, "-m", "venv", "--without-pip", environment)
     others = [each for each in os.environ["PATH"].split(os.pathsep) if str(ROOT) not in each]
     monkeypatch.setenv("PATH", os.pathsep.join([str(casehub.parent), *others]))
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     monkeypatch.chdir(tmp_path)
 
-    install(environment, f"casehub @ {source}")
-    assert "COMPLETED" in run(*shlex.split(run(casehub, "init", "my project")))
+    install(environment, f"casehub @ {wheel}")
     refused = subprocess.run([casehub, "serve"], capture_output=True, text=True, check=False)
     assert (refused.returncode, '"server" extra' in refused.stderr) == (2, True)
+    assert "COMPLETED" in run(*shlex.split(run(casehub, "init", "bare")))
 
-    install(environment, f"casehub[review,server] @ {source}")
-    git = ["git", "-C", "my project", "-c", "user.name=Ana", "-c", "user.email=ana@example.com"]
+    install(environment, f"casehub[review,server] @ {wheel}")
+    init_review_and_serve(casehub, "from a wheel")
+
+    if not (ROOT / ".git").exists():
+        pytest.skip("Installed from a wheel only, since this is not a git checkout.")
+    url = ROOT.as_uri().replace("file://", "git+file://localhost", 1)
+    install(environment, "--force-reinstall", "--no-deps", f"casehub @ {url}")
+    init_review_and_serve(casehub, "from git")
+
+
+def init_review_and_serve(casehub, project):
+    assert "COMPLETED" in run(*shlex.split(run(casehub, "init", project)))
+
+    git = ["git", "-C", project, "-c", "user.name=Ana", "-c", "user.email=ana@example.com"]
     for step in (["init"], ["add", "."], ["commit", "-m", "Begin"]):
         run(*git, *step)
-    reviewed = json.loads(run(casehub, "review", "my project", "--history", "1", "--json"))
+    reviewed = json.loads(run(casehub, "review", project, "--history", "1", "--json"))
     assert reviewed["status"] == "COMPLETED"
 
     command = [casehub, "serve", "--port", "0"]

@@ -20,6 +20,7 @@ _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 # Python refuses to read longer integers from text, so they could be stored but never loaded.
 _TOO_LARGE = 10**4000
 _LONGEST_NAME = 512
+_CONTAINERS = dict, list, tuple
 
 
 class _Refused(Exception):
@@ -34,7 +35,8 @@ def admit(value: object, what: str, limits: Limits, *, depth: int = 0) -> tuple[
     `depth` is how deep in a panel the value is going to lie.
     """
     try:
-        data = encode(_plain(value, limits.nesting - depth, limits.nesting))
+        plain = _plain(value, limits.nesting - depth, limits.nesting)
+        data = encode(plain)
     except _Refused as refused:
         place = f" at {show_path(refused.path[::-1][:12])}" if refused.path else ""
         raise InvalidInput(f"{what}{place} {refused.cause}.") from None
@@ -44,12 +46,12 @@ def admit(value: object, what: str, limits: Limits, *, depth: int = 0) -> tuple[
         raise InvalidInput(
             f"{what} is {len(data):,} bytes, over the limit value_bytes of {limits.value_bytes:,}."
         )
-    return decode(data), len(data)
+    return plain, len(data)
 
 
 def _plain(value: object, room: int, nesting: int) -> Json:
     if isinstance(value, str):
-        return _text(value)
+        return value if type(value) is str and value.isascii() else _text(value)
     if value is None or value is True or value is False:
         return value
     if isinstance(value, int):
@@ -60,7 +62,7 @@ def _plain(value: object, room: int, nesting: int) -> Json:
         if not math.isfinite(value):
             raise _Refused(f"is {'NaN' if math.isnan(value) else 'infinite'}, which is not JSON")
         return float(value)
-    if not isinstance(value, dict | list | tuple):
+    if not isinstance(value, _CONTAINERS):
         raise _Refused(f"is of type {type(value).__name__}, which is not JSON")
     if room < 1:
         raise _Refused(f"is nested deeper than the limit nesting of {nesting}")

@@ -1,5 +1,7 @@
 """A decision in the making: a private copy of the state, and the events that lead to it."""
 
+from operator import itemgetter
+
 from casehub.case import facts
 from casehub.case.facts import Entry, Fact
 from casehub.case.fold import apply
@@ -13,6 +15,8 @@ from casehub.errors import InvalidInput
 from casehub.expr import Path, PathSet
 from casehub.limits import Limits
 from casehub.values import encode
+
+_PANEL = itemgetter(0)
 
 
 class Memo:
@@ -68,7 +72,7 @@ class Draft:
         paths = apply(self.state, entry)
         self.entries.append(entry)
         if paths:
-            entry.changed_panels = tuple({path[0]: None for path in paths})
+            entry.changed_panels = tuple(dict.fromkeys(map(_PANEL, paths)))
             self.changed.update(paths)
             self.revision += 1
         return paths

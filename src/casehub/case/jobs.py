@@ -73,11 +73,18 @@ def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job
         items = items | after.live.keys()
     added, dropped = [], []
     for item_id in sorted(items):
-        had, has = work_job(before, item_id), work_job(after, item_id)
-        if had and not (has and has.name == had.name):
-            dropped.append(had.name)
-        if has and not (had and had.name == has.name):
-            added.append(has)
+        had, has = _wanted_run(before, item_id), _wanted_run(after, item_id)
+        if had == has:
+            continue
+        if had is not None:
+            dropped.append(f"work/{item_id}/{had}")
+        if has is not None:
+            item = after.live[item_id]
+            assert item.route
+            address = worker_address(item.route.capability, item.route.worker)
+            added.append(
+                Job(after.tenant, after.case_id, f"work/{item_id}/{has}", address, item.due)
+            )
     if (before.timers or after.timers) and (was := next_due(before)) != (due := next_due(after)):
         if was is not None:
             dropped.append(f"{Kind.TICK}/{was}")
@@ -93,14 +100,10 @@ def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job
     return added, dropped
 
 
-def work_job(state: State, item_id: int) -> Job | None:
-    """It exists, like a tick, for as long as the state calls for it."""
+def _wanted_run(state: State, item_id: int) -> int | None:
+    """A job for work exists, like a tick, for as long as the state calls for it."""
     item = state.live.get(item_id)
-    if item is None or item.phase is not Phase.WORKING or not may_run(state, item):
-        return None
-    assert item.route
-    address = worker_address(item.route.capability, item.route.worker)
-    return Job(state.tenant, state.case_id, f"work/{item.id}/{item.run}", address, item.due)
+    return item.run if item and item.phase is Phase.WORKING and may_run(state, item) else None
 
 
 _CAUSES: dict[type[facts.Fact], tuple[Kind, str]] = {

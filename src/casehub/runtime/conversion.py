@@ -6,8 +6,6 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Any, get_args, get_type_hints
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
-
 from casehub.errors import InvalidInput
 from casehub.values import Json, encode, show_path
 
@@ -19,53 +17,62 @@ class Conversion:
         self._function = function
 
     def input(self, value: Json) -> Any:
-        adapter = self._adapters[0]
-        try:
-            return value if adapter is None else adapter.validate_json(encode(value))
-        except ValidationError as error:
-            raise _misfit("input", error) from None
+        given, _ = self._types
+        return value if given is None else given.load(value)
 
     def result(self, value: Any) -> Any:
-        adapter = self._adapters[1]
-        if adapter is not None:
-            try:
-                value = adapter.validate_python(value)
-            except ValidationError as error:
-                raise _misfit("result", error) from None
-        elif type(value) is dict or not _is_model(type(value)):
-            return value
-        else:
-            adapter = TypeAdapter(type(value))
-        return adapter.dump_python(value, mode="json", by_alias=True)
+        _, returned = self._types
+        if returned is None and type(value) is not dict and _is_model(type(value)):
+            returned = _Typed(type(value))
+        return value if returned is None else returned.dump(value)
 
     @cached_property
-    def _adapters(self) -> tuple[TypeAdapter[Any] | None, TypeAdapter[Any] | None]:
+    def _types(self) -> "tuple[_Typed | None, _Typed | None]":
         """Made on first use, when the names in postponed annotations have been defined."""
         signature = inspect.signature(self._function)
         first = next(iter(signature.parameters.values()))
-        given, returned = (
-            self._resolved(annotation)
-            for annotation in (first.annotation, signature.return_annotation)
-        )
-        return _adapter(given), _adapter(returned)
+        return self._typed(first.annotation), self._typed(signature.return_annotation)
 
-    def _resolved(self, annotation: Any) -> Any:
+    def _typed(self, annotation: Any) -> "_Typed | None":
         # One at a time, since that of `work` may name what only a type checker imports.
         def holder() -> None: ...
 
         holder.__annotations__ = {"it": annotation}
         names = getattr(inspect.unwrap(self._function), "__globals__", {})
         try:
-            return get_type_hints(holder, names, include_extras=True)["it"]
+            resolved = get_type_hints(holder, names, include_extras=True)["it"]
         except NameError as error:
             raise InvalidInput(
                 f"The annotation {annotation!r} cannot be read: {error}. "
                 "Define or import that type at the top level of the worker's module."
             ) from None
+        return _Typed(resolved) if _names_a_model(resolved) else None
 
 
-def _adapter(annotation: Any) -> TypeAdapter[Any] | None:
-    return TypeAdapter(annotation) if _names_a_model(annotation) else None
+class _Typed:
+    """Pydantic is slow to import, so a hub with no typed worker does without."""
+
+    def __init__(self, annotation: Any) -> None:
+        from pydantic import TypeAdapter
+
+        self._adapter: TypeAdapter[Any] = TypeAdapter(annotation)
+
+    def load(self, value: Json) -> Any:
+        return _fitted(self._adapter.validate_json, encode(value), "input")
+
+    def dump(self, value: Any) -> Json:
+        value = _fitted(self._adapter.validate_python, value, "result")
+        return self._adapter.dump_python(value, mode="json", by_alias=True)
+
+
+def _fitted(validate: Callable[[Any], Any], value: Any, what: str) -> Any:
+    from pydantic import ValidationError
+
+    try:
+        return validate(value)
+    except ValidationError as error:
+        faults = (f"{show_path(each['loc'])}: {each['msg']}" for each in error.errors()[:5])
+        raise InvalidInput(f"The {what} does not fit {error.title}. {'; '.join(faults)}.") from None
 
 
 def _names_a_model(annotation: Any) -> bool:
@@ -74,10 +81,5 @@ def _names_a_model(annotation: Any) -> bool:
 
 def _is_model(kind: Any) -> bool:
     return inspect.isclass(kind) and (
-        dataclasses.is_dataclass(kind) or BaseModel in getattr(kind, "__mro__", ())
+        dataclasses.is_dataclass(kind) or hasattr(kind, "__pydantic_validator__")
     )
-
-
-def _misfit(what: str, error: ValidationError) -> InvalidInput:
-    faults = "; ".join(f"{show_path(each['loc'])}: {each['msg']}" for each in error.errors()[:5])
-    return InvalidInput(f"The {what} does not fit {error.title}. {faults}.")

@@ -5,7 +5,6 @@ Commands for one case wait their turn, and those that have gathered meanwhile sh
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -63,8 +62,7 @@ class Newborn(Struct, frozen=True):
     """Where the start carries data from elsewhere, the epoch in which that was read."""
 
 
-@dataclass(slots=True)
-class Request:
+class Request(Struct):
     command: Command
     done: "asyncio.Future[Draft | None]"
     key: tuple[str, str] | None = None
@@ -170,8 +168,9 @@ class Executor:
     async def _decide_until_stored(
         self, case: OpenCase, requests: list[Request]
     ) -> Sequence[Draft | Exception | None]:
-        newborn = next((each.newborn for each in requests if each.newborn), None)
-        checked = False
+        newborn, checked = None, False
+        for request in requests:
+            newborn = newborn or request.newborn
         if case.stored is None and not (newborn and newborn.certainly_new):
             checked = await self._reload(case, newborn)
         while True:
@@ -224,11 +223,10 @@ class Executor:
             definition, birth = newborn.definition, newborn.birth
             stored = Stored(State(case.id, case.tenant, log.recalled(newborn.recalls)), 0, epoch)
             statements += log.recall_statements(case.id, newborn.recalls)
-        keys = {
-            request.key[0]: await self.log.command_digest(stored, request.key[0])
-            for request in requests
-            if request.key
-        }
+        keys = {}
+        for request in requests:
+            if request.key:
+                keys[request.key[0]] = await self.log.command_digest(stored, request.key[0])
         routes = await self._routes(case.tenant, definition)
 
         memo, case.memo = case.memo or Memo(), None

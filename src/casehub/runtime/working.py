@@ -177,7 +177,9 @@ class Working:
         if attempts and state is None:
             self._spawn(self._look_again(case))
         elif attempts:
-            for attempt in [each for each in attempts if _is_unwanted(each.item, case)]:
+            for attempt in [
+                each for each in attempts if each.item and _is_unwanted(each.item, case)
+            ]:
                 self._abandon(attempt)
                 self._end(attempt)
 
@@ -224,9 +226,9 @@ class Working:
         task.add_done_callback(self._tasks.discard)
 
 
-def _is_unwanted(item: Item | None, case: OpenCase) -> bool:
+def _is_unwanted(item: Item, case: OpenCase) -> bool:
     """Work marked `once` is never cut off half way."""
-    if item is None or item.once or case.stored is None or case.stored.state.seq < item.id:
+    if item.once or case.stored is None or case.stored.state.seq < item.id:
         return False
     now = case.stored.state.live.get(item.id)
     return now is None or now.run > item.run

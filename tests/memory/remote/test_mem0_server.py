@@ -64,6 +64,9 @@ def comparable(name, text):
     if name == "search_default_top_k":
         # It cuts through a tie, so only the scores are defined.
         return [row["score"] for row in body["results"]]
+    if name.startswith("list_") and "bulk item" in text:
+        # A limit cuts these short, and which rows it keeps follows PostgreSQL's storage order.
+        return [sorted(row) for row in body["results"]]
     if isinstance(body, dict) and "results" in body:
         scores = [row.get("score") for row in body["results"]]
         return scores, sorted(body["results"], key=lambda row: row["id"])

@@ -44,6 +44,7 @@ class SqliteDatabase:
         threaded = path != IN_MEMORY
         self._writer = Writer(connection, path, self._begun, self._ending, threaded=threaded)
         self._accepted: list[Commit] = []
+        self._unwritten: dict[int, Commit] = {}
         self._notify: Callable[[Collection[str] | None], None] = lambda _: None
         self._epoch, self._epoch_in_doubt = 0, True
         self._data_version = 0
@@ -57,7 +58,7 @@ class SqliteDatabase:
 
     async def write(self, *statements: Statement) -> None:
         def run(connection: sqlite3.Connection) -> None:
-            _execute(connection, statements)
+            self._execute(connection, statements)
             # In doubt from the next transaction on, since this one may yet be rolled back.
             self._epoch, self._epoch_in_doubt = _read_epoch(connection), True
 
@@ -107,6 +108,8 @@ class SqliteDatabase:
             result = execute(SQL["add_case"], (*names, *head, *rest))
             number = result.lastrowid or 0
         else:
+            if number in self._unwritten:
+                self._execute(connection, ())  # It may drop a job that is not written yet.
             advance = number, commit.expected, commit.seq, commit.at
             if commit.status_changed:
                 result = execute(SQL["advance_status"], (*advance, commit.status, commit.stalled))
@@ -114,24 +117,38 @@ class SqliteDatabase:
                 result = execute(SQL["advance"], advance)
         if result.rowcount != 1:
             raise Stale
-        row = number, commit.seq, commit.at, commit.outline, commit.data
-        execute(SQL["add_commit"], row)
-        for name in commit.drop_jobs:
-            execute(SQL["drop_job"], (number, name))
-        for job in commit.add_jobs:
-            execute(SQL["add_job"], (number, job.name, job.address, job.due))
-        _execute(connection, commit.statements)
         self._accepted.append(commit)
+        self._unwritten[number] = commit
+        if commit.statements:
+            self._execute(connection, commit.statements)
         return number
+
+    def _execute(self, connection: sqlite3.Connection, statements: Sequence[Statement]) -> None:
+        """First the rows of the commits accepted so far, a table at a time, which is quicker."""
+        if unwritten := self._unwritten:
+            commits, dropped, added = [], [], []
+            for number, commit in unwritten.items():
+                commits.append((number, commit.seq, commit.at, commit.outline, commit.data))
+                for name in commit.drop_jobs:
+                    dropped.append((number, name))
+                for job in commit.add_jobs:
+                    added.append((number, job.name, job.address, job.due))
+            unwritten.clear()
+            connection.executemany(SQL["add_commit"], commits)
+            connection.executemany(SQL["drop_job"], dropped)
+            connection.executemany(SQL["add_job"], added)
+        for sql, arguments in statements:
+            connection.execute(_translated(sql), arguments)
 
     def _begun(self, connection: sqlite3.Connection) -> None:
         self._accepted.clear()
+        self._unwritten.clear()
         self._look_for_others(connection)
         if self._epoch_in_doubt:
             self._epoch, self._epoch_in_doubt = _read_epoch(connection), False
 
     def _ending(self, connection: sqlite3.Connection) -> None:
-        _execute(connection, trust.statements(self._accepted))
+        self._execute(connection, trust.statements(self._accepted))
         self._accepted.clear()
 
     def _look_for_others(self, connection: sqlite3.Connection) -> None:
@@ -172,11 +189,6 @@ class SqliteDatabase:
 
 def _read_epoch(connection: sqlite3.Connection) -> int:
     return int(connection.execute(SQL["epoch"]).fetchall()[0][0])
-
-
-def _execute(connection: sqlite3.Connection, statements: Sequence[Statement]) -> None:
-    for sql, arguments in statements:
-        connection.execute(_translated(sql), arguments)
 
 
 @cache
