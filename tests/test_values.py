@@ -110,3 +110,11 @@ def test_values_and_paths_are_shown_on_one_short_line():
     assert show({"a": "line\nbreak"}) == '{"a": "line\\nbreak"}'
     assert show("x" * 100, width=5) == '"xxx…'
     assert [show_path(path) for path in ([], [0], ["a", "b.c"])] == [".", ".[0]", '.a["b.c"]']
+
+
+def test_a_value_that_shares_its_parts_is_refused_before_it_is_spelled_out():
+    bomb = ["x" * 1000]
+    for _ in range(60):
+        bomb = [bomb, bomb]
+    with pytest.raises(InvalidInput, match="over the limit value_bytes"):
+        admitted(bomb)

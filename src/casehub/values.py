@@ -29,13 +29,27 @@ class _Refused(Exception):
         self.path: list[str | int] = []
 
 
+class _Allowance:
+    """Bytes still free, counted low. It stops the walk of a value that is far too large."""
+
+    __slots__ = ("left", "limits")
+
+    def __init__(self, limits: Limits) -> None:
+        self.left, self.limits = limits.value_bytes, limits
+
+    def spend(self, size: int) -> None:
+        self.left -= size
+        if self.left < 0:
+            raise _Refused(f"goes over the limit value_bytes of {self.limits.value_bytes:,}")
+
+
 def admit(value: object, what: str, limits: Limits, *, depth: int = 0) -> tuple[Json, int]:
     """Return a private copy of `value` and its size, or say where it is not storable JSON.
 
     `depth` is how deep in a panel the value is going to lie.
     """
     try:
-        plain = _plain(value, limits.nesting - depth, limits.nesting)
+        plain = _plain(value, limits.nesting - depth, _Allowance(limits))
         data = encode(plain)
     except _Refused as refused:
         place = f" at {show_path(refused.path[::-1][:12])}" if refused.path else ""
@@ -49,8 +63,9 @@ def admit(value: object, what: str, limits: Limits, *, depth: int = 0) -> tuple[
     return plain, len(data)
 
 
-def _plain(value: object, room: int, nesting: int) -> Json:
+def _plain(value: object, room: int, allowance: _Allowance) -> Json:
     if isinstance(value, str):
+        allowance.spend(len(value))
         return value if type(value) is str and value.isascii() else _text(value)
     if value is None or value is True or value is False:
         return value
@@ -65,7 +80,8 @@ def _plain(value: object, room: int, nesting: int) -> Json:
     if not isinstance(value, _CONTAINERS):
         raise _Refused(f"is of type {type(value).__name__}, which is not JSON")
     if room < 1:
-        raise _Refused(f"is nested deeper than the limit nesting of {nesting}")
+        raise _Refused(f"is nested deeper than the limit nesting of {allowance.limits.nesting}")
+    allowance.spend(2 * len(value))
     step: Any = None
     try:
         if isinstance(value, dict):
@@ -73,11 +89,11 @@ def _plain(value: object, room: int, nesting: int) -> Json:
             for step, member in value.items():
                 if not isinstance(step, str):
                     raise _Refused(f"has a key of type {type(step).__name__}; keys must be text")
-                members[_text(step)] = _plain(member, room - 1, nesting)
+                members[_text(step)] = _plain(member, room - 1, allowance)
             return members
         elements = []
         for step, element in enumerate(value):  # noqa: B007 - the handler reads it
-            elements.append(_plain(element, room - 1, nesting))
+            elements.append(_plain(element, room - 1, allowance))
         return elements
     except _Refused as refused:
         refused.path.append(step)

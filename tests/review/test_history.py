@@ -8,6 +8,7 @@ import pytest
 
 from casehub import open_hub
 from casehub.memory import MemoryQuery
+from tests.erasure.traces import holds
 from tests.review.samples import HARMLESS, LARGE, LEAK, stored_bytes
 
 CHECKOUT = Path(__file__).parents[2]
@@ -149,6 +150,21 @@ def test_erasing_a_contributor_leaves_no_trace_of_them_and_all_else_whole(repo, 
     assert login.encode() not in stored_bytes(repo.db)
     assert facts(repo, *others) == before
     assert in_hub(repo, lambda hub: hub.case(bobs["id"]).view()).working == bobs["working"]
+
+
+def test_an_erased_contributor_is_in_no_table_of_postgresql(repo, review, casehub, postgres_url):
+    login, database = "zebedee-quux", ("--db", postgres_url)
+    repo.commit({"src/cart/keys.py": LEAK}, by=login)
+    repo.commit({"src/cart/total.py": HARMLESS}, by="bob")
+    bobs = review("--history", 2, "--json", *database).views[-1]
+    assert asyncio.run(holds(postgres_url, login))
+
+    assert casehub("erase", f"contributor:{login}", *database).status == 0
+
+    assert not asyncio.run(holds(postgres_url, login))
+    assert casehub("show", bobs["id"], "--json", *database).working == bobs["working"]
+    module = ["module:acme/shop/src/cart", "--domain", "software-review"]
+    assert len(casehub("memory", "search", *module, "--json", *database).views) > 1
 
 
 @pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="This is not a git checkout.")
