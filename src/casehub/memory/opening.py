@@ -17,6 +17,7 @@ from casehub.memory.backends.sqlite import InProcessBackend, SqliteBackend
 from casehub.memory.blocking import BlockingMemoryStore, run_on
 from casehub.memory.embedding import Embedder, Embeddings
 from casehub.memory.store import MemoryStore, close, prepare
+from casehub.storage.addresses import scheme_of
 
 if TYPE_CHECKING:
     from graphiti_core import Graphiti
@@ -24,7 +25,6 @@ if TYPE_CHECKING:
 Address: TypeAlias = "str | os.PathLike[str] | MemoryBackend | Graphiti"
 EmbedderChoice: TypeAlias = str | os.PathLike[str] | Embedder | None
 
-_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
 _MISTYPED_URL = re.compile(r"(sqlite|postgres|postgresql|mem0|graphiti)(\+\w+)?:")
 _ADDRESSES = (
     "a path, sqlite:///PATH, postgresql://…, mem0+http://…, mem0+https://…, "
@@ -110,7 +110,7 @@ def _database_at(url: str, embeddings: Embeddings | None) -> MemoryBackend | Non
         return NoBackend()
     if url in ("memory:", ":memory:", "sqlite:///:memory:"):
         return InProcessBackend(embeddings)
-    match _scheme(url):
+    match scheme_of(url):
         case None if url.strip() and "\0" not in url and not _MISTYPED_URL.match(url):
             return SqliteBackend(url, embeddings)
         case "sqlite":
@@ -128,7 +128,7 @@ def _database_at(url: str, embeddings: Embeddings | None) -> MemoryBackend | Non
 
 
 def _service_at(url: object) -> MemoryBackend:
-    scheme = _scheme(url) if isinstance(url, str) else None
+    scheme = scheme_of(url) if isinstance(url, str) else None
     backend: MemoryBackend
     if isinstance(url, MemoryBackend):
         backend = url
@@ -141,11 +141,6 @@ def _service_at(url: object) -> MemoryBackend:
         given = f"a {scheme}:// URL" if scheme else f"this {type(url).__name__}"
         raise InvalidInput(f"Memory cannot be opened at {given}. Give {_ADDRESSES}.")
     return backend
-
-
-def _scheme(url: str) -> str | None:
-    match = _SCHEME.match(url.lstrip())
-    return match[1].lower() if match else None
 
 
 def _is_graphiti(url: object) -> bool:

@@ -18,9 +18,9 @@ from casehub.case.state import Status
 from casehub.errors import CasehubError, InvalidInput, MemoryUnavailable, NotFound, StorageError
 from casehub.runtime.executor import Erased
 from casehub.runtime.views import Receipt
+from casehub.storage.addresses import scheme_of
 from casehub.storage.directory import subject_digest
 from casehub.storage.erasures import Erasure, Erasures
-from casehub.storage.opening import scheme_of
 from casehub.storage.scrub import scrub
 from casehub.storage.sqlite.file import IN_MEMORY, connect
 from casehub.values import check_name

@@ -46,9 +46,6 @@ class Directory:
     async def namespaces(self, tenant: str, name: str) -> list[str]:
         return [row[0] for row in await self._fetch(SQL["namespaces"], tenant, name)]
 
-    async def children(self, case_id: str) -> list[str]:
-        return [row[0] for row in await self._fetch(SQL["children"], case_id)]
-
     async def newest(
         self,
         tenant: str,

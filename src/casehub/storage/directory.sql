@@ -10,9 +10,6 @@ SELECT number FROM cases WHERE id = $1 AND tenant || '' = $2
 -- name: names
 SELECT namespace, name FROM cases WHERE number = $1
 
--- name: children
-SELECT id FROM cases WHERE parent = $1 ORDER BY number
-
 -- name: about
 -- The cases that name a subject, and all that descend from them.
 WITH RECURSIVE about (number, id) AS (

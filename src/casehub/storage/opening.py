@@ -1,19 +1,12 @@
 """From an address to a database."""
 
 import os
-import re
 
 from casehub.errors import InvalidInput
 from casehub.extras import require
+from casehub.storage.addresses import scheme_of
 from casehub.storage.port import Database
 from casehub.storage.sqlite.database import SqliteDatabase
-
-_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]+)://")
-
-
-def scheme_of(address: str) -> str | None:
-    match = _SCHEME.match(address.lstrip())
-    return match[1].lower() if match else None
 
 
 async def open_database(address: str | os.PathLike[str]) -> Database:
