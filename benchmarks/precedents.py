@@ -31,7 +31,8 @@ from benchmarks.measuring import (
 from casehub import open_hub
 from casehub.definition import parse_definition
 from casehub.learning.library import Library
-from casehub.storage.opening import open_database
+from casehub.storage.open import open_database
+from casehub.storage.tables.precedents import Precedents
 
 CLAIM = parse_definition("""
 namespace: benchmarks
@@ -140,7 +141,7 @@ async def measure(folder, size, questions):
     turns, seconds = in_turns(ways, 1 + questions), defaultdict(list)
     database = await open_database(path)
     try:
-        library = Library(database)
+        library = Library(Precedents(database))
         async with _open(path) as hub:
             for _ in range(1 + questions):
                 claim, answers = random_claim(chance), {}

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from casehub.lazy import lazy_exports
 
 if TYPE_CHECKING:
-    from casehub.case.explanation import Explanation
-    from casehub.case.state import Status
+    from casehub.case.explain.explanation import Explanation
+    from casehub.case.model.state import Status
     from casehub.definition import Definition, load_definition
     from casehub.errors import (
         CasehubError,
@@ -18,28 +18,28 @@ if TYPE_CHECKING:
         PermissionDenied,
         StorageError,
     )
+    from casehub.hub.case import Case
+    from casehub.hub.hub import Hub
+    from casehub.hub.open import open_hub
     from casehub.identity import LOCAL, Principal
+    from casehub.jobs.observer import Observer, observer
+    from casehub.jobs.worker import Decline, WorkContext, Worker, worker
     from casehub.learning import CbrCaseEntry, TrustScore
     from casehub.limits import Limits
-    from casehub.runtime.case import Case
-    from casehub.runtime.events import (
+    from casehub.queries.events import (
         CaseEnded,
         Event,
         PlanItemCompleted,
         PlanItemDeclined,
         PlanItemFailed,
     )
-    from casehub.runtime.hub import Hub
-    from casehub.runtime.observers import Observer, observer
-    from casehub.runtime.opening import open_hub
-    from casehub.runtime.views import CaseView, Migration, Pruning, Receipt, RosterEntry, Task
-    from casehub.runtime.workers import Decline, WorkContext, Worker, worker
+    from casehub.queries.views import CaseView, Migration, Pruning, Receipt, RosterEntry, Task
 else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "casehub.case.explanation": ("Explanation"),
-            "casehub.case.state": ("Status"),
+            "casehub.case.explain.explanation": ("Explanation"),
+            "casehub.case.model.state": ("Status"),
             "casehub.definition": ("Definition load_definition"),
             "casehub.errors": (
                 "CasehubError Conflict DefinitionError InvalidInput MemoryUnavailable "
@@ -48,15 +48,15 @@ else:
             "casehub.identity": ("LOCAL Principal"),
             "casehub.learning": ("CbrCaseEntry TrustScore"),
             "casehub.limits": ("Limits"),
-            "casehub.runtime.case": ("Case"),
-            "casehub.runtime.events": (
+            "casehub.hub.case": ("Case"),
+            "casehub.queries.events": (
                 "CaseEnded Event PlanItemCompleted PlanItemDeclined PlanItemFailed"
             ),
-            "casehub.runtime.hub": ("Hub"),
-            "casehub.runtime.observers": ("Observer observer"),
-            "casehub.runtime.opening": ("open_hub"),
-            "casehub.runtime.views": ("CaseView Migration Pruning Receipt RosterEntry Task"),
-            "casehub.runtime.workers": ("Decline WorkContext Worker worker"),
+            "casehub.hub.hub": ("Hub"),
+            "casehub.jobs.observer": ("Observer observer"),
+            "casehub.hub.open": ("open_hub"),
+            "casehub.queries.views": ("CaseView Migration Pruning Receipt RosterEntry Task"),
+            "casehub.jobs.worker": ("Decline WorkContext Worker worker"),
         },
     )
 

@@ -10,12 +10,12 @@ from functools import cache
 from random import Random
 
 from casehub import LOCAL, CasehubError, Limits, Status
-from casehub.case import commands
-from casehub.case.decide import decide
-from casehub.case.draft import Draft
-from casehub.case.fold import apply
-from casehub.case.routing import Candidate
-from casehub.case.state import Phase, State
+from casehub.case.model import commands
+from casehub.case.model.fold import apply
+from casehub.case.model.state import Phase, State
+from casehub.case.rules.decide import decide
+from casehub.case.rules.draft import Draft
+from casehub.case.rules.routing import Candidate
 from casehub.definition import SubCase
 from tests.definitions import case_with, sub_case, task, work
 

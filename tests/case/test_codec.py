@@ -3,9 +3,9 @@
 import pytest
 
 from casehub import StorageError
-from casehub.case.codec import decode_entries
-from casehub.case.fold import fold
-from casehub.case.state import State
+from casehub.case.model.codec import decode_entries
+from casehub.case.model.fold import fold
+from casehub.case.model.state import State
 
 OUTLINE = b"""[
     ["CaseStarted", null, ["working", "semantic", "episodic", "system"]],

@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 
 from casehub import CaseEnded, observer, open_hub, worker
-from casehub.case.explain import explain_erased
-from casehub.case.explanation import Choice, Explanation, Wait
-from casehub.case.state import State, Status
+from casehub.case.explain.explanation import Choice, Explanation, Wait
+from casehub.case.explain.summary import explain_erased
+from casehub.case.model.state import State, Status
 from tests.definitions import define
 
 REVIEW = """

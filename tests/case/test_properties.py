@@ -8,13 +8,14 @@ import pytest
 from msgspec.structs import asdict
 
 from casehub import Limits
-from casehub.case import codec, commands, jobs
-from casehub.case.draft import Draft, Memo
-from casehub.case.facts import FACTS
-from casehub.case.fold import apply, fold
-from casehub.case.panels import differences
-from casehub.case.reading import Reader
-from casehub.case.state import Phase
+from casehub.case.model import codec, commands
+from casehub.case.model.facts import FACTS
+from casehub.case.model.fold import apply, fold
+from casehub.case.model.panels import differences
+from casehub.case.model.reader import Reader
+from casehub.case.model.state import Phase
+from casehub.case.rules import jobs
+from casehub.case.rules.draft import Draft, Memo
 from casehub.expr import PathSet
 from casehub.values import encode
 from tests.case.random_cases import BLANK, ROUTES, life, stamp, take

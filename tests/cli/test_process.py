@@ -120,7 +120,7 @@ def test_help_loads_no_engine():
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in ran.stderr.splitlines()}
     assert "typer" in loaded
-    assert loaded.isdisjoint({"asyncio", "rich", "pydantic", "msgspec", "casehub.runtime"})
+    assert loaded.isdisjoint({"asyncio", "rich", "pydantic", "msgspec", "casehub.hub"})
 
 
 def test_work_that_sigterm_cuts_short_is_resumed_by_the_next_run(casehub, project, write):

@@ -6,8 +6,8 @@ import signal
 import pytest
 
 from casehub import open_hub
-from casehub.case.jobs import worker_address
-from casehub.storage.opening import open_database
+from casehub.case.model.jobs import worker_address
+from casehub.storage.open import open_database
 from tests.cluster.node import ORDER, STEPS
 from tests.storage.commits import until
 

@@ -231,11 +231,11 @@ async def test_a_workers_trust_record_goes_with_it(db):
 KILLED_ERASURE = """
 import asyncio, os, signal, sys
 from casehub import open_hub
-from casehub.runtime.forgetting import Forgetting
-from casehub.storage.erasures import Erasures
+from casehub.jobs.eraser import Eraser
+from casehub.storage.tables.erasures import Erasures
 
 db, entity, step = sys.argv[1:]
-owner = Erasures if hasattr(Erasures, step) else Forgetting
+owner = Erasures if hasattr(Erasures, step) else Eraser
 setattr(owner, step, lambda *_, **__: os.kill(os.getpid(), signal.SIGKILL))
 
 async def main():
@@ -354,6 +354,6 @@ async def test_a_pending_erasure_does_not_rewrite_the_file_at_every_try(tmp_path
     backend.down = True
     async with open_hub(db, memory=backend) as hub:
         assert (await hub.erase_subject(ZELDA)).pending
-    monkeypatch.setattr("casehub.runtime.forgetting.scrub", rewrites.append)
+    monkeypatch.setattr("casehub.storage.tables.erasures.scrub", rewrites.append)
     async with open_hub(db, memory=backend):
         assert rewrites == []

@@ -7,8 +7,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.preprocessing import MinMaxScaler
 
 from casehub import open_hub
+from casehub.learning.index import PrecedentIndex
 from casehub.learning.precedent import Situation, suggestion
-from casehub.learning.shelf import Shelf
 from tests.definitions import define
 
 MEASURES = ["bill_length_mm", "bill_depth_mm", "flipper_length_mm", "body_mass_g"]
@@ -76,7 +76,7 @@ def test_the_scan_finds_what_comparing_one_by_one_would(seed):
         }
 
     weights = {"a": 2, "b": 1, "c": 0.5}
-    shelf, everyone = Shelf(0, with_problems=False), []
+    shelf, everyone = PrecedentIndex(0, with_problems=False), []
     for _ in range(3):
         for _ in range(draw.choice([1, 10, 150])):
             everyone.append(features())

@@ -2,11 +2,11 @@
 
 import asyncio
 
-from casehub.case.jobs import Job
-from casehub.storage.port import Birth, Commit
+from casehub.case.model.jobs import Job
+from casehub.storage.port import CaseHeader, Commit
 
 NOW = 1_000_000
-BIRTH = Birth("test", "case")
+BIRTH = CaseHeader("test", "case")
 
 
 def commit(case_id, number=0, seq=1, **changes):
@@ -21,7 +21,7 @@ def commit(case_id, number=0, seq=1, **changes):
         "status": "RUNNING",
         "stalled": False,
         "status_changed": False,
-        "birth": None if number else BIRTH,
+        "header": None if number else BIRTH,
         "add_jobs": (),
         "drop_jobs": (),
         "statements": (),

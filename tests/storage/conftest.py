@@ -1,6 +1,6 @@
 import pytest
 
-from casehub.storage.opening import open_database
+from casehub.storage.open import open_database
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from casehub.storage.backlog import Backlog
+from casehub.storage.tables.backlog import Backlog
 from tests.storage.commits import NOW, Desk, commit, job, rows, until
 
 

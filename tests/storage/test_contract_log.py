@@ -5,9 +5,9 @@ import asyncio
 import pytest
 
 from casehub.errors import InvalidInput, StorageError
-from casehub.storage import trust
-from casehub.storage.port import Birth, Outcome, Stale
-from casehub.storage.roster import NEXT_EPOCH
+from casehub.storage.port import CaseHeader, Outcome, Stale
+from casehub.storage.tables import trust
+from casehub.storage.tables.roster import NEXT_EPOCH
 from tests.storage.commits import NOW, commit, job, pin, rows
 
 
@@ -16,10 +16,10 @@ async def outcomes(*appends):
 
 
 async def test_a_commit_is_stored_whole_and_seen_by_others(database, other):
-    birth = Birth("shop", "order", "key", "digest", "parent", has_recalls=True)
+    header = CaseHeader("shop", "order", "key", "digest", "parent", has_recalls=True)
     data = bytes(range(256))
     parts = {"add_jobs": [job("a")], "statements": [pin("x")]}
-    number = await database.append(commit("a", birth=birth, data=data, stalled=True, **parts))
+    number = await database.append(commit("a", header=header, data=data, stalled=True, **parts))
 
     columns = "number, tenant, namespace, name, start_key, start_digest, parent, has_recalls"
     assert await rows(other, f"SELECT {columns}, seq, status, stalled, created_at FROM cases") == [
@@ -68,8 +68,11 @@ async def test_of_writers_that_expect_the_same_seq_one_wins(database, other):
 async def test_an_id_or_a_start_key_is_born_once(database, other):
     keys = [f"key{index}" for index in range(30)]
     await outcomes(
-        *(database.append(commit(f"a{key}", birth=Birth("n", "c", key))) for key in keys),
-        *(other.append(commit(f"b{key}", birth=Birth("n", "c", key))) for key in reversed(keys)),
+        *(database.append(commit(f"a{key}", header=CaseHeader("n", "c", key))) for key in keys),
+        *(
+            other.append(commit(f"b{key}", header=CaseHeader("n", "c", key)))
+            for key in reversed(keys)
+        ),
         *(each.append(commit("same")) for each in (database, other, database)),
     )
     assert await rows(database, "SELECT count(*), count(start_key) FROM cases") == [(31, 30)]
@@ -136,7 +139,9 @@ async def test_only_stored_commits_add_to_trust(database, other, statements):
         *(each.append(commit("a", number, 2, **done)) for each in (database, other)),
         *(database.append(commit(id, **done, epoch=1 + (id == "d"))) for id in "bcd"),
     )
-    assert await trust.totals(database, "acme") == [Outcome("model", "score", 3.0, 0.75, 3.0)]
+    assert await trust.TrustTotals(database).of_tenant("acme") == [
+        Outcome("model", "score", 3.0, 0.75, 3.0)
+    ]
 
 
 async def test_a_commit_to_a_case_that_has_been_pruned_is_stale(database):

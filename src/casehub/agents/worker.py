@@ -10,7 +10,7 @@ from casehub.agents.errors import AgentError
 from casehub.agents.events import TurnComplete
 from casehub.agents.provider import AgentProvider
 from casehub.errors import InvalidInput
-from casehub.runtime.workers import WorkContext, Worker, worker
+from casehub.jobs.worker import WorkContext, Worker, worker
 from casehub.values import Json, encode, show_path
 
 _INSTRUCTIONS = """\

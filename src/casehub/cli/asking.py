@@ -9,10 +9,10 @@ from casehub.cli.fields import Field, fields_of
 from casehub.cli.given import parse_value
 from casehub.definition.forms import check_form, form_for
 from casehub.errors import Conflict, InvalidInput, NotFound, PermissionDenied
-from casehub.runtime.case import Case
-from casehub.runtime.hub import Hub
-from casehub.runtime.threads import in_thread
-from casehub.runtime.views import Task
+from casehub.hub.case import Case
+from casehub.hub.hub import Hub
+from casehub.queries.views import Task
+from casehub.threads import in_thread
 from casehub.values import Json, show
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from casehub.definition import Definition, SubCase, load_definition
 from casehub.errors import DefinitionError, InvalidInput
+from casehub.hub.catalog import Catalog
 from casehub.limits import DEFAULT_LIMITS
-from casehub.runtime.catalog import Catalog
 from casehub.textfile import read_text
 
 _SUFFIXES = (".yaml", ".yml", ".json")

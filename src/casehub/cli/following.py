@@ -8,8 +8,8 @@ from contextlib import suppress
 from casehub.cli import terminal, wording
 from casehub.cli.exits import Exit, exit_for
 from casehub.cli.options import Shared
-from casehub.runtime.case import Case
-from casehub.runtime.views import CaseView
+from casehub.hub.case import Case
+from casehub.queries.views import CaseView
 from casehub.values import Json, same
 
 _GLANCE_SECONDS = 0.1

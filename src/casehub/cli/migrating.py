@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from casehub.case.explanation import counted
-from casehub.case.state import FINAL, Status
+from casehub.case.explain.explanation import counted
+from casehub.case.model.state import FINAL, Status
 from casehub.cli import terminal
 from casehub.cli.definitions import with_sub_cases_at_hand
 from casehub.cli.exits import Exit
@@ -14,9 +14,9 @@ from casehub.cli.opening import looking_hub, working_hub
 from casehub.cli.options import Shared
 from casehub.definition import Definition, load_definition
 from casehub.errors import Conflict, DefinitionError, NotFound
+from casehub.hub.hub import Hub
 from casehub.identity import ADMIN
-from casehub.runtime.hub import Hub
-from casehub.runtime.views import Migration
+from casehub.queries.views import Migration
 
 T = TypeVar("T")
 

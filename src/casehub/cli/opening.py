@@ -11,12 +11,12 @@ from casehub.cli.options import Shared
 from casehub.cli.staff import load_staff
 from casehub.definition import Definition
 from casehub.errors import InvalidInput, NotFound, StorageError
+from casehub.hub.hub import Hub
+from casehub.hub.open import look_at_hub, open_hub
 from casehub.identity import ADMIN, LOCAL, OPERATOR, Principal
+from casehub.jobs.observer import Observer
+from casehub.jobs.worker import Worker
 from casehub.memory import MemoryStore, open_memory
-from casehub.runtime.hub import Hub
-from casehub.runtime.observers import Observer
-from casehub.runtime.opening import look_at_hub, open_hub
-from casehub.runtime.workers import Worker
 
 T = TypeVar("T")
 

@@ -14,8 +14,8 @@ from casehub.cli.options import Shared
 from casehub.cli.starts import Start
 from casehub.definition import Definition
 from casehub.errors import Conflict
-from casehub.runtime.hub import Hub
-from casehub.runtime.views import CaseView
+from casehub.hub.hub import Hub
+from casehub.queries.views import CaseView
 from casehub.values import Json
 
 _GLANCE_SECONDS = 0.1

@@ -17,7 +17,7 @@ from casehub.errors import InvalidInput
 if TYPE_CHECKING:
     from casehub.definition import Definition
     from casehub.review.github import GitHubIntegration
-    from casehub.storage.tokens import Grant, Tokens
+    from casehub.storage.tables.tokens import Grant, Tokens
 
 Files = Annotated[
     Texts, Argument(metavar="[FILE]...", help="The definitions of the cases that can be started.")
@@ -171,17 +171,16 @@ def _described(grant: "Grant") -> dict[str, str | list[str]]:
 @asynccontextmanager
 async def _tokens(shared: Shared, *, create: bool = False) -> AsyncIterator["Tokens"]:
     from casehub.cli.opening import require_database
-    from casehub.runtime.clock import reading_of
-    from casehub.storage.opening import open_database
-    from casehub.storage.tokens import Tokens
+    from casehub.hub.clock import reading_of
+    from casehub.storage.storage import open_storage
 
     if not create:
         require_database(shared.db, "--db")
-    database = await open_database(shared.db)
+    storage = await open_storage(shared.db, reading_of(None))
     try:
-        yield Tokens(database, reading_of(None))
+        yield storage.tokens
     finally:
-        await database.close()
+        await storage.close()
 
 
 def _definitions(files: Texts) -> list["Definition"]:

@@ -11,8 +11,8 @@ from types import ModuleType
 from typing import Any, NamedTuple
 
 from casehub.errors import CasehubError, InvalidInput
-from casehub.runtime.observers import Observer
-from casehub.runtime.workers import Worker
+from casehub.jobs.observer import Observer
+from casehub.jobs.worker import Worker
 
 
 class Found(NamedTuple):

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from casehub.case.reading import names
+from casehub.case.model.reader import names
 from casehub.cli.given import refuse_lines
 from casehub.definition import BUILT_IN_PANELS, Definition
 from casehub.definition.datafile import read_inputs

@@ -6,8 +6,8 @@ from datetime import datetime
 import msgspec
 
 from casehub.cli.terminal import one_line
-from casehub.runtime.events import Event
-from casehub.runtime.views import CaseView, Task
+from casehub.queries.events import Event
+from casehub.queries.views import CaseView, Task
 from casehub.values import Json, encode, show
 
 _WIDTH = 100

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from casehub.case.panels import Panels
-from casehub.case.reading import text_of
-from casehub.case.state import State
+from casehub.case.model.panels import Panels
+from casehub.case.model.reader import text_of
+from casehub.case.model.state import State
 from casehub.definition import Cbr
 from casehub.errors import CasehubError
 from casehub.expr import Expression

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 
-from casehub.case import facts
-from casehub.case.draft import Draft
-from casehub.case.facts import CaseRevised
-from casehub.case.instants import Instant, instant, later
+from casehub.case.model import facts
+from casehub.case.model.facts import CaseRevised
+from casehub.case.model.instants import Instant, instant, later
+from casehub.case.rules.draft import Draft
 from casehub.definition import Capability
 from casehub.storage.port import Outcome
 

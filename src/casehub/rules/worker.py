@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 
 from casehub.errors import InvalidInput
+from casehub.jobs.worker import WorkContext, Worker, worker
 from casehub.rules.bridge import WorkingMemoryBridge
 from casehub.rules.engine import RuleEngine, RuleError
-from casehub.runtime.workers import WorkContext, Worker, worker
 from casehub.values import Json
 
 _MAX_FIRINGS = 10_000

@@ -8,10 +8,10 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 
 from casehub.errors import PermissionDenied
+from casehub.hub.hub import Hub
 from casehub.identity import Principal
-from casehub.runtime.hub import Hub
 from casehub.server.site import Site
-from casehub.storage.tokens import Grant
+from casehub.storage.tables.tokens import Grant
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from casehub.errors import CasehubError
-from casehub.runtime.hub import Hub
+from casehub.hub.hub import Hub
 from casehub.server import api, metrics
 from casehub.server.access import TheSite
 from casehub.server.api.wire import Json

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from casehub.runtime.catalog import Catalog
+from casehub.hub.catalog import Catalog
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

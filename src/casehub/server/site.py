@@ -5,15 +5,14 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Protocol
 
-from casehub.case.instants import moment
+from casehub.case.model.instants import moment
 from casehub.definition import Definition
 from casehub.errors import InvalidInput
+from casehub.hub.case import Case
+from casehub.hub.catalog import Catalog
+from casehub.hub.hub import Hub
 from casehub.identity import LOCAL
-from casehub.runtime.case import Case
-from casehub.runtime.catalog import Catalog
-from casehub.runtime.hub import Hub
-from casehub.server.census import Census
-from casehub.storage.tokens import Tokens
+from casehub.storage.tables.tokens import Tokens
 
 
 class Receiver(Protocol):
@@ -33,7 +32,7 @@ class Site:
         self.catalog = catalog_of(hub)
         self.limits = engine.limits
         self.tokens = tokens_of(hub)
-        self.census = Census(engine.database)
+        self.census = engine.storage.census
         self.closing = asyncio.Event()
         """Set when the server stops, so that open streams do not hold it up."""
 
@@ -42,7 +41,7 @@ class Site:
 
     def cursor(self) -> str:
         """The present place in the feed of events."""
-        return self._engine.database.cursor()
+        return self._engine.storage.feed.cursor()
 
     async def definition_of(self, case: Case) -> Definition:
         """The one that it is pinned to, which this server may not have been given."""
@@ -54,4 +53,4 @@ def catalog_of(hub: Hub) -> Catalog:
 
 
 def tokens_of(hub: Hub) -> Tokens:
-    return Tokens(hub._engine.database, hub._engine.now)
+    return hub._engine.storage.tokens

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from msgspec import Struct
 
-from casehub.case.instants import Instant
-from casehub.case.jobs import Job
+from casehub.case.model.instants import Instant
+from casehub.case.model.jobs import Job
 
 Row: TypeAlias = Sequence[Any]
 Statement: TypeAlias = tuple[str, Sequence[Any]]
@@ -17,7 +17,7 @@ class Stale(Exception):
     """Another writer came first. Nothing was written: read the case, and decide again."""
 
 
-class Birth(Struct, frozen=True, gc=False):
+class CaseHeader(Struct, frozen=True, gc=False):
     """What is stored once, with a case's first commit."""
 
     namespace: str
@@ -46,7 +46,7 @@ class Commit(Struct, frozen=True, gc=False):
     tenant: str
     case_id: str
     number: int
-    """The case's row. A commit with a `birth` has none yet."""
+    """The case's row. A commit with a `header` has none yet."""
     epoch: int
     expected: int
     """The `seq` that was decided on. Any other, or another epoch, makes the commit `Stale`."""
@@ -57,7 +57,7 @@ class Commit(Struct, frozen=True, gc=False):
     status: str
     stalled: bool
     status_changed: bool
-    birth: Birth | None
+    header: CaseHeader | None
     add_jobs: Sequence[Job]
     drop_jobs: Sequence[str]
     statements: Sequence[Statement]
@@ -101,7 +101,26 @@ class JobQueue(Protocol):
         """Take no more jobs. Cancel those still running after `drain` seconds; their rows stay."""
 
 
-class Database(Protocol):
+class Feed(Protocol):
+    """All commits, in the order in which they were stored."""
+
+    def watch(self, notify: Callable[[Collection[str] | None], None]) -> None:
+        """Call `notify` soon after other processes commit, with the cases' ids; None is "any"."""
+
+    def cursor(self) -> str:
+        """A place in the feed that is no later than now: a number, which grows.
+
+        The cursor of a change is such a number too, and may go on after a hyphen.
+        """
+
+    async def changes(self, tenant: str, after: str, limit: int) -> Sequence[Change]:
+        """The feed: each case's commits in order, none skipped. It begins after the cursor "0".
+
+        A cursor that this database did not give is `InvalidInput`.
+        """
+
+
+class Database(Feed, Protocol):
     """Every method raises `StorageError` where the database fails."""
 
     @property
@@ -119,20 +138,5 @@ class Database(Protocol):
 
     async def append(self, commit: Commit) -> int:
         """Return the case's number when the commit is on disk, or raise `Stale`."""
-
-    def watch(self, notify: Callable[[Collection[str] | None], None]) -> None:
-        """Call `notify` soon after other processes commit, with the cases' ids; None is "any"."""
-
-    def cursor(self) -> str:
-        """A place in the feed that is no later than now: a number, which grows.
-
-        The cursor of a change is such a number too, and may go on after a hyphen.
-        """
-
-    async def changes(self, tenant: str, after: str, limit: int) -> Sequence[Change]:
-        """The feed: each case's commits in order, none skipped. It begins after the cursor "0".
-
-        A cursor that this database did not give is `InvalidInput`.
-        """
 
     async def close(self) -> None: ...

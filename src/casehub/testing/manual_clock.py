@@ -2,9 +2,9 @@
 
 from datetime import UTC, datetime, timedelta
 
-from casehub.case.instants import instant, later, moment
+from casehub.case.model.instants import instant, later, moment
 from casehub.errors import InvalidInput
-from casehub.runtime.clock import Follower
+from casehub.hub.clock import Follower
 
 
 class ManualClock:

@@ -6,7 +6,7 @@ import pytest
 
 from casehub import open_hub
 from casehub.errors import InvalidInput, StorageError
-from casehub.storage.opening import open_database
+from casehub.storage.open import open_database
 from tests.services.daemon import free_port
 from tests.storage.commits import commit, rows
 

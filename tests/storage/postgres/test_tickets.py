@@ -4,7 +4,7 @@ import asyncio
 
 from pgqueuer import AsyncpgDriver, Queries
 
-from casehub.storage.backlog import Backlog
+from casehub.storage.tables.backlog import Backlog
 from tests.storage.commits import NOW, Desk, commit, job, until
 
 LAPSE = "UPDATE pgqueuer SET heartbeat = now() - interval '1 day'"

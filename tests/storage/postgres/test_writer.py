@@ -6,7 +6,7 @@ import pytest
 
 from casehub.errors import StorageError
 from casehub.storage.port import Stale
-from casehub.storage.roster import NEXT_EPOCH
+from casehub.storage.tables.roster import NEXT_EPOCH
 from tests.storage.commits import Desk, commit, job, pin, rows, until
 from tests.storage.postgres.relay import Relay
 

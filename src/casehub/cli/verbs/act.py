@@ -12,7 +12,7 @@ from casehub.cli.options import ACTING, CaseId, DryRun, Shared, verb
 from casehub.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from casehub.runtime.case import Case
+    from casehub.hub.case import Case
 
 Key = Annotated[
     str | None, Option("--key", metavar="KEY", help="A repeat with this key changes nothing.")

@@ -59,7 +59,7 @@ async def prune(
     dry_run: DryRun = False,
 ) -> None:
     """Delete cases that ended long ago, except those under a hold."""
-    from casehub.case.explanation import counted
+    from casehub.case.explain.explanation import counted
     from casehub.cli.opening import looking_hub
 
     age = _age(older_than)

@@ -8,12 +8,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import StrictBool
 
-from casehub.case.explanation import Explanation
-from casehub.case.state import Status
+from casehub.case.explain.explanation import Explanation
+from casehub.case.model.state import Status
 from casehub.errors import NotFound
+from casehub.hub.case import Case
 from casehub.identity import ADMIN
-from casehub.runtime.case import Case
-from casehub.runtime.views import CaseView, Migration
+from casehub.queries.views import CaseView, Migration
 from casehub.server.access import Caller, TheCaller
 from casehub.server.api.wire import Form, IdempotencyKey, Json, Limit, Page, page
 

@@ -11,7 +11,7 @@ from fastapi import HTTPException, Response
 from starlette.types import Receive, Scope, Send
 
 from casehub.errors import CasehubError, InvalidInput
-from casehub.runtime.events import Event
+from casehub.queries.events import Event
 from casehub.server.access import Caller
 from casehub.server.problems import problem_of
 from casehub.values import encode

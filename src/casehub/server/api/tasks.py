@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from casehub.runtime.views import CaseView, Task
+from casehub.queries.views import CaseView, Task
 from casehub.server.access import TheCaller
 from casehub.server.api.wire import Form, IdempotencyKey, Json, Limit, Page, page
 

@@ -2,9 +2,9 @@
 
 from fastapi import APIRouter, Request, Response
 
-from casehub.case.state import Status
-from casehub.runtime.hub import Hub
-from casehub.runtime.views import CaseView
+from casehub.case.model.state import Status
+from casehub.hub.hub import Hub
+from casehub.queries.views import CaseView
 from casehub.server.access import TheCaller
 from casehub.server.pages.posting import go_to
 from casehub.server.pages.rendering import link, render

@@ -12,7 +12,7 @@ from casehub.definition.datafile import parse_json
 from casehub.definition.forms import form_for
 from casehub.errors import InvalidInput
 from casehub.limits import Limits
-from casehub.runtime.views import Task
+from casehub.queries.views import Task
 from casehub.values import Json, encode, same
 
 Kind: TypeAlias = Literal["line", "text", "date", "email", "number", "choice", "json"]

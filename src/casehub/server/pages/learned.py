@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Request, Response
 
 from casehub.errors import InvalidInput
+from casehub.hub.catalog import Catalog
 from casehub.memory import MemoryQuery
-from casehub.runtime.catalog import Catalog
 from casehub.server.access import TheCaller
 from casehub.server.pages.rendering import render
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from casehub.case.explanation import Explanation, Standing
+from casehub.case.explain.explanation import Explanation, Standing
 from casehub.definition import Binding, Definition, HumanTask, SubCase
 from casehub.definition.flow import Flow
 from casehub.expr import Path

@@ -8,7 +8,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 from casehub.server.access import TheCaller, TheSite, cookie_name, identify
 from casehub.server.pages.posting import Posted, fields_of, go_to
 from casehub.server.pages.rendering import render
-from casehub.storage.tokens import SESSION_LIFE
+from casehub.storage.tables.tokens import SESSION_LIFE
 
 router = APIRouter()
 

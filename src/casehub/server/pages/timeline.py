@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from casehub.runtime.events import Event
+from casehub.queries.events import Event
 from casehub.values import Json, show, show_path
 
 _SENTENCES = {

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from casehub.case.jobs import Job
-from casehub.storage import backlog, trust
+from casehub.case.model.jobs import Job
 from casehub.storage.port import Commit, Statement
 from casehub.storage.postgres.lanes import JobKey, Lanes
 from casehub.storage.postgres.notices import Notice
-from casehub.storage.roster import NEXT_EPOCH
+from casehub.storage.tables import backlog, trust
+from casehub.storage.tables.roster import NEXT_EPOCH
 
 _MOST_REQUESTS = 150
 """So many case ids fit in a notice."""
@@ -77,7 +77,9 @@ class Batch:
         """Reserves room in the lanes, until `release`."""
         commits = [request.commit for request in self.requests if request.commit]
         # Nodes that insert the same keys do so in the same order.
-        self.commits = sorted(commits, key=lambda each: (each.birth and each.birth.start_key) or "")
+        self.commits = sorted(
+            commits, key=lambda each: (each.header and each.header.start_key) or ""
+        )
         self.writes = [
             each for request in self.requests if not request.commit for each in request.statements
         ]
@@ -173,12 +175,14 @@ def _columns(rows: Sequence[Sequence[Any]], width: int) -> list[Sequence[Any]]:
 
 
 def _row(commit: Commit) -> tuple[Any, ...]:
-    birth = commit.birth
+    header = commit.header
     head = commit.case_id, commit.number, commit.epoch, commit.expected, commit.seq, commit.at
-    status = (commit.status, int(commit.stalled)) if birth or commit.status_changed else (None,) * 2
+    status = (
+        (commit.status, int(commit.stalled)) if header or commit.status_changed else (None,) * 2
+    )
     born: tuple[Any, ...] = (None,) * 7
-    if birth:
-        keys = birth.start_key, birth.start_digest
-        names = commit.tenant, birth.namespace, birth.name
-        born = *names, birth.parent, *keys, int(birth.has_recalls)
+    if header:
+        keys = header.start_key, header.start_digest
+        names = commit.tenant, header.namespace, header.name
+        born = *names, header.parent, *keys, int(header.has_recalls)
     return *head, commit.outline, commit.data, *status, *born

@@ -6,8 +6,8 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from casehub.case.instants import Instant
-from casehub.case.jobs import Job
+from casehub.case.model.instants import Instant
+from casehub.case.model.jobs import Job
 
 logger = logging.getLogger("casehub")
 

@@ -14,8 +14,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 from uuid import UUID
 
-from casehub.case.instants import Instant
-from casehub.case.jobs import Job
+from casehub.case.model.instants import Instant
+from casehub.case.model.jobs import Job
 from casehub.errors import StorageError
 from casehub.storage.port import Row
 from casehub.storage.postgres.lanes import NEVER, Lane, Lanes

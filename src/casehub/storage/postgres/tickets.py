@@ -25,8 +25,8 @@ from pgqueuer.domain.types import JobId, QueueEntrypoint, QueueManagerId
 from pgqueuer.ports.driver import Driver
 from pgqueuer.ports.repository import EntrypointExecutionParameter
 
-from casehub.case.instants import Instant
-from casehub.case.jobs import Job
+from casehub.case.model.instants import Instant
+from casehub.case.model.jobs import Job
 from casehub.storage.postgres.link import SQL, Link
 
 # Built without validation, which would take names from variables such as CHANNEL and TRIGGER.

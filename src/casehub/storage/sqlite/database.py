@@ -11,13 +11,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from casehub.errors import InvalidInput, StorageError
-from casehub.storage import trust
 from casehub.storage.port import Change, Commit, Row, Stale, Statement
 from casehub.storage.sqlite.file import IN_MEMORY, connect, open_for_writing
 from casehub.storage.sqlite.locks import Locks
 from casehub.storage.sqlite.queue import SqliteQueue
 from casehub.storage.sqlite.writer import Writer
 from casehub.storage.statements import named_statements
+from casehub.storage.tables import trust
 
 logger = logging.getLogger("casehub")
 
@@ -101,10 +101,10 @@ class SqliteDatabase:
         if commit.epoch != self._epoch:
             raise Stale
         execute, number = connection.execute, commit.number
-        if birth := commit.birth:
-            names = commit.case_id, commit.tenant, birth.namespace, birth.name
+        if header := commit.header:
+            names = commit.case_id, commit.tenant, header.namespace, header.name
             head = commit.seq, commit.status, commit.stalled, commit.at
-            rest = birth.parent, birth.start_key, birth.start_digest, birth.has_recalls
+            rest = header.parent, header.start_key, header.start_digest, header.has_recalls
             result = execute(SQL["add_case"], (*names, *head, *rest))
             number = result.lastrowid or 0
         else:

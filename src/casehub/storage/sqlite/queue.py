@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from casehub.case.instants import Instant
-from casehub.case.jobs import Job
-from casehub.storage import backlog
+from casehub.case.model.instants import Instant
+from casehub.case.model.jobs import Job
 from casehub.storage.port import Commit, Row
 from casehub.storage.sqlite.locks import Locks
+from casehub.storage.tables import backlog
 
 logger = logging.getLogger("casehub")
 

@@ -1,0 +1,23 @@
+"""Whether anything is known that would move a waiting case."""
+
+from casehub.case.model.state import State, Status
+from casehub.definition import Definition, ExpectedSignal
+from casehub.errors import CasehubError
+
+
+def is_stalled(definition: Definition, state: State) -> bool:
+    """Waiting, with no task, timer, child or expected signal."""
+    if state.live or state.timers or state.status is not Status.WAITING:
+        return False
+    return not expected_signals(definition, state)
+
+
+def expected_signals(definition: Definition, state: State) -> list[ExpectedSignal]:
+    return [signal for signal in definition.signals if _is_expected(signal, state)]
+
+
+def _is_expected(signal: ExpectedSignal, state: State) -> bool:
+    try:
+        return signal.when is None or signal.when.holds(state.panels)
+    except CasehubError:
+        return False  # Better to show the case as stalled than to hide it.

@@ -1,0 +1,199 @@
+"""Where each binding, milestone and goal stands, and which clauses hold it back."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from casehub.case.explain.explanation import Seen, Standing, Unmet, counted, listed
+from casehub.case.explain.waits import as_written, when
+from casehub.case.model.instants import Instant
+from casehub.case.model.reader import Reader
+from casehub.case.model.state import LIVE, Item, Phase, State, timer
+from casehub.definition import Binding, Definition, Goal, Milestone
+from casehub.definition.flow import Flow, overlap
+from casehub.errors import CasehubError
+from casehub.expr import Expression, Path
+from casehub.values import Json, copy, encode, show
+
+_LARGEST_VALUE_BYTES = 2000
+
+# Where the items of a fan-out differ, the first of these speaks for the binding.
+_STATES = {
+    Phase.STUCK: "stuck",
+    Phase.WORKING: "working",
+    Phase.ASKING: "asking",
+    Phase.DELEGATED: "delegated",
+    Phase.EXHAUSTED: "exhausted",
+    Phase.REJECTED: "rejected",
+    Phase.COMPLETED: "done",
+}
+
+
+class Standings:
+    def __init__(self, definition: Definition, state: State, now: Instant) -> None:
+        self._definition = definition
+        self._state = state
+        self._now = now
+        self._flow = Flow(definition)
+
+    def of_binding(self, binding: Binding) -> Standing:
+        clauses = self._unmet(binding.guard)
+        items = self._items(binding.name)
+        if items and (any(item.phase in LIVE for item in items) or not self._pending(binding)):
+            state, text = _progress(binding, items)
+        else:
+            state, text = self._idle(binding, blocked=bool(clauses))
+        return Standing(name=binding.name, state=state, text=text, clauses=clauses)
+
+    def of_goal(self, goal: Goal) -> Standing:
+        reached = goal.name in self._state.panels["episodic"]["goals"]
+        return self._target(goal.name, goal.condition, reached=reached, kind=goal.kind)
+
+    def of_done_when(self) -> list[Standing]:
+        done = self._definition.completion.done_when
+        if done is None:
+            return []
+        reached = not done.failing(self._state.panels)
+        return [self._target("doneWhen", done, reached=reached, kind="success")]
+
+    def of_milestone(self, milestone: Milestone) -> Standing:
+        name, panels = milestone.name, self._state.panels
+        reached = name in panels["episodic"]["milestones"]
+        if not reached and milestone.entry and name not in self._state.entered:
+            text = "not begun, since its entryCriteria have not held"
+            clauses = self._unmet([milestone.entry])
+            return Standing(name=name, state="not reached", text=text, clauses=clauses)
+        note = ""
+        if name in (panels["system"].get("milestoneOverdue") or {}):
+            note = ", late" if reached else ", and overdue"
+        return self._target(name, milestone.condition, reached=reached, note=note)
+
+    def _target(
+        self,
+        name: str,
+        condition: Expression,
+        *,
+        reached: bool,
+        kind: str | None = None,
+        note: str = "",
+    ) -> Standing:
+        state = "reached" if reached else "not reached"
+        clauses = [] if reached else self._unmet([condition])
+        if not reached and not clauses and not self._state.ended:
+            note += ", but its condition holds, and counts once the case goes on"
+        return Standing(name=name, state=state, text=state + note, clauses=clauses, kind=kind)
+
+    def _items(self, binding: str) -> list[Item]:
+        """Those that are live, or whose end still counts."""
+        items = self._state.items.get(binding, {}).values()
+        return [
+            item
+            for item in items
+            if item.stands and (item.has_result or item.phase is not Phase.WITHDRAWN)
+        ]
+
+    def _pending(self, binding: Binding) -> bool:
+        return any(
+            timer(kind, binding.name) in self._state.timers for kind in ("after", "schedule")
+        )
+
+    def _idle(self, binding: Binding, *, blocked: bool) -> tuple[str, str]:
+        state = self._state
+        past = next(reversed(state.items.get(binding.name, {}).values()), None)
+        if state.ended and past and past.phase is Phase.WITHDRAWN:
+            return "cancelled", f"cut short: {past.reason or 'the case ended'}"
+        history = "has not run"
+        if self._items(binding.name):
+            history = "has run before"
+        elif past:
+            history = "was taken back" + (f" ({past.reason.rstrip('.')})" if past.reason else "")
+        if blocked:
+            return "blocked", history
+        if state.ended:
+            return "idle", f"{history}, and the case has ended"
+        if due := state.timers.get(timer("after", binding.name)):
+            return "delayed", f"{history}; fires {when(due, self._now)} if its guard keeps holding"
+        if due := state.timers.get(timer("schedule", binding.name)):
+            return "scheduled", f"{history}; its next tick is {when(due, self._now)}"
+        return "idle", f"{history}; its guard holds, but {self._obstacle(binding)}"
+
+    def _obstacle(self, binding: Binding) -> str:
+        try:
+            if binding.for_each and not Reader().elements(binding, self._state.panels):
+                return f"`{_one_line(binding.for_each.source)}` lists nothing"
+        except CasehubError as error:
+            return f"its list cannot be read: {error}"
+        if self._state.halted:
+            return f"the case is {self._state.status.lower()}"
+        if binding.listen_panel:
+            return f'it is considered only when the panel "{binding.listen_panel}" changes'
+        return "its schedule has no more ticks" if binding.schedule else "its input is unchanged"
+
+    def _unmet(self, conditions: Iterable[Expression]) -> list[Unmet]:
+        return [
+            Unmet(
+                text=_one_line(clause.text),
+                seen=sorted(
+                    (self._seen(path, value) for path, value in clause.seen.items()),
+                    key=lambda seen: clause.text.find(seen.path),
+                ),
+            )
+            for condition in conditions
+            for clause in condition.failing(self._state.panels)
+        ]
+
+    def _seen(self, path: Path, value: Json) -> Seen:
+        panel = path[0] if path else "working"
+        by_engine = panel in ("semantic", "episodic", "system")
+        suppliers = [] if by_engine else self._flow.possible_writers(path)
+        by_signal = any(overlap(signal.path, path) for signal in self._definition.signals)
+        hint = ""
+        if value is None and not by_engine and not self._state.ended:
+            hint = self._source(suppliers, by_signal=by_signal)
+        clipped = len(encode(value)) > _LARGEST_VALUE_BYTES
+        return Seen(
+            path=as_written(path, self._state),
+            value=show(value, 200) if clipped else copy(value),
+            clipped=clipped,
+            suppliers=suppliers,
+            by_signal=by_signal,
+            hint=hint,
+        )
+
+    def _source(self, suppliers: list[str], *, by_signal: bool) -> str:
+        def finished(name: str) -> bool:
+            items = self._items(name)
+            return bool(items) and not any(item.phase in LIVE for item in items)
+
+        to_come = [f'"{name}"' for name in suppliers if not finished(name)]
+        if sources := to_come + ["a signal"] * by_signal:
+            return f"{listed(sources, 'or')} would supply it"
+        if suppliers:
+            return listed([f'"{name}"' for name in suppliers]) + " ran without supplying it"
+        return "no binding supplies it"
+
+
+def _progress(binding: Binding, items: list[Item]) -> tuple[str, str]:
+    # A withdrawn item is here only if a signal has supplied its result.
+    phases: Counter[Phase] = Counter(
+        Phase.COMPLETED if item.phase is Phase.WITHDRAWN else item.phase for item in items
+    )
+    phase = next(each for each in _STATES if each in phases)
+    if binding.for_each:
+        tally = [f"{phases[each]:,} {word}" for each, word in _STATES.items() if each in phases]
+        return _STATES[phase], f"{counted(len(items), 'item')}: {', '.join(tally)}"
+    item = items[0]
+    worker = item.route.worker if item.route else ""
+    text = {
+        Phase.STUCK: "stuck until the case is retried",
+        Phase.WORKING: f'given to "{worker}"' if worker else "has fired, and has no worker",
+        Phase.ASKING: "at its gate" if item.offer and item.offer.gate else "put to people",
+        Phase.DELEGATED: "with a sub-case",
+        Phase.EXHAUSTED: "gave up" + (f": {item.reason}" if item.reason else ""),
+        Phase.REJECTED: "rejected at its gate",
+        Phase.COMPLETED: "done",
+    }[phase]
+    return _STATES[phase], text
+
+
+def _one_line(source: str) -> str:
+    return " ".join(line.strip() for line in source.strip().split("\n"))

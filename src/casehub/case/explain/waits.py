@@ -1,0 +1,174 @@
+"""What a case waits for, each in a sentence that says what would move it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from casehub.case.explain.explanation import Wait, counted, listed
+from casehub.case.explain.stalls import expected_signals
+from casehub.case.model.ids import task_id
+from casehub.case.model.instants import Instant, moment
+from casehub.case.model.jobs import Job, Kind
+from casehub.case.model.state import Item, Phase, State
+from casehub.case.rules.routing import Routes
+from casehub.case.rules.work import may_run
+from casehub.definition import Definition
+from casehub.definition.duration import show_duration
+from casehub.expr import Path
+from casehub.values import show_path
+
+_UNITS = (timedelta(days=1), timedelta(hours=1), timedelta(minutes=1), timedelta(seconds=1))
+
+
+class StoredJob(NamedTuple):
+    """A stored job, and how it has fared."""
+
+    job: Job
+    parked: bool
+    error: str
+    served: bool
+    """A live process runs the jobs of its address."""
+
+
+class Surroundings(NamedTuple):
+    """What an explanation needs to know that is not in the case's log."""
+
+    now: Instant
+    routes: Routes
+    errands: Sequence[StoredJob]
+    children: Mapping[str, str]
+    """By id, the status of each live sub-case that has started."""
+    timers_run: bool
+    """A live process fires timers."""
+
+
+def waits_of(definition: Definition, state: State, around: Surroundings) -> list[Wait]:
+    errands = [wait for each in around.errands if (wait := _errand(each, around.now))]
+    if state.ended:
+        return errands
+    return [
+        *_halts(state),
+        *(wait for item in state.live.values() if (wait := _item(item, state, around))),
+        *_timers(state, around),
+        *_signals(definition, state),
+        *errands,
+    ]
+
+
+def when(due: Instant, now: Instant) -> str:
+    """As in "in 3 days (2026-01-04 09:00 UTC)"."""
+    distance = timedelta(microseconds=abs(due - now))
+    unit = next((unit for unit in _UNITS if distance >= 2 * unit), _UNITS[-1])
+    rough = show_duration(round(distance / unit) * unit)
+    relative = "now" if distance < unit else f"in {rough}" if due > now else f"{rough} ago"
+    return f"{relative} ({moment(due):%Y-%m-%d %H:%M} UTC)"
+
+
+def as_written(path: Path, state: State) -> str:
+    """A panel-first path, the way that an expression would name it."""
+    bare = path[:1] == ("working",) and state.panels.keys().isdisjoint(path[1:2])
+    return show_path(path[1:] if bare else path)
+
+
+def _halts(state: State) -> Iterator[Wait]:
+    if state.suspended:
+        yield Wait(kind="suspension", text="Someone to resume it.")
+    for fault in dict.fromkeys(state.faults):
+        yield Wait(kind="fault", text=f"A retry, once this is mended: {fault}")
+
+
+def _item(item: Item, state: State, around: Surroundings) -> Wait | None:
+    name = f'"{item.binding}"' + (f" [{item.key}]" if item.key else "")
+    if item.phase is Phase.ASKING:
+        return _task(item, state, around.now)
+    if item.phase is Phase.WORKING:
+        return _work(item, name, state, around)
+    if item.phase is Phase.DELEGATED and item.child:
+        status = around.children.get(item.child.id, "about to start")
+        text = f"Sub-case {item.child.id} of {name}, which is {status}."
+        return Wait(kind="child", text=text, binding=item.binding, id=item.child.id)
+    return None
+
+
+def _task(item: Item, state: State, now: Instant) -> Wait:
+    offer, task = item.offer, task_id(state.case_id, item.id)
+    assert offer
+    escalated = offer.escalate_to if item.overdue and (offer.groups or offer.users) else ()
+    groups = list(dict.fromkeys((*offer.groups, *escalated)))
+    people = [f"Someone in {listed(groups, 'or')}"] * bool(groups) + list(offer.users)
+    verb = "approve or reject" if offer.gate else "answer"
+    text = f'{listed(people, "or") or "Anyone"} to {verb} "{offer.title}" (task {task}).'
+    if offer.due is not None:
+        text += f" It {'is' if offer.due > now else 'was'} due {when(offer.due, now)}."
+    due = None if offer.due is None else moment(offer.due)
+    return Wait(kind="task", text=text, binding=item.binding, id=task, due=due)
+
+
+def _work(item: Item, name: str, state: State, around: Surroundings) -> Wait:
+    assert item.route
+    capability, worker = item.route.capability, item.route.worker
+    present = [each.name for each in around.routes.get(capability, ()) if each.present]
+    kind, due = "work", None
+    if not worker and not present:
+        kind = "no worker"
+        text = f'A worker for {name}: no process has brought one that offers "{capability}".'
+    elif not worker:
+        text = f'{name} to be taken up by "{present[0]}".'
+    elif worker not in present:
+        kind = "absent worker"
+        text = f'Worker "{worker}" to do {name}, but no running process has that worker.'
+    elif not may_run(state, item):
+        text = f'Worker "{worker}" to do {name}, once the case goes on.'
+    elif item.attempt > 1:
+        kind, due = "retry", moment(item.due)
+        text = f'Attempt {item.attempt} of worker "{worker}" at {name}'
+        text += f", {when(item.due, around.now)}." if item.due > around.now else "."
+    else:
+        text = f'Worker "{worker}" to finish {name}.'
+    if item.reason and (item.attempt > 1 or item.tried):
+        text += f" The last attempt ended: {item.reason}"
+    return Wait(kind=kind, text=text, binding=item.binding, id=worker or None, due=due)
+
+
+def _timers(state: State, around: Surroundings) -> Iterator[Wait]:
+    for key, due in sorted(state.timers.items(), key=lambda timer: timer[1]):
+        kind, _, name = key.partition(":")
+        if kind == "task":
+            continue  # Its task tells of it.
+        what = {"milestone": "deadline of milestone", "after": "delay of"}.get(kind, "next tick of")
+        text = f'The {what} "{name}", due {when(due, around.now)}.'
+        if state.halted:
+            text += " It fires only once the case goes on."
+        elif not around.timers_run:
+            text += " No process is running to fire it."
+        binding = None if kind == "milestone" else name
+        yield Wait(kind="timer", text=text, binding=binding, due=moment(due))
+
+
+def _signals(definition: Definition, state: State) -> Iterator[Wait]:
+    for signal in expected_signals(definition, state):
+        path = as_written(signal.path, state)
+        yield Wait(kind="signal", text=f"A signal at {path}.", id=path)
+
+
+def _errand(errand: StoredJob, now: Instant) -> Wait | None:
+    job, name = errand.job, None
+    if job.kind == Kind.OBSERVE:
+        kind, name = "observer", job.detail
+        text = f'Observer "{name}" to be told of event {job.number}.'
+    elif job.kind == Kind.REMEMBER:
+        kind, text = "memory", f"The memory of event {job.number} to be written."
+    elif job.failures:
+        kind, text = "engine", f'The engine to do its job "{job.name}".'
+    else:
+        return None
+    failures = counted(job.failures, "failure")
+    if errand.parked:
+        text += f" It is parked after {failures}, until the case is retried."
+    elif not errand.served:
+        text += " No running process can do that."
+    elif job.failures:
+        text += f" After {failures}, the next attempt is {when(job.due, now)}."
+    if errand.error and job.failures:
+        text += f" The last one: {errand.error}"
+    return Wait(kind=kind, text=text, id=name, due=None if errand.parked else moment(job.due))

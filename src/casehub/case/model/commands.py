@@ -1,0 +1,130 @@
+"""The ways to change a case. Values in a command are already admitted, and belong to it."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Literal
+
+from msgspec import Struct
+
+from casehub.case.model.facts import CaseRevised, MemoryQueued, Parent
+from casehub.case.model.panels import Panels
+from casehub.case.model.state import Status
+from casehub.definition import Definition
+from casehub.expr import Path
+from casehub.identity import Principal
+from casehub.values import Json
+
+
+class Command(Struct, frozen=True, gc=False):
+    pass
+
+
+class Start(Command, frozen=True):
+    actor: str
+    input: dict[str, Json]
+    overlay: dict[str, Json] = {}
+    pins: dict[str, str] = {}
+    parent: Parent | None = None
+    memory_status: str = "none"
+    size: int = 0
+
+
+class Signal(Command, frozen=True):
+    sender: Principal
+    path: Path
+    value: Json
+    size: int = 0
+
+
+class CompleteTask(Command, frozen=True):
+    person: Principal
+    item: int
+    outcome: str | None
+    data: dict[str, Json]
+    size: int = 0
+
+
+class Suspend(Command, frozen=True):
+    actor: str
+
+
+class Resume(Command, frozen=True):
+    actor: str
+
+
+class Retry(Command, frozen=True):
+    actor: str
+
+
+class Cancel(Command, frozen=True):
+    actor: str
+
+
+class Migrate(Command, frozen=True):
+    actor: str
+    definition: Definition
+    pins: dict[str, str]
+    contexts: Mapping[int, Panels]
+    """The context after each event at which evidence was read, by `seq`."""
+
+
+class Revise(Command, frozen=True):
+    revision: CaseRevised
+
+
+class Hold(Command, frozen=True):
+    actor: str
+    reason: str | None
+    """None releases the case."""
+
+
+class Erase(Command, frozen=True):
+    """Does nothing to a case under a hold."""
+
+
+class Tick(Command, frozen=True):
+    """Fire the timers that are due."""
+
+
+class Remember(Command, frozen=True):
+    memories: tuple[MemoryQueued, ...]
+
+
+class Call(Command, frozen=True):
+    """Work marked `once` is about to begin."""
+
+    item: int
+    run: int
+
+
+class Adopt(Command, frozen=True):
+    """Move an item from an absent worker to one that is present."""
+
+    item: int
+
+
+class Succeed(Command, frozen=True):
+    item: int
+    run: int
+    binding: str
+    worker: str
+    result: Json
+    usage: Json = None
+
+
+class Fail(Command, frozen=True):
+    item: int
+    run: int
+    how: Literal["declined", "failed", "expired"]
+    reason: str
+    retry_in: timedelta | None = None
+    """None when this worker has no attempts left."""
+
+
+class EndChild(Command, frozen=True):
+    item: int
+    child: str
+    status: Status
+    working: dict[str, Json]
+    refusal: str | None = None
+    """Why the child could not even start."""

@@ -1,0 +1,377 @@
+"""What the log holds.
+
+Class and field names here are the stored format. Add a class, or a field with a default; never
+rename or remove one. `item` is a plan item's id, which is the `seq` of the event that opened it.
+`key` names an element of a fan-out, and is empty for any other binding.
+"""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from casehub.case.model.instants import Instant
+from casehub.expr import Path
+from casehub.values import Json
+
+Via: TypeAlias = Literal["worker", "task", "subcase", "signal"]
+
+
+class Record(Struct, frozen=True, omit_defaults=True, gc=False):
+    """Immutable data that is stored without its default values."""
+
+
+class Fact(Record, frozen=True):
+    """Something that happened to a case."""
+
+
+class Entry(Struct, gc=False):
+    """One event in a case's log. All but `fact` is outline, which an erasure leaves."""
+
+    seq: int
+    at: Instant
+    binding: str | None
+    fact: Fact
+    changed_panels: tuple[str, ...] = ()
+
+
+class Parent(Record, frozen=True):
+    case_id: str
+    item: int
+    waits: bool
+    lineage: tuple[str, ...]
+    """The names of the ancestors' definitions."""
+
+
+class Route(Record, frozen=True):
+    capability: str
+    worker: str = ""
+    """Empty while nobody offers the capability."""
+    scores: Json = None
+    """What trust routing knew when it chose."""
+
+
+class Offer(Record, frozen=True):
+    """A task or a gate, as it was put to people. Its input is derived under `definition`."""
+
+    definition: str
+    title: str
+    input_digest: str
+    gate: bool = False
+    outcomes: tuple[str, ...] = ()
+    form: Json = None
+    groups: tuple[str, ...] = ()
+    users: tuple[str, ...] = ()
+    escalate_to: tuple[str, ...] = ()
+    due: Instant | None = None
+    scope: str | None = None
+    types: tuple[str, ...] = ()
+
+
+class Claim(Record, frozen=True):
+    """The part of a signal that counts as a binding's result."""
+
+    binding: str
+    key: str
+    path: Path
+
+
+# The case as a whole
+
+
+class CaseStarted(Fact, frozen=True):
+    definition: str
+    actor: str
+    input: dict[str, Json]
+    semantic: dict[str, Json] = {}
+    overlay: dict[str, Json] = {}
+    panels: tuple[str, ...] = ()
+    pins: dict[str, str] = {}
+    """The definitions of its sub-cases, and of theirs, by reference."""
+    parent: Parent | None = None
+    memory_status: str = "none"
+
+
+class Signalled(Fact, frozen=True):
+    actor: str
+    path: Path
+    value: Json
+    claims: tuple[Claim, ...] = ()
+
+
+class CaseSuspended(Fact, frozen=True):
+    actor: str
+
+
+class CaseResumed(Fact, frozen=True):
+    actor: str
+
+
+class CaseFaulted(Fact, frozen=True):
+    reason: str
+    item: int | None = None
+    """The item that waits for `retry`."""
+    undecided_since: int | None = None
+    """Set by the fault that halts the case: changes after this `seq` have not been acted on."""
+
+
+class CaseRetried(Fact, frozen=True):
+    actor: str
+
+
+class CaseMigrated(Fact, frozen=True):
+    actor: str
+    definition: str
+    semantic: dict[str, Json] = {}
+    panels: tuple[str, ...] = ()
+    pins: dict[str, str] = {}
+    dropped_timers: tuple[str, ...] = ()
+
+
+class CaseEnded(Fact, frozen=True):
+    status: str
+    actor: str | None = None
+
+
+class CaseRevised(Fact, frozen=True):
+    """How a closed case really turned out."""
+
+    actor: str
+    success: bool
+    solution: Json = None
+    note: str = ""
+    completions: tuple[tuple[str, str, Instant], ...] = ()
+    """The worker, capability and time of each result that this judges."""
+
+
+class CaseHeld(Fact, frozen=True):
+    actor: str
+    reason: str
+
+
+class CaseReleased(Fact, frozen=True):
+    actor: str
+
+
+class CaseErased(Fact, frozen=True):
+    """The last event. Its commit removes the data of them all."""
+
+
+class SubjectsNoted(Fact, frozen=True):
+    entities: tuple[str, ...]
+
+
+class MemoryQueued(Fact, frozen=True):
+    entity: str
+    domain: str
+    text: str
+    attributes: dict[str, str] = {}
+    key: str | None = None
+    created_at: Instant | None = None
+    case_id: str | None = None
+    """The case that the memory names, if not this one."""
+
+
+class GoalReached(Fact, frozen=True):
+    goal: str
+
+
+class GoalLost(Fact, frozen=True):
+    goal: str
+
+
+class MilestoneEntered(Fact, frozen=True):
+    milestone: str
+    due: Instant | None = None
+
+
+class MilestoneReached(Fact, frozen=True):
+    milestone: str
+
+
+class MilestoneLost(Fact, frozen=True):
+    milestone: str
+
+
+class MilestoneOverdue(Fact, frozen=True):
+    milestone: str
+
+
+# Bindings
+
+
+class BindingRested(Fact, frozen=True):
+    """Its item has ended while its guard still holds, and its input is what it was."""
+
+    input_digest: str
+    key: str = ""
+
+
+class GuardHeld(Fact, frozen=True):
+    """The delay of `after` begins."""
+
+    due: Instant
+
+
+class GuardDropped(Fact, frozen=True):
+    """The guard is false, which re-arms the binding and breaks its delay."""
+
+
+class DelayElapsed(Fact, frozen=True):
+    pass
+
+
+class Scheduled(Fact, frozen=True):
+    due: Instant
+
+
+class Ticked(Fact, frozen=True):
+    next_due: Instant | None
+
+
+class EvidenceRead(Fact, frozen=True):
+    evidence: str | None
+    key: str = ""
+
+
+class BindingRetracted(Fact, frozen=True):
+    reason: str
+    keys: tuple[str, ...] = ("",)
+
+
+class RetractionWaived(Fact, frozen=True):
+    """Work marked `once` keeps its result, and answers to this evidence from now on."""
+
+    evidence: str | None
+    key: str = ""
+    listed: bool = True
+
+
+# Plan items
+
+
+class PlanItemOpened(Fact, frozen=True):
+    key: str = ""
+    once: bool = False
+    context_write: dict[str, Json] = {}
+    evidence: str | None = None
+    route: Route | None = None
+    offer: Offer | None = None
+
+
+class PlanItemRebased(Fact, frozen=True):
+    """A live item, as a new definition sees it."""
+
+    item: int
+    once: bool
+    input_digest: str | None = None
+
+
+class PlanItemCompleted(Fact, frozen=True):
+    item: int | None
+    """None for a signalled result that no live item was waiting for."""
+    actor: str
+    output: dict[str, Json]
+    via: Via = "worker"
+    key: str = ""
+    panel: str = "working"
+    deep: bool = False
+    skipped: tuple[str, ...] = ()
+    """Keys of `output` that an earlier writer keeps."""
+    evidence: str | None = None
+    usage: Json = None
+
+
+class PlanItemDeclined(Fact, frozen=True):
+    item: int
+    actor: str
+    reason: str
+
+
+class PlanItemFailed(Fact, frozen=True):
+    item: int
+    actor: str
+    reason: str
+    via: Via = "worker"
+
+
+class PlanItemWithdrawn(Fact, frozen=True):
+    item: int
+    reason: str
+
+
+class ReroutesExhausted(Fact, frozen=True):
+    item: int
+    output: dict[str, Json]
+    panel: str = "working"
+    evidence: str | None = None
+
+
+class ResultKept(Fact, frozen=True):
+    """A result that could not be merged. `retry` projects it again."""
+
+    item: int
+    actor: str
+    result: Json
+    via: Via = "worker"
+    usage: Json = None
+
+
+class ResultRefused(Fact, frozen=True):
+    """A late result. It is logged, and never merged."""
+
+    item: int
+    actor: str
+    result: Json
+
+
+class WorkAssigned(Fact, frozen=True):
+    item: int
+    route: Route
+    fresh: bool = False
+    """Workers that have been tried may be tried again."""
+
+
+class WorkerCalled(Fact, frozen=True):
+    """On disk before work marked `once` begins."""
+
+    item: int
+
+
+class AttemptFailed(Fact, frozen=True):
+    item: int
+    actor: str
+    reason: str
+    next_due: Instant
+
+
+class TaskExpired(Fact, frozen=True):
+    item: int
+
+
+class GateAnswered(Fact, frozen=True):
+    item: int
+    actor: str
+    approved: bool
+    data: dict[str, Json] = {}
+
+
+class ChildStarted(Fact, frozen=True):
+    item: int
+    child: str
+    definition: str
+    waits: bool = True
+
+
+class ChildReleased(Fact, frozen=True):
+    """Its group has enough results, so the child may outlive this case."""
+
+    item: int
+
+
+class ChildCancelled(Fact, frozen=True):
+    child: str
+    started: int
+    """The `seq` of its `ChildStarted`."""
+
+
+FACTS: dict[str, type[Fact]] = {fact.__name__: fact for fact in Fact.__subclasses__()}

@@ -1,0 +1,58 @@
+"""A job is something that must happen after a commit. Its address says who runs it."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from casehub.case.model.instants import Instant
+
+ENGINE = "engine"
+MEMORY = "memory"
+
+# Names are printable, so none holds a tab.
+_SEPARATOR = "\t"
+
+
+class Kind(StrEnum):
+    WORK = "work"
+    TICK = "tick"
+    START_CHILD = "start-child"
+    CANCEL_CHILD = "cancel-child"
+    REPORT = "report"
+    OBSERVE = "observe"
+    REMEMBER = "remember"
+    RETAIN = "retain"
+
+
+class Job(Struct, frozen=True, gc=False):
+    """Holds ids and no case data. It runs at least once, and is harmless when repeated."""
+
+    tenant: str
+    case_id: str
+    name: str
+    """Unique in its case: the kind, a number, and for some kinds one more detail."""
+    address: str
+    due: Instant
+    failures: int = 0
+
+    @property
+    def kind(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
+    def number(self) -> int:
+        """A plan item's id for work, the due time for a tick, and otherwise an event's `seq`."""
+        return int(self.name.split("/", 2)[1])
+
+    @property
+    def detail(self) -> str:
+        """The run for work, and the name for an observer."""
+        return self.name.split("/", 2)[2]
+
+
+def worker_address(capability: str, worker: str) -> str:
+    return f"worker{_SEPARATOR}{capability}{_SEPARATOR}{worker}"
+
+
+def observer_address(observer: str) -> str:
+    return f"observer{_SEPARATOR}{observer}"

@@ -1,0 +1,91 @@
+"""The writes of one event to a case's panels."""
+
+from collections.abc import Callable, Iterable, Mapping
+
+from casehub.case.model import ledger
+from casehub.case.model.instants import iso
+from casehub.case.model.ledger import Owner
+from casehub.case.model.panels import ABSENT, Panels, differences, lookup, put, writes_of
+from casehub.case.model.state import State
+from casehub.expr import Path
+from casehub.values import Json, same
+
+
+class PanelWriter:
+    """Writes to a state, and remembers which paths really changed."""
+
+    __slots__ = ("_state", "binding", "changed")
+
+    def __init__(self, state: State, binding: str) -> None:
+        self._state = state
+        self.binding = binding
+        self.changed: list[Path] = []
+
+    def set(self, path: Path, value: Json) -> None:
+        state = self._state
+        if not same(lookup(state.panels, path), value):
+            state.panels = put(state.panels, path, value)
+            self.changed.append(path)
+
+    def write(self, owner: Owner | None, path: Path, value: Json) -> None:
+        ledger.record(self._state.ledger, self._state.panels, owner, path, value)
+        self.set(path, value)
+
+    def merge(self, owner: Owner, panel: str, values: Mapping[str, Json], *, deep: bool) -> None:
+        for path, value in writes_of(self._state.panels, panel, values, deep=deep):
+            self.write(owner, path, value)
+
+    def take_back(self, goes: Callable[[Owner], bool]) -> None:
+        state = self._state
+        before = state.panels
+        remaining = ledger.less(state.ledger, goes)
+        state.ledger.update(remaining)
+        state.panels = ledger.replayed(before, remaining)
+        self.changed += self._differences(before, remaining)
+
+    def changed_since(self, before: Panels, roots: Iterable[Path]) -> None:
+        """Count as changed only what differs from `before`, whatever was written in between."""
+        self.changed = self._differences(before, roots)
+
+    def _differences(self, before: Panels, roots: Iterable[Path]) -> list[Path]:
+        now = self._state.panels
+        return [
+            path
+            for root in roots
+            for path in differences(lookup(before, root), lookup(now, root), root)
+        ]
+
+    def mark(self, kind: str, name: str, value: Json) -> None:
+        """Set or clear an entry of the system panel. A kind with no entries is absent."""
+        self.set(("system", kind, name), value)
+        if self._state.panels["system"].get(kind) == {}:
+            self.set(("system", kind), ABSENT)
+
+    def enlist(self, kind: str, name: str, present: bool) -> None:
+        others = [other for other in self._state.panels["episodic"][kind] if other != name]
+        self.set(("episodic", kind), [*others, name] if present else others)
+
+    def count_run(self, worker: str, outcome: str) -> None:
+        state = self._state
+        episodic = state.panels["episodic"]
+        workers = list(episodic["workers"])
+        run = {
+            "name": worker,
+            "runs": 1,
+            "lastOutcome": outcome,
+            "lastTimestamp": iso(state.updated_at),
+        }
+        for position, past in enumerate(workers):
+            if past["name"] == worker:
+                run["runs"] = past["runs"] + 1
+                workers[position] = run
+                break
+        else:
+            workers.append(run)
+        state.panels = {**state.panels, "episodic": {**episodic, "workers": workers}}
+        self.changed.append(("episodic", "workers"))
+
+    def ring(self, timer: str) -> None:
+        """A timer has fired, which counts as input from outside."""
+        del self._state.timers[timer]
+        self._state.outside_seq = self._state.seq

@@ -1,0 +1,120 @@
+"""What a binding's expressions say about a context."""
+
+from collections.abc import Mapping
+from typing import TypeAlias
+
+from casehub.case.model import ledger
+from casehub.case.model.panels import Panels, lookup
+from casehub.case.model.state import Item, State
+from casehub.definition import Binding
+from casehub.errors import CasehubError
+from casehub.expr import Expression
+from casehub.values import Json, digest, show
+
+Variables: TypeAlias = Mapping[str, Json] | None
+
+_SINGLE: Mapping[str, Json] = {"": None}
+_LISTS_KEPT = 3
+
+
+class Unusable(CasehubError):
+    """An expression ran, but its value does not fit where it is needed."""
+
+    def __init__(self, expression: Expression, value: Json, wanted: str) -> None:
+        super().__init__(
+            f"{expression.label}: `{expression.source}` must give {wanted}, not {show(value)}."
+        )
+
+
+def guard_holds(binding: Binding, panels: Panels) -> bool:
+    for clause in binding.guard:  # noqa: SIM110 - all() with a generator is twice as slow
+        if not clause.holds(panels):
+            return False
+    return True
+
+
+def before_context_write(binding: Binding, state: State) -> Panels:
+    """The context as it would be without the binding's own `contextWrite`."""
+    if not binding.context_write:
+        return state.panels
+    own = ledger.less(state.ledger, lambda by: by.provisional and by.binding == binding.name)
+    return ledger.replayed(state.panels, own)
+
+
+def names(expression: Expression, panels: Panels, variables: Variables = None) -> list[str]:
+    """The users or entities that an expression gives: one, a list, or none."""
+    value = expression.value(panels, variables)
+    found = [each for each in (value if type(value) is list else [value]) if each is not None]
+    if not all(type(each) in (str, int) for each in found):
+        raise Unusable(expression, value, "a name or a list of names")
+    return [str(each) for each in found if each != ""]
+
+
+def text_of(value: Json) -> str:
+    return value if type(value) is str else show(value, width=10**9)
+
+
+class Reader:
+    """Evaluates per key of a fan-out, without naming every element again for each."""
+
+    def __init__(self) -> None:
+        self._lists: dict[Expression, list[tuple[list[Json], Mapping[str, Json]]]] = {}
+
+    def elements(self, binding: Binding, panels: Panels) -> Mapping[str, Json]:
+        """By key. A binding without `forEach` has one, under the empty key."""
+        if binding.for_each is None:
+            return _SINGLE
+        # Values never change in place, so the same objects mean the same list.
+        read = [lookup(panels, path) for path in binding.for_each.reads]
+        known = self._lists.setdefault(binding.for_each, [])
+        for sources, elements in known:
+            if all(then is now for then, now in zip(sources, read, strict=True)):
+                return elements
+        elements = _keyed(binding.for_each, binding.item_key, panels)
+        known[:] = [(read, elements), *known[: _LISTS_KEPT - 1]]
+        return elements
+
+    def variables(self, binding: Binding, key: str, panels: Panels) -> Variables:
+        if binding.for_each is None:
+            return None
+        return {"item": self.elements(binding, panels).get(key), "key": key}
+
+    def input(self, binding: Binding, key: str, panels: Panels) -> Json:
+        return binding.input.value(panels, self.variables(binding, key, panels))
+
+    def shown(self, binding: Binding, item: Item, panels: Panels) -> Json:
+        """What a person sees of a task or a gate."""
+        if item.offer and item.offer.gate and binding.gate and binding.gate.input:
+            return binding.gate.input.value(panels, self.variables(binding, item.key, panels))
+        return self.input(binding, item.key, panels)
+
+    def offer_digest(self, binding: Binding, key: str, panels: Panels) -> str:
+        """Stands for all that an answer would be about. A gate answers for its worker's input."""
+        inputs = [self.input(binding, key, panels)]
+        if binding.gate and binding.gate.input:
+            inputs.append(binding.gate.input.value(panels, self.variables(binding, key, panels)))
+        return digest(inputs)
+
+    def evidence(self, binding: Binding, key: str, panels: Panels) -> str | None:
+        if binding.evidence is None:
+            return None
+        return digest(binding.evidence.value(panels, self.variables(binding, key, panels)))
+
+
+def _keyed(for_each: Expression, item_key: Expression | None, panels: Panels) -> dict[str, Json]:
+    listed = for_each.value(panels)
+    if listed is None:
+        return {}
+    if type(listed) is not list:
+        raise Unusable(for_each, listed, "a list")
+    if item_key is None:
+        return {str(position): element for position, element in enumerate(listed)}
+    elements = {}
+    for position, element in enumerate(listed):
+        key = item_key.value(element, {"item": element, "key": str(position)})
+        if type(key) not in (str, int):
+            raise Unusable(item_key, key, "text or a whole number")
+        if str(key) in elements:
+            raise Unusable(item_key, key, "a key that no other element has")
+        elements[str(key)] = element
+    return elements

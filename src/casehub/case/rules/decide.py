@@ -1,0 +1,187 @@
+"""The one way to change a case: a command goes in, and events come out.
+
+A command that is refused raises before it has emitted anything, so a draft stays sound.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from casehub.case.model import commands, facts
+from casehub.case.model.commands import Command
+from casehub.case.model.state import Phase, Status
+from casehub.case.rules import (
+    goals,
+    migration,
+    remember,
+    results,
+    retraction,
+    signals,
+    subcases,
+    tasks,
+    timers,
+    work,
+)
+from casehub.case.rules.draft import Draft
+from casehub.case.rules.react import react
+from casehub.definition import SubCase
+from casehub.errors import CasehubError, Conflict
+
+
+def decide(draft: Draft, command: Command) -> None:
+    draft.begin()
+    _HANDLERS[type(command)](draft, command)
+    if draft.state.seq > draft.since or draft.everything:
+        react(draft)
+
+
+def _start(draft: Draft, command: commands.Start) -> None:
+    if draft.state.seq:
+        return
+    definition = draft.definition
+    semantic = dict(definition.semantic)
+    draft.require_room(
+        command.size, {"working": command.input, "semantic": {**semantic, **command.overlay}}
+    )
+    draft.emit(
+        facts.CaseStarted(
+            definition.hash,
+            command.actor,
+            command.input,
+            semantic,
+            command.overlay,
+            definition.panels,
+            command.pins,
+            command.parent,
+            command.memory_status,
+        )
+    )
+    draft.everything = True
+
+
+def _signal(draft: Draft, command: commands.Signal) -> None:
+    _require_open(draft, "take a signal")
+    signals.signal(draft, command)
+
+
+def _suspend(draft: Draft, command: commands.Suspend) -> None:
+    _require_open(draft, "be suspended")
+    if not draft.state.suspended:
+        draft.emit(facts.CaseSuspended(command.actor))
+
+
+def _resume(draft: Draft, command: commands.Resume) -> None:
+    _require_open(draft, "be resumed")
+    if draft.state.suspended:
+        draft.emit(facts.CaseResumed(command.actor))
+        _catch_up(draft)
+
+
+def _retry(draft: Draft, command: commands.Retry) -> None:
+    _require_open(draft, "be retried")
+    state = draft.state
+    if not state.faults:
+        return
+    draft.emit(facts.CaseRetried(command.actor))
+    _catch_up(draft)
+    for stuck in [item for item in state.live.values() if item.phase is Phase.STUCK]:
+        binding = draft.binding_of(stuck)
+        try:
+            # Merging a kept result reads the evidence anew, so a change has to be seen first.
+            retraction.check_evidence(draft, binding)
+        except CasehubError as error:
+            draft.fault(str(error), binding.name)
+            continue
+        item = state.live.get(stuck.id)
+        if item is None:
+            continue
+        if kept := item.kept:
+            results.deliver(draft, item, kept.result, kept.actor, kept.via, kept.usage)
+            subcases.check_group(draft, binding)
+        elif isinstance(binding.action, SubCase):
+            subcases.start(draft, item, binding.action)
+        else:
+            work.assign(draft, item)
+
+
+def _catch_up(draft: Draft) -> None:
+    """Act on all that has changed since the case was halted."""
+    draft.everything = True
+    draft.since = draft.state.halted_seq
+    for name, items in draft.state.items.items():
+        binding = draft.definition.bindings.get(name)
+        if binding and binding.listen_panel:
+            for item in items.values():
+                draft.free(item, cut_short=item.phase is Phase.WITHDRAWN)
+
+
+def _cancel(draft: Draft, command: commands.Cancel) -> None:
+    if draft.state.ended is not Status.CANCELLED:
+        _require_open(draft, "be cancelled")
+        goals.end(draft, Status.CANCELLED, command.actor)
+
+
+def _migrate(draft: Draft, command: commands.Migrate) -> None:
+    _require_open(draft, "be migrated")
+    migration.migrate(draft, command)
+
+
+def _revise(draft: Draft, command: commands.Revise) -> None:
+    state = draft.state
+    if state.ended not in (Status.COMPLETED, Status.FAILED):
+        raise Conflict(
+            f"Case {state.case_id} is {state.status}. Only one that is COMPLETED or FAILED has an "
+            "outcome to revise."
+        )
+    if command.revision != state.revision:
+        draft.emit(command.revision)
+
+
+def _hold(draft: Draft, command: commands.Hold) -> None:
+    actor, reason = command.actor, command.reason
+    if reason != draft.state.hold:
+        draft.emit(facts.CaseHeld(actor, reason) if reason else facts.CaseReleased(actor))
+
+
+def _erase(draft: Draft, command: commands.Erase) -> None:
+    # Its children are left alone: the erasure reaches each in turn, unless it is under a hold.
+    if draft.state.hold is None:
+        if not draft.state.ended:
+            draft.emit(facts.CaseEnded(Status.CANCELLED.value))
+        draft.emit(facts.CaseErased())
+
+
+def _tick(draft: Draft, command: commands.Tick) -> None:
+    while timers.fire_next(draft):
+        react(draft)
+        draft.begin()
+
+
+def _remember(draft: Draft, command: commands.Remember) -> None:
+    remember.queue(draft, command.memories)
+
+
+def _require_open(draft: Draft, what: str) -> None:
+    if draft.state.ended:
+        raise Conflict(f"Case {draft.state.case_id} is {draft.state.ended} and cannot {what}.")
+
+
+_HANDLERS: dict[type[Command], Callable[[Draft, Any], None]] = {
+    commands.Start: _start,
+    commands.Signal: _signal,
+    commands.CompleteTask: tasks.complete,
+    commands.Suspend: _suspend,
+    commands.Resume: _resume,
+    commands.Retry: _retry,
+    commands.Cancel: _cancel,
+    commands.Migrate: _migrate,
+    commands.Revise: _revise,
+    commands.Hold: _hold,
+    commands.Erase: _erase,
+    commands.Tick: _tick,
+    commands.Remember: _remember,
+    commands.Call: work.call,
+    commands.Adopt: work.adopt,
+    commands.Succeed: work.succeed,
+    commands.Fail: work.fail,
+    commands.EndChild: subcases.end,
+}

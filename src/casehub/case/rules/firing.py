@@ -1,0 +1,155 @@
+"""When a binding fires, and what firing does."""
+
+from collections.abc import Iterable
+
+from casehub.case.model import facts
+from casehub.case.model.facts import Offer, Route
+from casehub.case.model.instants import instant, later, moment
+from casehub.case.model.panels import merged
+from casehub.case.model.reader import guard_holds
+from casehub.case.model.state import LIVE, REJECTED_AT_GATE, State, timer
+from casehub.case.rules import subcases, tasks, work
+from casehub.case.rules.draft import Draft
+from casehub.case.rules.routing import first_route
+from casehub.definition import Binding, Capability, HumanTask, SubCase
+from casehub.errors import CasehubError
+from casehub.values import digest
+
+
+def consider(draft: Draft, binding: Binding) -> None:
+    """Fire each key of `binding` that is ready, looking only at what may have changed."""
+    name, state, guards = binding.name, draft.state, draft.memo.guards
+    if binding.schedule and draft.everything:
+        _schedule(draft, binding)
+    held = guards.get(name)
+    if held is None or draft.touches(binding.guard_reads):
+        try:
+            holds = guards[name] = guard_holds(binding, state.panels)
+        except CasehubError:
+            guards.pop(name, None)
+            if _is_listening(draft, binding):
+                raise
+            return
+    else:
+        holds = held
+    if not holds:
+        if draft.prompted:
+            draft.prompted.discard(name)
+        if (state.resting or binding.after is not None) and _waits_for_a_drop(state, name):
+            draft.emit(facts.GuardDropped(), name)
+        return
+    if binding.after is not None and name not in state.delayed:
+        if timer("after", name) not in state.timers:
+            draft.emit(facts.GuardHeld(later(draft.now, binding.after)), name)
+        draft.prompted.discard(name)
+        return
+    for key in _keys_to_consider(draft, binding, newly=not held):
+        if state.halted:
+            return
+        if should_fire(draft, binding, key):
+            _fire(draft, binding, key)
+
+
+def should_fire(draft: Draft, binding: Binding, key: str) -> bool:
+    """Given that its guard holds."""
+    past = draft.state.item(binding.name, key)
+    if past is None:
+        return True
+    if past.phase in LIVE or (binding.once and past.called):
+        return False
+    rests_on = draft.state.resting.get(binding.name, {}).get(key)
+    if rests_on is None:
+        return True
+    if rests_on == REJECTED_AT_GATE:
+        return False
+    return rests_on != digest(draft.read.input(binding, key, draft.state.panels))
+
+
+def _is_listening(draft: Draft, binding: Binding) -> bool:
+    """In between, the guard of a binding with `listenPanel` is read only to re-arm it."""
+    return (
+        binding.listen_panel is None
+        or draft.state.panel_seqs.get(binding.listen_panel, 0) > draft.since
+        or binding.name in draft.freed
+        or binding.name in draft.prompted
+    )
+
+
+def _waits_for_a_drop(state: State, name: str) -> bool:
+    delaying = name in state.delayed or timer("after", name) in state.timers
+    return delaying or bool(state.resting.get(name))
+
+
+def _keys_to_consider(draft: Draft, binding: Binding, *, newly: bool) -> Iterable[str]:
+    name, state = binding.name, draft.state
+    if state.halted:
+        return ()
+    freed = draft.freed.pop(name, {})
+    prompted = name in draft.prompted
+    draft.prompted.discard(name)
+    if binding.schedule:
+        every = prompted
+        # An item that was cut short is offered again at once. A finished one waits for a tick.
+        some = [key for key in freed if freed[key]]
+    elif binding.listen_panel:
+        heard = state.panel_seqs.get(binding.listen_panel, 0)
+        every = prompted or heard > draft.since
+        some = [key for key in freed if freed[key] or heard > state.items[name][key].id]
+    else:
+        every = newly or prompted or draft.touches(binding.input_reads)
+        some = list(freed)
+    if not (every or some):
+        return ()
+    elements = draft.read.elements(binding, state.panels)
+    if every:
+        return elements
+    if len(some) > 1:
+        wanted = set(some)
+        return [key for key in elements if key in wanted]
+    return [key for key in some if key in elements]
+
+
+def _schedule(draft: Draft, binding: Binding) -> None:
+    assert binding.schedule
+    if timer("schedule", binding.name) not in draft.state.timers:
+        due = binding.schedule.next_after(moment(draft.now), None)
+        if due is not None:
+            draft.emit(facts.Scheduled(instant(due)), binding.name)
+
+
+def _fire(draft: Draft, binding: Binding, key: str) -> None:
+    """Evaluates all that can fail before it emits anything, so a fault leaves no half firing."""
+    state, action, limit = draft.state, binding.action, draft.definition.max_firings
+    past = state.item(binding.name, key)
+    if past and past.id > state.outside_seq and past.streak >= limit:
+        draft.fault(
+            f'Binding "{binding.name}" has fired {limit} times (maxFirings) with no input from '
+            "outside. Make its result turn its guard false, or raise spec.limits.maxFirings.",
+            binding.name,
+        )
+        return
+    panels = state.panels
+    given = draft.read.input(binding, key, panels)
+    route: Route | None = None
+    offer: Offer | None = None
+    nobody_eligible = False
+    if isinstance(action, SubCase):
+        subcases.check_start(draft, binding, action, given)
+    elif binding.gate or isinstance(action, HumanTask):
+        offer = tasks.offer_for(draft, binding, key)
+    if isinstance(action, Capability) and offer is None:
+        route = first_route(action, draft.routes, draft.lot)
+        nobody_eligible = route is None
+        route = route or Route(action.name)
+    context_write = dict(binding.context_write)
+    if context_write and binding.evidence:
+        panels = merged(panels, "working", context_write, deep=True)
+    evidence = draft.read.evidence(binding, key, panels)
+
+    opened = facts.PlanItemOpened(key, binding.once, context_write, evidence, route, offer)
+    draft.emit(opened, binding.name)
+    item = state.live[state.seq]
+    if isinstance(action, SubCase):
+        subcases.start(draft, item, action)
+    elif nobody_eligible:
+        work.nobody_eligible(draft, item)

@@ -1,0 +1,71 @@
+"""Which jobs a decision adds, and which it drops."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from casehub.case.model import facts
+from casehub.case.model.facts import Entry
+from casehub.case.model.jobs import ENGINE, MEMORY, Job, Kind, observer_address, worker_address
+from casehub.case.model.state import Phase, State, Status
+from casehub.case.rules.draft import Draft
+from casehub.case.rules.timers import next_due
+from casehub.case.rules.work import may_run
+
+
+def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job], list[str]]:
+    """The jobs to add, and the names of those to drop. `observers` are names by event type."""
+    before, after = draft.before, draft.state
+    items = after.touched
+    if before.suspended != after.suspended or bool(before.faults) != bool(after.faults):
+        items = items | after.live.keys()
+    added, dropped = [], []
+    for item_id in sorted(items):
+        had, has = _wanted_run(before, item_id), _wanted_run(after, item_id)
+        if had == has:
+            continue
+        if had is not None:
+            dropped.append(f"work/{item_id}/{had}")
+        if has is not None:
+            item = after.live[item_id]
+            assert item.route
+            address = worker_address(item.route.capability, item.route.worker)
+            added.append(
+                Job(after.tenant, after.case_id, f"work/{item_id}/{has}", address, item.due)
+            )
+    if (before.timers or after.timers) and (was := next_due(before)) != (due := next_due(after)):
+        if was is not None:
+            dropped.append(f"{Kind.TICK}/{was}")
+        if due is not None:
+            added.append(Job(after.tenant, after.case_id, f"{Kind.TICK}/{due}", ENGINE, due))
+    for entry in () if after.erased else draft.entries:
+        if type(entry.fact) in _CAUSES or observers:
+            added.extend(_caused(after, entry, observers))
+    closed_or_revised = after.ended is not before.ended or after.revision is not before.revision
+    if closed_or_revised and draft.definition.cbr and after.ended is not Status.CANCELLED:
+        name = f"{Kind.RETAIN}/{after.seq}"
+        added.append(Job(after.tenant, after.case_id, name, MEMORY, draft.now))
+    return added, dropped
+
+
+def _wanted_run(state: State, item_id: int) -> int | None:
+    """A job for work exists, like a tick, for as long as the state calls for it."""
+    item = state.live.get(item_id)
+    return item.run if item and item.phase is Phase.WORKING and may_run(state, item) else None
+
+
+_CAUSES: dict[type[facts.Fact], tuple[Kind, str]] = {
+    facts.ChildStarted: (Kind.START_CHILD, ENGINE),
+    facts.ChildCancelled: (Kind.CANCEL_CHILD, ENGINE),
+    facts.CaseEnded: (Kind.REPORT, ENGINE),
+    facts.MemoryQueued: (Kind.REMEMBER, MEMORY),
+}
+
+
+def _caused(state: State, entry: Entry, observers: Mapping[str, Sequence[str]]) -> Iterator[Job]:
+    """Jobs that an event causes, and that stay until they are done."""
+    if cause := _CAUSES.get(type(entry.fact)):
+        kind, address = cause
+        if kind is not Kind.REPORT or (state.parent and state.parent.waits):
+            yield Job(state.tenant, state.case_id, f"{kind}/{entry.seq}", address, entry.at)
+    for observer in observers.get(type(entry.fact).__name__, ()):
+        name = f"{Kind.OBSERVE}/{entry.seq}/{observer}"
+        yield Job(state.tenant, state.case_id, name, observer_address(observer), entry.at)

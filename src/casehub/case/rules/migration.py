@@ -1,0 +1,121 @@
+"""Moving an open case to another definition."""
+
+from casehub.case.model import commands, facts
+from casehub.case.model.panels import Panels
+from casehub.case.model.reader import before_context_write
+from casehub.case.model.state import Item, Phase, State
+from casehub.case.rules import work
+from casehub.case.rules.draft import Draft
+from casehub.definition import Binding, Capability, Definition
+from casehub.errors import CasehubError, Conflict
+from casehub.values import same
+
+
+def evidence_seqs(state: State) -> set[int]:
+    """The events whose contexts a migration needs."""
+    items = (item for keyed in state.items.values() for item in keyed.values())
+    return {item.evidence_seq for item in items if item.stands and item.evidence_seq}
+
+
+def migrate(draft: Draft, command: commands.Migrate) -> None:
+    old, new, state = draft.definition, command.definition, draft.state
+    if old.hash == new.hash and state.pins == command.pins:
+        return
+    for item in state.live.values():
+        _check_live(item, old.bindings[item.binding], new)
+    dropped = tuple(name for name in state.timers if not _keeps_timer(name, old, new))
+    draft.emit(
+        facts.CaseMigrated(
+            command.actor, new.hash, dict(new.semantic), new.panels, command.pins, dropped
+        )
+    )
+    draft.definition = new
+    draft.everything = True
+
+    for goal in state.panels["episodic"]["goals"]:
+        if all(goal != kept.name for kept in new.goals):
+            draft.emit(facts.GoalLost(goal))
+    for binding in new.bindings.values():
+        for item in list(state.items.get(binding.name, {}).values()):
+            if item.stands:
+                then = command.contexts.get(item.evidence_seq, state.panels)
+                _reread_evidence(draft, binding, item, {**state.panels, **then})
+            if item.id not in state.live:
+                continue
+            if _outgrows_approval(draft, old.bindings[binding.name], binding, item):
+                draft.withdraw(item, "its input is no longer the one that was approved")
+            else:
+                _rebase(draft, binding, state.live[item.id])
+
+
+def _check_live(item: Item, was: Binding, new: Definition) -> None:
+    binding = new.bindings.get(item.binding)
+    if binding is None:
+        change = "has no such binding"
+    elif type(binding.action) is not type(was.action):
+        change = "gives it another kind of work"
+    elif (binding.for_each is None) != (was.for_each is None):
+        change = "adds or removes its forEach"
+    else:
+        return
+    raise Conflict(
+        f'Binding "{item.binding}" has a live item, and {new.file} {change}. '
+        "Keep the binding as it is until that item has ended."
+    )
+
+
+def _keeps_timer(timer: str, old: Definition, new: Definition) -> bool:
+    kind, _, name = timer.partition(":")
+    binding = new.bindings.get(name)
+    if kind == "milestone":
+        return any(milestone.name == name for milestone in new.milestones)
+    if kind == "after":
+        return binding is not None and binding.after is not None
+    if kind == "schedule":
+        return binding is not None and str(binding.schedule) == str(old.bindings[name].schedule)
+    return True
+
+
+def _reread_evidence(draft: Draft, binding: Binding, item: Item, then: Panels) -> None:
+    """Read the new evidence where the old was read.
+
+    So rewording it retracts nothing, and adding it retracts a result that has since gone stale.
+    """
+    try:
+        evidence = draft.read.evidence(binding, item.key, then)
+    except CasehubError:
+        evidence = None  # What the result was about cannot be told, so it will not count.
+    if evidence != item.evidence:
+        draft.emit(facts.EvidenceRead(evidence, item.key), binding.name)
+
+
+def _outgrows_approval(draft: Draft, was: Binding, binding: Binding, item: Item) -> bool:
+    """Further attempts would see the input as the new definition projects it."""
+    approved = item.offer and item.offer.gate and item.phase is not Phase.ASKING
+    if not approved or item.kept or (item.once and item.called):
+        return False
+    seen = draft.state.seen[item.id]
+    try:
+        return not same(*(draft.read.input(each, item.key, seen) for each in (was, binding)))
+    except CasehubError:
+        return True
+
+
+def _rebase(draft: Draft, binding: Binding, item: Item) -> None:
+    """An open task stays open, though its input is now put in other words."""
+    digest = None
+    if item.phase is Phase.ASKING:
+        assert item.offer
+        try:
+            panels = before_context_write(binding, draft.state)
+            digest = draft.read.offer_digest(binding, item.key, panels)
+        except CasehubError:
+            digest = None  # Looking for outdated tasks reports it.
+        if digest == item.offer.input_digest or item.offer.gate:
+            digest = None  # A gate approves one input, so another input is asked about anew.
+    if digest or item.once != binding.once:
+        draft.emit(facts.PlanItemRebased(item.id, binding.once, digest), binding.name)
+    action = binding.action
+    moved = item.route and isinstance(action, Capability) and item.route.capability != action.name
+    if moved and item.phase is Phase.WORKING and not (item.once and item.called):
+        work.assign(draft, draft.state.live[item.id])

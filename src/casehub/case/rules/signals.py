@@ -1,0 +1,224 @@
+"""Signals: writes from outside, which may stand in for a binding's result."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
+
+from casehub.case.model import candidates, commands, facts
+from casehub.case.model.facts import Claim
+from casehub.case.model.panels import ABSENT, Panels, lookup, put
+from casehub.case.model.reader import guard_holds
+from casehub.case.model.state import LIVE
+from casehub.case.rules import remember, results, retraction, subcases
+from casehub.case.rules.draft import Draft
+from casehub.definition import Binding, HumanTask
+from casehub.errors import CasehubError, Conflict, InvalidInput, PermissionDenied
+from casehub.expr import Path, PathSet
+from casehub.values import show, show_path
+
+_READ_ONLY = ("semantic", "episodic", "system")
+
+_Evidence = dict[str, dict[str, str | None]]
+"""By binding and key."""
+
+
+def signal(draft: Draft, command: commands.Signal) -> None:
+    state, path = draft.state, command.path
+    _check_path(state.panels, path, draft.limits.nesting)
+    after = put(state.panels, path, command.value)
+    matches = list(_matches(draft, path, after))
+    outdated = _outdated(draft, matches, after)
+    # Anyone may wipe an answer with the news that voids it.
+    answers = [each for each in matches if not _is_voided(draft, each, outdated, after)]
+    _check_sender(draft, command, answers, after)
+    draft.require_room(command.size, after)
+
+    claims = _claims(draft, matches, after)
+    for name, evidence in outdated.items():
+        binding = draft.definition.bindings[name]
+        items = [state.items[name][key] for key in evidence]
+        retraction.retract(draft, binding, items, retraction.evidence_changed(binding), evidence)
+    draft.emit(facts.Signalled(command.sender.id, path, command.value, claims))
+    for claim in {(claim.binding, claim.key): claim for claim in claims}.values():
+        try:
+            _take_as_result(draft, command, claim)
+        except CasehubError as error:
+            draft.fault(str(error), claim.binding)
+
+
+def _check_path(panels: Panels, path: Path, nesting: int) -> None:
+    if len(path) - 1 > nesting:
+        raise InvalidInput(
+            f"The signal's path has {len(path) - 1:,} keys, over the limit nesting of {nesting}."
+        )
+    if path[0] in _READ_ONLY:
+        raise InvalidInput(
+            f"A signal cannot write {show_path(path)}: the {path[0]} panel is read-only. "
+            f"For plain data of that name, write working.{'.'.join(path)}."
+        )
+    for depth in range(2, len(path)):
+        parent = lookup(panels, path[:depth])
+        if parent is not ABSENT and parent is not None and type(parent) is not dict:
+            raise InvalidInput(
+                f"A signal cannot write {show_path(path)}: {show_path(path[:depth])} holds "
+                f"{show(parent)}, not an object. Signal that value as a whole."
+            )
+
+
+def _matches(draft: Draft, path: Path, after: Panels) -> Iterator[Claim]:
+    """Each place of a binding's result that the signal writes, in whole or in part."""
+    before = draft.state.panels
+    for binding in draft.definition.bindings.values():
+        for key, place in _places(binding, path, before, after):
+            if len(path) > len(place):
+                # Without this, one field at a time would get round candidates and evidence.
+                if _is_part_of_result(binding, place, path):
+                    yield Claim(binding.name, key, path)
+            elif lookup(before, place) is not ABSENT or lookup(after, place) is not ABSENT:
+                yield Claim(binding.name, key, place)
+
+
+def _places(
+    binding: Binding, path: Path, before: Panels, after: Panels
+) -> Iterator[tuple[str, Path]]:
+    """The binding's keys and their places, as far as they lie on one line with `path`."""
+    patterns = binding.output.places
+    if binding.output.is_whole and isinstance(binding.action, HumanTask):
+        patterns = (("outcome",), ("completedBy",))
+    for pattern in patterns:
+        steps = (binding.output_panel, *pattern)
+        if any(step is not None and step != at for step, at in zip(steps, path, strict=False)):
+            continue
+        keys = [""]
+        if None in steps:
+            depth = steps.index(None)
+            stem = tuple(step or "" for step in steps[:depth])
+            holders = [lookup(panels, stem) for panels in (before, after)]
+            found = {key: None for holder in holders if type(holder) is dict for key in holder}
+            keys = [path[depth]] if len(path) > depth else list(found)
+        for key in keys:
+            place = tuple(key if step is None else step for step in steps)
+            if place[: len(path)] == path[: len(place)]:
+                yield key, place
+
+
+def _is_part_of_result(binding: Binding, place: Path, path: Path) -> bool:
+    """Under the place there may also lie the evidence, and keys that the result never has."""
+    written = binding.output.written
+    if written and not PathSet(written).overlaps(PathSet([path[1:]])):
+        return False
+    inside = PathSet(read for read in binding.evidence_reads if len(read) > len(place))
+    return not inside.overlaps(PathSet([path]))
+
+
+def _check_sender(
+    draft: Draft, command: commands.Signal, matches: list[Claim], after: Panels
+) -> None:
+    """Only someone who could complete a task may write its answer.
+
+    Where several tasks share a place, those that are open decide; with none open, any one will do.
+    """
+    bindings, sender = draft.definition.bindings, command.sender
+    asked: dict[Path, list[Claim]] = {}
+    for claim in matches:
+        if isinstance(bindings[claim.binding].action, HumanTask):
+            asked.setdefault(claim.path, []).append(claim)
+    for place, here in asked.items():
+        waiting = [claim for claim in here if _is_live(draft, claim)]
+        deciding = waiting or here
+        refusals = [
+            candidates.refusal(draft.read, bindings[by.binding], by.key, draft.state, sender, after)
+            for by in deciding
+        ]
+        if any(refusals) if waiting else all(refusals):
+            raise PermissionDenied(next(filter(None, refusals)))
+        claim = deciding[0]
+        if claim.key and lookup(after, place) is not ABSENT and not _listed(draft, claim, after):
+            raise Conflict(f'Binding "{claim.binding}" has no element "{claim.key}" to answer for.')
+
+
+def _claims(draft: Draft, matches: list[Claim], after: Panels) -> tuple[Claim, ...]:
+    """One owner for each value: the binding that waits for it, else the one most strict."""
+
+    def rank(claim: Claim) -> tuple[bool, bool, bool]:
+        binding = draft.definition.bindings[claim.binding]
+        asks = isinstance(binding.action, HumanTask)
+        return _is_live(draft, claim), binding.evidence is not None, asks
+
+    owners: dict[Path, Claim] = {}
+    for claim in sorted(matches, key=rank, reverse=True):
+        if lookup(after, claim.path) is not ABSENT and _listed(draft, claim, after):
+            owners.setdefault(claim.path, claim)
+    return tuple(owners[path] for path in sorted(owners))
+
+
+def _is_live(draft: Draft, claim: Claim) -> bool:
+    item = draft.state.item(claim.binding, claim.key)
+    return item is not None and item.phase in LIVE
+
+
+def _listed(draft: Draft, claim: Claim, panels: Panels) -> bool:
+    try:
+        return claim.key in draft.read.elements(draft.definition.bindings[claim.binding], panels)
+    except CasehubError:
+        return False
+
+
+def _outdated(draft: Draft, matches: list[Claim], after: Panels) -> _Evidence:
+    """A signal may bring new evidence as it writes over a result. That result goes first."""
+    before, outdated = draft.state.panels, _Evidence()
+    for name, group in groupby(matches, lambda match: match.binding):
+        binding, own, news = draft.definition.bindings[name], list(group), after
+        if binding.evidence is None:
+            continue
+        for match in own:
+            news = put(news, match.path, lookup(before, match.path))
+        for match in own:
+            item = draft.state.item(name, match.key)
+            with suppress(CasehubError):  # The check of evidence that follows reports it.
+                if item and (now := draft.read.evidence(binding, match.key, news)) != item.evidence:
+                    outdated.setdefault(name, {})[match.key] = now
+    return outdated
+
+
+def _is_voided(draft: Draft, match: Claim, outdated: _Evidence, after: Panels) -> bool:
+    return (
+        match.key in outdated.get(match.binding, ())
+        and lookup(after, match.path) is ABSENT
+        and not draft.definition.bindings[match.binding].once
+    )
+
+
+def _take_as_result(draft: Draft, command: commands.Signal, claim: Claim) -> None:
+    binding, panels = draft.definition.bindings[claim.binding], draft.state.panels
+    item = draft.state.items[claim.binding][claim.key]
+    evidence = draft.read.evidence(binding, claim.key, panels)
+    if evidence != item.evidence:
+        draft.emit(facts.EvidenceRead(evidence, claim.key), binding.name)
+    live, value = item.phase in LIVE, lookup(panels, claim.path)
+    whole = not binding.output.places or any(
+        len(claim.path) <= 1 + len(place) for place in binding.output.places
+    )
+    asks = isinstance(binding.action, HumanTask)
+    answers = (live or value is not None) if whole else (live and asks)
+    # The guard of a fan-out speaks for all keys, so one key's answer need not turn it false.
+    answers_a_key = whole and claim.key and value is not None
+    if not answers or (guard_holds(binding, panels) and not answers_a_key):
+        return
+    memories = remember.memories(draft, binding.name, panels)
+    seen = draft.state.seen.get(item.id, panels)
+    output = put({}, claim.path[1:], value)
+    draft.cancel_child(item)
+    completed = facts.PlanItemCompleted(
+        item.id if live else None,
+        command.sender.id,
+        output,
+        "signal",
+        claim.key,
+        binding.output_panel,
+        evidence=evidence,
+    )
+    draft.emit(completed, binding.name)
+    remember.queue(draft, memories)
+    results.rest(draft, item, seen, output, deep=True)
+    subcases.check_group(draft, binding)

@@ -1,0 +1,105 @@
+"""Sub-cases, alone and in groups."""
+
+from casehub.case.model import commands, facts
+from casehub.case.model.ids import derived_id
+from casehub.case.model.reader import Unusable
+from casehub.case.model.state import Item, Phase, Status
+from casehub.case.rules import results
+from casehub.case.rules.draft import Draft
+from casehub.definition import Binding, Group, SubCase
+from casehub.errors import Conflict
+from casehub.values import Json
+
+
+def lineage(name: str, parent: facts.Parent | None) -> tuple[str, ...]:
+    """The names of the definitions above a child of this case."""
+    return (*(parent.lineage if parent else ()), name)
+
+
+def check_start(draft: Draft, binding: Binding, sub_case: SubCase, given: Json) -> None:
+    if type(given) is not dict:
+        raise Unusable(binding.input, given, "an object, as the input of a case")
+    depth = lineage(draft.definition.name, draft.state.parent).count(sub_case.name)
+    if depth > sub_case.max_depth:
+        raise Conflict(
+            f'Binding "{binding.name}" would nest "{sub_case.name}" in itself {depth} deep, '
+            f"past its maxRecursionDepth of {sub_case.max_depth}."
+        )
+
+
+def start(draft: Draft, item: Item, sub_case: SubCase) -> None:
+    state = draft.state
+    child = derived_id(state.case_id, "child", item.id, item.run)
+    definition = state.pins[sub_case.reference]
+    draft.emit(facts.ChildStarted(item.id, child, definition, sub_case.wait), item.binding)
+    if not sub_case.wait:
+        seen = state.seen[item.id]
+        done = facts.PlanItemCompleted(
+            item.id, child, {}, "subcase", item.key, evidence=item.evidence
+        )
+        draft.emit(done, item.binding)
+        results.rest(draft, item, seen, {}, deep=False)
+
+
+def end(draft: Draft, command: commands.EndChild) -> None:
+    item = draft.state.live.get(command.item)
+    if item is None or item.child is None or item.child.id != command.child:
+        return
+    binding = draft.binding_of(item)
+    assert isinstance(binding.action, SubCase)
+    group = binding.action.group
+    if command.status is Status.COMPLETED:
+        results.deliver(draft, item, command.working, command.child, "subcase")
+        check_group(draft, binding)
+        return
+
+    reason = f"its sub-case {command.child} ended {command.status}."
+    if command.refusal:
+        reason = f"its sub-case could not start. {command.refusal}"
+    draft.emit(facts.PlanItemFailed(item.id, command.child, reason, "subcase"), item.binding)
+    item = draft.state.live[item.id]
+    if group and binding.policy.on_failure is None and _can_spare_one(draft, group):
+        results.give_up(draft, item, {})
+    else:
+        results.exhaust(draft, item, binding.policy.on_failure, reason)
+
+
+def check_group(draft: Draft, binding: Binding) -> None:
+    """Once enough children have delivered, the rest are kept or cancelled."""
+    group = binding.action.group if isinstance(binding.action, SubCase) else None
+    if group is None:
+        return
+    members = _members(draft, group)
+    if sum(item.phase is Phase.COMPLETED for item in members) < _required(group, members):
+        return
+    for item in members:
+        if item.child is None or item.child.released:
+            continue
+        if group.cancel_rest and not item.once:
+            seen = draft.state.seen[item.id]
+            draft.withdraw(item, f'the group "{group.id}" has enough results')
+            results.rest(draft, item, seen, {}, deep=False)
+        else:
+            draft.emit(facts.ChildReleased(item.id), item.binding)
+
+
+def _members(draft: Draft, group: Group) -> list[Item]:
+    return [
+        item
+        for binding in draft.definition.bindings.values()
+        if isinstance(binding.action, SubCase)
+        and binding.action.group
+        and binding.action.group.id == group.id
+        for item in draft.state.items.get(binding.name, {}).values()
+        if item.stands
+    ]
+
+
+def _required(group: Group, members: list[Item]) -> int:
+    return group.required or group.total or len(members)
+
+
+def _can_spare_one(draft: Draft, group: Group) -> bool:
+    members = _members(draft, group)
+    lost = 1 + sum(item.phase in (Phase.EXHAUSTED, Phase.STUCK) for item in members)
+    return (group.total or len(members)) - lost >= _required(group, members)

@@ -1,0 +1,140 @@
+"""Tasks and gates: putting a question to people, withdrawing it, and taking the answer."""
+
+from datetime import timedelta
+
+from casehub.case.model import candidates, commands, facts
+from casehub.case.model.facts import Offer
+from casehub.case.model.instants import Instant, later
+from casehub.case.model.panels import Panels, put
+from casehub.case.model.reader import (
+    Unusable,
+    Variables,
+    before_context_write,
+    guard_holds,
+    names,
+    text_of,
+)
+from casehub.case.model.state import Item
+from casehub.case.rules import results, work
+from casehub.case.rules.draft import Draft
+from casehub.definition import Binding, HumanTask
+from casehub.definition.duration import parse_duration
+from casehub.definition.forms import check_form
+from casehub.errors import Conflict, InvalidInput, PermissionDenied
+from casehub.expr import Expression
+
+
+class TaskClosed(Conflict):
+    """The task is no longer open. The log knows why."""
+
+
+def offer_for(draft: Draft, binding: Binding, key: str) -> Offer | None:
+    """The question that firing puts to people, if it puts one."""
+    task = candidates.task_of(binding)
+    if task is None:
+        return None
+    panels = draft.state.panels
+    variables = draft.read.variables(binding, key, panels)
+    gate = binding.gate
+    if gate and gate.when and not gate.when.holds(panels, variables):
+        return None
+    if task.exclude_users:
+        names(task.exclude_users, panels, variables)  # Fail now, not when someone answers.
+    parts = [_value(part, panels, variables) for part in task.title]
+    scope = _value(task.scope, panels, variables)
+    return Offer(
+        definition=draft.definition.hash,
+        title="".join(part or "" for part in parts),
+        input_digest=draft.read.offer_digest(
+            binding, key, before_context_write(binding, draft.state)
+        ),
+        gate=gate is not None,
+        outcomes=task.outcomes,
+        form=task.form,
+        groups=task.candidate_groups,
+        users=task.candidate_users,
+        escalate_to=task.escalate_to,
+        due=_due(task, draft.now, panels, variables),
+        scope=scope,
+        types=task.types,
+    )
+
+
+def _value(part: str | Expression | None, panels: Panels, variables: Variables) -> str | None:
+    value = part.value(panels, variables) if isinstance(part, Expression) else part
+    return None if value is None else text_of(value)
+
+
+def _due(task: HumanTask, now: Instant, panels: Panels, variables: Variables) -> Instant | None:
+    if task.expires_in is None:
+        return None
+    if isinstance(task.expires_in, timedelta):
+        return later(now, task.expires_in)
+    value = task.expires_in.value(panels, variables)
+    try:
+        return None if value is None else later(now, parse_duration(text_of(value)))
+    except ValueError:
+        raise Unusable(task.expires_in, value, "an ISO 8601 duration such as PT4H") from None
+
+
+def asking_bindings(draft: Draft) -> list[Binding]:
+    asking = {item.binding for item in draft.state.asking.values()}
+    return [binding for binding in draft.definition.bindings.values() if binding.name in asking]
+
+
+def withdraw_outdated(draft: Draft, binding: Binding) -> None:
+    """Nobody should answer a question whose reason or whose facts have changed."""
+    # A write that repeats its `contextWrite` changes no value, and yet changes what lies under it.
+    masked = bool(binding.context_write)
+    if not (masked or draft.touches(binding.firing_reads)):
+        return
+    panels = before_context_write(binding, draft.state)
+    holds = guard_holds(binding, panels)
+    if holds and not (masked or draft.touches(binding.input_reads)):
+        return
+    for item in [item for item in draft.state.asking.values() if item.binding == binding.name]:
+        assert item.offer
+        if not holds:
+            draft.withdraw(item, "its guard no longer holds")
+        elif item.offer.input_digest != draft.read.offer_digest(binding, item.key, panels):
+            draft.withdraw(item, "its input has changed")
+
+
+def expire(draft: Draft, item: Item) -> None:
+    """The task stays open. Expiry never writes a result."""
+    assert item.offer
+    draft.emit(facts.TaskExpired(item.id), item.binding)
+    if draft.binding_of(item).policy.on_expired == "FAULT":
+        draft.fault(
+            f'The task "{item.offer.title}" of binding "{item.binding}" has passed its deadline. '
+            "It can still be completed; retry lets the case go on.",
+            item.binding,
+        )
+
+
+def complete(draft: Draft, command: commands.CompleteTask) -> None:
+    state, person = draft.state, command.person
+    item = state.asking.get(command.item)
+    if item is None:
+        raise TaskClosed("The task is closed.")
+    offer = item.offer
+    assert offer
+    if refusal := candidates.refusal(draft.read, draft.binding_of(item), item.key, state, person):
+        raise PermissionDenied(refusal)
+    if offer.outcomes and command.outcome not in offer.outcomes:
+        given = "no outcome" if command.outcome is None else f'the outcome "{command.outcome}"'
+        raise InvalidInput(
+            f'The task "{offer.title}" cannot be completed with {given}. '
+            f"Its outcomes are {', '.join(offer.outcomes)}."
+        )
+    check_form(offer.form, command.outcome, command.data)
+    draft.require_room(command.size, put(state.panels, ("system", "answer"), command.data))
+
+    if not offer.gate:
+        answer = {**command.data, "outcome": command.outcome, "completedBy": person.id}
+        results.deliver(draft, item, answer, person.id, "task")
+        return
+    approved = command.outcome == "APPROVED"
+    draft.emit(facts.GateAnswered(item.id, person.id, approved, command.data), item.binding)
+    if approved:
+        work.assign(draft, item)

@@ -1,0 +1,37 @@
+"""What happens when a case's timers fall due."""
+
+from casehub.case.model import facts
+from casehub.case.model.instants import Instant, instant, moment
+from casehub.case.model.state import State
+from casehub.case.rules import tasks
+from casehub.case.rules.draft import Draft
+
+
+def next_due(state: State) -> Instant | None:
+    """Timers wait while a case is halted, and fire when it goes on."""
+    return None if not state.timers or state.halted else min(state.timers.values())
+
+
+def fire_next(draft: Draft) -> bool:
+    """Fire the earliest timer, if one is due."""
+    state = draft.state
+    due = next_due(state)
+    if due is None or due > draft.now:
+        return False
+    kind, _, name = min(state.timers, key=state.timers.__getitem__).partition(":")
+    if kind == "task":
+        tasks.expire(draft, state.live[int(name)])
+    elif kind == "milestone":
+        draft.emit(facts.MilestoneOverdue(name))
+    elif kind == "after":
+        draft.emit(facts.DelayElapsed(), name)
+        if draft.definition.bindings[name].schedule is None:
+            draft.prompted.add(name)
+    else:
+        schedule = draft.definition.bindings[name].schedule
+        assert schedule
+        # Counting from now makes one tick of all that were missed.
+        following = schedule.next_after(moment(draft.now), moment(due))
+        draft.emit(facts.Ticked(instant(following) if following else None), name)
+        draft.prompted.add(name)
+    return True

@@ -1,0 +1,102 @@
+"""Workers' results, failures and reroutes."""
+
+from casehub.case.model import commands, facts
+from casehub.case.model.instants import later
+from casehub.case.model.state import Item, Phase, State
+from casehub.case.rules import results
+from casehub.case.rules.draft import Draft
+from casehub.case.rules.routing import first_route, next_route
+from casehub.definition import Capability
+
+
+def awaited(state: State, item_id: int, run: int) -> Item | None:
+    """The item that waits for this very run. Any other answer is late."""
+    item = state.live.get(item_id)
+    return item if item and item.phase is Phase.WORKING and item.run == run else None
+
+
+def may_run(state: State, item: Item) -> bool:
+    """Suspension holds all work back. A fault holds back only what cannot be undone."""
+    return not (state.suspended or (state.faults and item.once and not item.called))
+
+
+def assign(draft: Draft, item: Item) -> None:
+    """Give an item to a worker, with fresh attempts."""
+    binding = draft.binding_of(item)
+    assert isinstance(binding.action, Capability)
+    if item.once and item.called and item.route:
+        route: facts.Route | None = item.route
+    else:
+        route = first_route(binding.action, draft.routes, draft.lot)
+    draft.emit(
+        facts.WorkAssigned(item.id, route or facts.Route(binding.action.name), fresh=True),
+        item.binding,
+    )
+    if route is None:
+        nobody_eligible(draft, draft.state.live[item.id])
+
+
+def nobody_eligible(draft: Draft, item: Item) -> None:
+    policy = draft.binding_of(item).policy
+    stated = policy.on_failure or policy.on_decline
+    results.exhaust(draft, item, stated, "no worker is trusted enough to take it.")
+
+
+def call(draft: Draft, command: commands.Call) -> None:
+    item = awaited(draft.state, command.item, command.run)
+    if item and not item.called and may_run(draft.state, item):
+        draft.emit(facts.WorkerCalled(item.id), item.binding)
+
+
+def adopt(draft: Draft, command: commands.Adopt) -> None:
+    item = draft.state.live.get(command.item)
+    if not item or item.phase is not Phase.WORKING or (item.once and item.called):
+        return
+    capability = draft.binding_of(item).action
+    assert isinstance(capability, Capability)
+    assert item.route
+    present = [each.name for each in draft.routes.get(capability.name, ()) if each.present]
+    if item.route.worker in present or not set(present) - set(item.tried):
+        return
+    if route := next_route(capability, draft.routes, item.tried, draft.lot):
+        draft.emit(facts.WorkAssigned(item.id, route), item.binding)
+    elif not item.route.worker:
+        nobody_eligible(draft, item)
+
+
+def succeed(draft: Draft, command: commands.Succeed) -> None:
+    item = awaited(draft.state, command.item, command.run)
+    if item is None:
+        late = facts.ResultRefused(command.item, command.worker, command.result)
+        draft.emit(late, command.binding)
+        return
+    results.deliver(draft, item, command.result, command.worker, "worker", command.usage)
+
+
+def fail(draft: Draft, command: commands.Fail) -> None:
+    item = awaited(draft.state, command.item, command.run)
+    if item is None:
+        return
+    assert item.route
+    binding, worker = draft.binding_of(item), item.route.worker
+    if command.retry_in is not None:
+        due = later(draft.now, command.retry_in)
+        draft.emit(facts.AttemptFailed(item.id, worker, command.reason, due), binding.name)
+        return
+
+    policy = binding.policy
+    if command.how == "declined":
+        stated, reason = policy.on_decline, f'worker "{worker}" declined: {command.reason}'
+        draft.emit(facts.PlanItemDeclined(item.id, worker, command.reason), binding.name)
+    else:
+        stated = (command.how == "expired" and policy.on_expired) or policy.on_failure
+        reason = f'worker "{worker}", attempt {item.attempt}: {command.reason}'
+        draft.emit(facts.PlanItemFailed(item.id, worker, command.reason), binding.name)
+    item = draft.state.live[item.id]
+
+    assert isinstance(binding.action, Capability)
+    reroutes = stated != "FAULT" and not item.once and len(item.tried) <= policy.max_reroutes
+    if reroutes and (route := next_route(binding.action, draft.routes, item.tried, draft.lot)):
+        draft.emit(facts.WorkAssigned(item.id, route), binding.name)
+    else:
+        results.exhaust(draft, item, stated, reason)

@@ -1,0 +1,60 @@
+"""Which memory a hub uses."""
+
+import os
+from collections.abc import Sequence
+from typing import TypeAlias
+
+from casehub.identity import Principal
+from casehub.limits import Limits
+from casehub.memory import MemoryBackend, MemoryStore, store
+from casehub.memory.opening import unconnected
+from casehub.storage.tables.roster import Member
+
+MemoryChoice: TypeAlias = str | os.PathLike[str] | MemoryStore | MemoryBackend | None
+
+
+class HubMemory:
+    """Nothing is opened until it is used, so a hub that asks for no memory pays nothing."""
+
+    def __init__(self, choice: MemoryChoice, database: str, limits: Limits) -> None:
+        self._owned = not isinstance(choice, MemoryStore)
+        self._store = (
+            choice
+            if isinstance(choice, MemoryStore)
+            else unconnected(database if choice is None else choice, limits=limits)
+        )
+        self._chosen = choice is not None
+        elsewhere = self._chosen and not store.lives_in(self._store, database)
+        self._in_database = unconnected(database, limits=limits) if elsewhere else None
+        keeps_apart = elsewhere and store.keeps_anything(self._store)
+        self.members = [Member("memory", "memory")] if keeps_apart else []
+
+    @property
+    def out_of_reach(self) -> Sequence[str]:
+        """What an erasure cannot remove from this backend."""
+        return store.out_of_reach(self._store)
+
+    def is_primary(self, roster: Sequence[Member]) -> bool:
+        """Once any process has kept memory elsewhere, the default takes no writes."""
+        return self._chosen or all(member.kind != "memory" for member in roster)
+
+    def as_seen_by(self, principal: Principal) -> MemoryStore:
+        return store.seen_by(principal, self._store)
+
+    def of_tenant(self, tenant: str) -> MemoryStore:
+        return self.as_seen_by(_engine_in(tenant))
+
+    def left_in_database(self, tenant: str, roster: Sequence[Member]) -> MemoryStore | None:
+        """The store in the hub's own database, where that is not the one meant."""
+        own = self._in_database if self.is_primary(roster) else self._store
+        return own and store.seen_by(_engine_in(tenant), own)
+
+    async def close(self) -> None:
+        if self._owned:
+            await store.close(self._store)
+        if self._in_database:
+            await store.close(self._in_database)
+
+
+def _engine_in(tenant: str) -> Principal:
+    return Principal("casehub", tenant=tenant)

@@ -1,0 +1,77 @@
+"""Starting a case, once for each key."""
+
+import secrets
+
+from msgspec.structs import replace
+
+from casehub.case.model import commands
+from casehub.case.model.ids import ID_LENGTH
+from casehub.commit.committer import Executor, NewCase, StartAgain
+from casehub.definition import Definition
+from casehub.errors import Conflict
+from casehub.jobs.memory_writer import Recollection
+from casehub.storage.port import CaseHeader
+from casehub.storage.tables.directory import Directory
+from casehub.storage.tables.log import Recall
+from casehub.values import digest
+
+
+def start_key(tenant: str, namespace: str, name: str, key: str) -> str:
+    return digest([tenant, namespace, name, key])
+
+
+class Starter:
+    def __init__(
+        self, executor: Executor, directory: Directory, recollection: Recollection
+    ) -> None:
+        self._executor = executor
+        self._directory = directory
+        self._recollection = recollection
+
+    async def start(
+        self, tenant: str, definition: Definition, start: commands.Start, key: str | None
+    ) -> str:
+        """Return the case's id."""
+        keyed = None
+        if key is not None:
+            hashed = start_key(tenant, definition.namespace, definition.name, key)
+            keyed = hashed, digest([start.input, start.overlay])
+        while True:
+            if keyed and (existing := await self._directory.started_with(keyed[0])):
+                case_id, used_with = existing
+                # An erased case has no digest left, and its key brings nothing back.
+                if used_with not in (None, keyed[1]):
+                    raise Conflict(
+                        f'The key "{key:.80}" has already started case {case_id}, with other input.'
+                    )
+                return case_id
+            case_id = secrets.token_hex(ID_LENGTH // 2)
+            newborn, command = await self.prepare(tenant, case_id, definition, start, keyed)
+            try:
+                await self._executor.submit(tenant, case_id, command, newborn=newborn)
+            except StartAgain:
+                continue
+            return case_id
+
+    async def prepare(
+        self,
+        tenant: str,
+        case_id: str,
+        definition: Definition,
+        start: commands.Start,
+        keyed: tuple[str, str] | None = None,
+        epoch: int | None = None,
+    ) -> tuple[NewCase, commands.Start]:
+        """Recall runs here, once, before the first decision. `epoch` is a parent's."""
+        recalls: list[Recall] = []
+        if definition.recall or definition.cbr:
+            epoch = epoch or self._executor.epoch
+            status, recalls = await self._recollection.recall(tenant, case_id, definition, start)
+            start = replace(start, memory_status=status)
+        hashed, used_with = keyed or (None, None)
+        parent = start.parent.case_id if start.parent else None
+        header = CaseHeader(
+            definition.namespace, definition.name, hashed, used_with, parent, bool(recalls)
+        )
+        # A child's id is derived, and its start may be repeated.
+        return NewCase(definition, header, recalls, parent is None, epoch), start

@@ -1,0 +1,1 @@
+"""What runs after a commit: workers, observers, sub-cases, memory writes and erasure."""

@@ -1,0 +1,86 @@
+"""Calling users' functions, and turning what a worker does into a command."""
+
+import asyncio
+import inspect
+import logging
+from collections.abc import Awaitable, Callable
+from typing import Any, Literal
+
+from casehub.case.model import commands
+from casehub.case.model.commands import Command
+from casehub.case.model.state import Item
+from casehub.errors import CasehubError
+from casehub.jobs.worker import Decline, WorkContext, Worker, pause_after
+from casehub.limits import Limits
+from casehub.threads import in_thread
+from casehub.values import Json, admit, copy, storable
+
+logger = logging.getLogger("casehub")
+
+_LONGEST_REASON = 2000
+
+
+async def answer(
+    worker: Worker[..., Any], item: Item, given: Json, work: WorkContext | None, limits: Limits
+) -> Command:
+    """One attempt. A value that does not fit would not fit next time, and so is not retried."""
+    try:
+        arguments = [worker._conversion.input(copy(given))]
+    except Exception as error:
+        return failure(worker, item, "failed", plainly(error))
+    if work:
+        arguments.append(work)
+    try:
+        value = await call(worker._function, arguments, threaded=worker._threaded)
+    except Decline as decline:
+        return failure(worker, item, "declined", str(decline) or "No reason was given.")
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        if is_own_cancellation(error):
+            raise
+        logger.info("Worker %s failed.", worker.name, exc_info=True)
+        return failure(worker, item, "failed", describe(error), again=True)
+    try:
+        result, _ = admit(worker._conversion.result(value), "The result", limits)
+    except Exception as error:
+        return failure(worker, item, "failed", plainly(error))
+    usage = work._usage if work else None
+    return commands.Succeed(item.id, item.run, item.binding, worker.name, result, usage)
+
+
+def failure(
+    worker: Worker[..., Any],
+    item: Item,
+    how: Literal["declined", "failed", "expired"],
+    reason: str,
+    *,
+    again: bool = False,
+) -> commands.Fail:
+    retries = again and item.attempt < worker.attempts
+    pause = pause_after(item.attempt, worker.backoff) if retries else None
+    return commands.Fail(item.id, item.run, how, storable(reason)[:_LONGEST_REASON], pause)
+
+
+def call(function: Callable[..., Any], arguments: list[Any], *, threaded: bool) -> Awaitable[Any]:
+    return _call_in_thread(function, arguments) if threaded else function(*arguments)
+
+
+async def _call_in_thread(function: Callable[..., Any], arguments: list[Any]) -> Any:
+    value = await in_thread(function, *arguments)
+    # A plain function that wraps an async one hands back its coroutine.
+    return await value if inspect.isawaitable(value) else value
+
+
+def is_own_cancellation(error: BaseException) -> bool:
+    """Rather than one that a user's function has let out of some other task."""
+    task = asyncio.current_task()
+    return isinstance(error, asyncio.CancelledError) and bool(task and task.cancelling())
+
+
+def describe(error: BaseException) -> str:
+    """An exception as a reason that can be stored."""
+    text = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
+    return storable(text)[:_LONGEST_REASON]
+
+
+def plainly(error: Exception) -> str:
+    return str(error) if isinstance(error, CasehubError) else describe(error)

@@ -1,0 +1,231 @@
+"""One erasure: an entity goes from history, from memory and from what was learned.
+
+It is written down before it begins and has three stages, each harmless when repeated. So one that
+is cut short, by a crash or by a backend that is down, is finished by whichever hub comes next.
+"""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections import Counter
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from casehub.case.model import commands, facts
+from casehub.case.model.jobs import MEMORY, Job, Kind
+from casehub.case.model.state import Status
+from casehub.commit.committer import Erased
+from casehub.errors import CasehubError, InvalidInput, MemoryUnavailable, NotFound, StorageError
+from casehub.queries.views import Receipt
+from casehub.storage.tables.directory import subject_digest
+from casehub.storage.tables.erasures import Erasure
+from casehub.values import check_name
+
+if TYPE_CHECKING:
+    from casehub.hub.engine import Engine
+
+logger = logging.getLogger("casehub")
+
+_KINDS = "cases", "memories", "queued_writes", "precedents", "recalled_copies", "trust_records"
+_AT_A_TIME = 100
+_WAIT_FOR_WRITES = 2.0
+_OUT_OF_REACH = (
+    "Backups and replicas of the database.",
+    "Text that a worker, a task's title or a sub-case's output copied into a case which is not "
+    "about this entity, such as text from a precedent.",
+    "Whatever workers and observers have sent elsewhere.",
+)
+
+
+class _Unfinished(CasehubError):
+    """A stage has to wait for something."""
+
+
+class Eraser:
+    def __init__(self, engine: "Engine") -> None:
+        self._engine = engine
+        self._rows = engine.storage.erasures
+        self._under_way = asyncio.Lock()
+
+    async def erase(self, tenant: str, entity: str, *, dry_run: bool) -> Receipt:
+        rows, subject, pending = self._rows, subject_digest(tenant, entity), []
+        async with self._under_way:
+            cases = [case for case in await rows.cases(subject) if not case.erased]
+            precedents = await rows.precedents(subject)
+            copies = await rows.copies([subject, *precedents])
+            going = {case.id for case in cases if not case.held}
+            counts = Counter(
+                queued_writes=sum(job.case_id in going for job in await rows.memory_jobs(subject))
+                + len(await self._held_writes(tenant, entity)),
+                precedents=len(precedents),
+                recalled_copies=sum(not held for _, held in copies),
+                trust_records=await rows.count_trust(tenant, _worker_named_by(entity)),
+            )
+            if dry_run:
+                rest = self._count_memories(tenant, entity, counts)
+            else:
+                erasure = Erasure(secrets.token_hex(12), tenant, entity, "log")
+                await rows.begin(erasure)
+                rest = self._carry_out(erasure, counts)
+            try:
+                await rest
+            except (_Unfinished, MemoryUnavailable) as reason:
+                pending.append(str(reason))
+        if not dry_run:
+            # A hold may have come since they were counted.
+            spared = {case.id for case in await rows.cases(subject) if not case.erased}
+            going = {case.id for case in cases} - spared
+        held = [case.id for case in cases if case.id not in going]
+        return Receipt(
+            dry_run=dry_run,
+            counts={**{kind: counts[kind] for kind in _KINDS}, "cases": len(going)},
+            cases=[case.id for case in cases if case.id in going],
+            held=list(dict.fromkeys([*held, *(case_id for case_id, kept in copies if kept)])),
+            pending=pending,
+            unreachable=self._out_of_reach(),
+        )
+
+    async def resume(self) -> bool:
+        """Go on with erasures that were cut short. False if any is still unfinished."""
+        finished = True
+        async with self._under_way:
+            for erasure in await self._rows.unfinished():
+                try:
+                    await self._carry_out(erasure, Counter())
+                except CasehubError as reason:
+                    finished = False
+                    logger.warning("An erasure is not finished yet. %s", reason)
+        return finished
+
+    async def _carry_out(self, erasure: Erasure, counts: Counter[str]) -> None:
+        if entity := erasure.entity:
+            if erasure.stage == "log":
+                await self._erase_from_log(erasure, entity, counts)
+            try:
+                await self._erase_memories(erasure, entity, counts)
+            except (_Unfinished, MemoryUnavailable, StorageError) as reason:
+                if erasure.stage == "log":
+                    await self._scrub()  # What has just gone should not wait for the rest.
+                raise _Unfinished(str(reason)) from reason
+        await self._scrub()
+        await self._rows.finish(erasure)
+
+    async def _erase_from_log(self, erasure: Erasure, entity: str, counts: Counter[str]) -> None:
+        engine, tenant = self._engine, erasure.tenant
+        subject = subject_digest(tenant, entity)
+        await self._erase_cases(tenant, subject)
+        for job in await self._held_writes(tenant, entity):
+            await engine.backlog.finish(job)
+        await engine.roster.refresh()
+        # The database may hold memories from before they were kept elsewhere.
+        own = engine.memory.left_in_database(tenant, engine.roster.members)
+        if own and _is_name(entity):
+            counts["memories"] += await own.erase_entity(entity, tenant_id=tenant)
+        await self._rows.unlearn(erasure, subject, _worker_named_by(entity))
+        engine.executor.cache.forget_idle()
+        engine.library.forget()
+
+    async def _erase_cases(self, tenant: str, subject: str) -> None:
+        """Until, after a fence, none is left: a child's start may have been in flight."""
+        fenced = False
+        while True:
+            found = await self._rows.cases(subject)
+            ids = [case.id for case in found if not (case.held or case.erased)]
+            if fenced and not ids:
+                return
+            going = set(ids)
+            for start in range(0, len(ids), _AT_A_TIME):
+                page = ids[start : start + _AT_A_TIME]
+                await asyncio.gather(*(self._erase_case(tenant, each, going) for each in page))
+            await self._rows.fence()
+            fenced = True
+
+    async def _erase_case(self, tenant: str, case_id: str, going: set[str]) -> None:
+        executor = self._engine.executor
+        with suppress(NotFound, Erased):
+            parent = (await executor.read(tenant, case_id)).state.parent
+            if parent and parent.waits and parent.case_id not in going:
+                # A tombstone cannot report, and its parent would wait for ever.
+                ended = commands.EndChild(parent.item, case_id, Status.CANCELLED, {})
+                with suppress(NotFound, Erased):
+                    await executor.submit(tenant, parent.case_id, ended)
+            await executor.submit(tenant, case_id, commands.Erase())
+
+    async def _erase_memories(self, erasure: Erasure, entity: str, counts: Counter[str]) -> None:
+        engine, tenant = self._engine, erasure.tenant
+        subject = subject_digest(tenant, entity)
+        await engine.roster.refresh()
+        if not engine.memory.is_primary(engine.roster.members):
+            raise _Unfinished(
+                "Memories are kept outside this database. They go when a hub that has that "
+                "memory is next open."
+            )
+        quiet = await self._no_write_in_flight(subject)
+        memory = engine.memory.of_tenant(tenant)
+        precedents = await self._rows.blank_precedents(tenant)
+        for case_id, domain, case_type in precedents:
+            await memory.erase_by_key(case_id, entity_id=case_type, domain=domain, tenant_id=tenant)
+        if _is_name(entity):
+            counts["memories"] += await memory.erase_entity(entity, tenant_id=tenant)
+        if not quiet:
+            raise _Unfinished("A write to memory is still in flight. It is erased when it ends.")
+        await self._rows.unlink(erasure, subject, (case_id for case_id, _, _ in precedents))
+
+    async def _no_write_in_flight(self, subject: str) -> bool:
+        give_up = time.monotonic() + _WAIT_FOR_WRITES
+        self._engine.storage.queue.wake()
+        while any(job.case_erased for job in await self._rows.memory_jobs(subject)):
+            if time.monotonic() > give_up:
+                return False
+            await asyncio.sleep(0.01)
+        return True
+
+    async def _held_writes(self, tenant: str, entity: str) -> list[Job]:
+        """A hold keeps a case's record. It does not let the case write about the entity again."""
+        executor, subject, found = self._engine.executor, subject_digest(tenant, entity), []
+        held = {case.id for case in await self._rows.cases(subject) if case.held}
+        for case_id, name, erased in await self._rows.memory_jobs(subject):
+            job = Job(tenant, case_id, name, MEMORY, 0)
+            if job.kind == Kind.REMEMBER and case_id in held and not erased:
+                stored = await executor.read(tenant, case_id)
+                [entry] = await executor.log.entries(stored, job.number - 1, 1)
+                if isinstance(entry.fact, facts.MemoryQueued) and entry.fact.entity == entity:
+                    found.append(job)
+        return found
+
+    async def _count_memories(self, tenant: str, entity: str, counts: Counter[str]) -> None:
+        memory, roster = self._engine.memory, self._engine.roster
+        if not _is_name(entity):
+            return
+        await roster.refresh()
+        if own := memory.left_in_database(tenant, roster.members):
+            counts["memories"] += await own.count(entity, tenant_id=tenant)
+        if not memory.is_primary(roster.members):
+            raise _Unfinished("Memories are kept outside this database, and were not counted.")
+        counts["memories"] += await memory.of_tenant(tenant).count(entity, tenant_id=tenant)
+
+    async def _scrub(self) -> None:
+        try:
+            await self._rows.scrub()
+        except StorageError as error:
+            raise _Unfinished(str(error)) from error
+
+    def _out_of_reach(self) -> list[str]:
+        return [*self._engine.memory.out_of_reach, *self._rows.out_of_reach, *_OUT_OF_REACH]
+
+
+def _worker_named_by(entity: str) -> str:
+    """Trust is kept under a worker's name, and facts about it under `reviewer:` or `worker:`."""
+    kind, _, name = entity.partition(":")
+    worker = name if kind in ("reviewer", "worker") else entity
+    return worker if _is_name(worker) else ""
+
+
+def _is_name(entity: str) -> bool:
+    """A case's subject can be any text. Only a name can have memories or a trust record."""
+    try:
+        check_name(entity, "an entity")
+    except InvalidInput:
+        return False
+    return True

@@ -1,0 +1,114 @@
+"""From the log to public events, deriving the inputs that are not logged."""
+
+from typing import Any
+
+from casehub.case.model import facts
+from casehub.case.model.facts import Entry
+from casehub.case.model.instants import moment
+from casehub.case.model.reader import Reader
+from casehub.case.model.state import Status
+from casehub.commit.committer import Executor
+from casehub.definition import Capability
+from casehub.errors import CasehubError
+from casehub.queries import events
+from casehub.queries.events import Event
+from casehub.storage.tables.log import PastContext, Stored
+from casehub.values import copy
+
+_GLIMPSES_KEPT = 500
+_Ending = facts.PlanItemCompleted | facts.PlanItemDeclined | facts.PlanItemFailed
+
+
+class History:
+    def __init__(self, executor: Executor) -> None:
+        self._log = executor.log
+        self._definitions = executor.definitions
+        self._cache = executor.cache
+
+    async def events(self, stored: Stored, after: int, limit: int) -> list[Event]:
+        state = stored.state
+        if stored.erased:
+            return [
+                Event(
+                    **{**each._asdict(), "at": moment(each.at)},
+                    case_id=state.case_id,
+                    tenant=state.tenant,
+                    data={},
+                )
+                for each in await self._log.outlines(stored, after, limit)
+            ]
+        entries = await self._log.entries(stored, after, limit)
+        case = self._cache.hold(state.tenant, state.case_id)
+        try:
+            # An observer asks for one event at a time, so what has been replayed is kept.
+            shared = case.stored is not None and case.stored.epoch == stored.epoch
+            if len(case.past) > max(_GLIMPSES_KEPT, 2 * sum(map(len, state.items.values()))):
+                case.past = {}
+            past, read = (case.past, case.reader) if shared else ({}, Reader())
+            await self._replay(stored, entries, past)
+            return [await self._event(stored, entry, past, read) for entry in entries]
+        finally:
+            self._cache.release(case)
+
+    async def _replay(
+        self, stored: Stored, entries: list[Entry], past: dict[int, PastContext]
+    ) -> None:
+        """Add each ending's firing to `past`, and the ending itself if the case has migrated."""
+        firings = {
+            each.seq: each.fact.item or each.seq
+            for each in entries
+            if isinstance(each.fact, _Ending)
+        }
+        past.update(await self._log.past_contexts(stored, set(firings.values()) - past.keys()))
+        now = stored.state.definition
+        moved = {end for end, firing in firings.items() if past[firing].definition != now}
+        past.update(await self._log.past_contexts(stored, moved - past.keys()))
+
+    async def _event(
+        self, stored: Stored, entry: Entry, past: dict[int, PastContext], read: Reader
+    ) -> Event:
+        fact = entry.fact
+        fields: dict[str, Any] = {
+            "type": type(fact).__name__,
+            "case_id": stored.state.case_id,
+            "tenant": stored.state.tenant,
+            "seq": entry.seq,
+            "at": moment(entry.at),
+            "binding": entry.binding,
+            "changed_panels": entry.changed_panels,
+            "data": copy(fact),
+        }
+        if isinstance(fact, facts.CaseEnded):
+            return events.CaseEnded(**fields, status=Status(fact.status))
+        if not isinstance(fact, _Ending):
+            return Event(**fields)
+
+        opening = past[fact.item or entry.seq]
+        fields.update(await self._firing(past.get(entry.seq, opening), opening, read))
+        fields.update(actor=fact.actor, via=getattr(fact, "via", "worker"))
+        if isinstance(fact, facts.PlanItemCompleted):
+            return events.PlanItemCompleted(
+                **fields, output=copy(fact.output), usage=copy(fact.usage)
+            )
+        if isinstance(fact, facts.PlanItemDeclined):
+            return events.PlanItemDeclined(**fields, reason=fact.reason)
+        return events.PlanItemFailed(**fields, reason=fact.reason)
+
+    async def _firing(
+        self, ending: PastContext, opening: PastContext, read: Reader
+    ) -> dict[str, Any]:
+        """A result that no item was waiting for is its own opening."""
+        opened = opening.entry.fact
+        assert isinstance(opened, facts.PlanItemOpened | facts.PlanItemCompleted)
+        assert ending.entry.binding
+        definition = await self._definitions.get(ending.definition)
+        binding = definition.bindings[ending.entry.binding]
+        capability = binding.action.name if isinstance(binding.action, Capability) else None
+        if capability is None:
+            # People and children keep the input that they were given, through any migration.
+            binding = (await self._definitions.get(opening.definition)).bindings[binding.name]
+        try:
+            given = copy(read.input(binding, opened.key, opening.before))
+        except CasehubError:
+            given = None
+        return {"capability": capability, "input": given}

@@ -1,0 +1,108 @@
+"""What callers are shown. All of it is a copy, and changing it changes nothing."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from casehub.case.model.state import Status
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CaseView:
+    id: str
+    definition: str
+    """Its name."""
+    namespace: str
+    version: str
+    status: Status
+    stalled: bool
+    """Waiting, with no task, timer, child or expected signal."""
+    fault: str | None
+    working: dict[str, Any]
+    semantic: dict[str, Any] = field(repr=False)
+    episodic: dict[str, Any] = field(repr=False)
+    system: dict[str, Any] = field(repr=False)
+    panels: dict[str, dict[str, Any]] = field(repr=False)
+    """The declared ones."""
+    parent_id: str | None = field(repr=False)
+    seq: int = field(repr=False)
+    """Of its last event."""
+    created_at: datetime = field(repr=False)
+    updated_at: datetime = field(repr=False)
+    hold: str | None = field(repr=False)
+    """The reason, while the case is kept from erasure and pruning."""
+    erased: bool = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Task:
+    """A question to people: a human task, or a gate before a worker."""
+
+    id: str
+    case_id: str
+    binding: str
+    title: str
+    input: Any
+    outcomes: list[str]
+    form: dict[str, Any] | None
+    """A JSON Schema for `data`, or a map from outcome to one."""
+    candidate_groups: list[str]
+    """With those that it has been escalated to."""
+    candidate_users: list[str]
+    due: datetime | None
+    overdue: bool
+    scope: str | None
+    types: list[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Migration:
+    """What moving a case to another definition does at once. The lists name bindings."""
+
+    case_id: str
+    dry_run: bool
+    changed: bool
+    """False where the case already has that definition."""
+    fires: list[str]
+    retracted: list[str]
+    withdrawn: list[str]
+    ends: Status | None
+    status: Status
+    fault: str | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RosterEntry:
+    kind: str
+    """`worker`, `observer`, or `memory` for a memory outside the hub's database."""
+    name: str
+    capability: str | None
+    events: list[str]
+    present: bool
+    """A live process has it."""
+    waiting: int
+    """Its jobs, in all tenants."""
+    parked: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Receipt:
+    """What an erasure removed, or would remove. It holds none of the erased text."""
+
+    dry_run: bool
+    counts: dict[str, int]
+    """Of `cases`, `memories`, `queued_writes`, `precedents`, `recalled_copies`, `trust_records`."""
+    cases: list[str]
+    held: list[str]
+    """Cases that were skipped. Erase again once they are released."""
+    pending: list[str]
+    """Why the erasure has not finished. An open hub keeps trying, and so does the next."""
+    unreachable: list[str]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pruning:
+    dry_run: bool
+    pruned: int
+    held: list[str]
+    """Cases that are old enough, but under a hold."""

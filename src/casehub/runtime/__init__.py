@@ -1,1 +1,0 @@
-"""Runs commands and jobs: `open_hub`, `Hub`, `Case`, workers and observers."""

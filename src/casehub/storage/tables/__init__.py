@@ -1,0 +1,1 @@
+"""The operations on each table, in SQL that both databases understand."""

@@ -1,0 +1,78 @@
+"""The jobs that are stored: looking at them, and settling those that no commit settles."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from casehub.case.model.instants import Instant
+from casehub.case.model.jobs import Job
+from casehub.storage.port import Database, Statement
+from casehub.storage.statements import named_statements, placeholders
+from casehub.values import storable
+
+SQL = named_statements("casehub.storage", "sql/backlog.sql")
+
+
+class JobRow(NamedTuple):
+    case_id: str
+    name: str
+    address: str
+    due: Instant | None
+    """None while it is parked."""
+    failures: int
+    error: bytes | None
+
+
+def finish_statement(job: Job) -> Statement:
+    return SQL["finish"], (job.case_id, job.name)
+
+
+class Backlog:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def finish(self, job: Job) -> None:
+        await self._database.write(finish_statement(job))
+
+    async def postpone(self, job: Job, due: Instant | None, error: str) -> None:
+        """Count a failure. With no due time the job is parked."""
+        arguments = (job.case_id, job.name, due, job.failures + 1, storable(error).encode())
+        await self._database.write((SQL["postpone"], arguments))
+
+    async def revive(self, case_id: str, now: Instant) -> None:
+        """Give a case's failed jobs fresh attempts."""
+        await self._database.write((SQL["revive"], (case_id, now)))
+        self._database.queue.wake()
+
+    async def of_case(self, case_id: str) -> list[JobRow]:
+        return [JobRow(*row) for row in await self._database.fetch(SQL["of_case"], case_id)]
+
+    async def of_family(self, case_id: str) -> list[JobRow]:
+        """Those of a case and all its descendants, at one moment."""
+        return [JobRow(*row) for row in await self._database.fetch(SQL["of_family"], case_id)]
+
+    async def at_address(self, address: str, limit: int) -> list[Job]:
+        """Earliest first, without those that are parked."""
+        return [Job(*row) for row in await self._database.fetch(SQL["at_address"], address, limit)]
+
+    async def due(
+        self, addresses: Collection[str], now: Instant, limit: int
+    ) -> set[tuple[int, str]]:
+        """Some of the jobs that are due at one moment, each as its case's number and its name."""
+        sql = SQL["due"].format(addresses=placeholders(len(addresses), 3))
+        return {(row[0], row[1]) for row in await self._database.fetch(sql, now, limit, *addresses)}
+
+    async def next_due(self, addresses: Collection[str], now: Instant) -> Instant | None:
+        fetch = self._database.fetch
+        dues = [(await fetch(SQL["next_due"], address, now))[0][0] for address in addresses]
+        return min((due for due in dues if due is not None), default=None)
+
+    async def addresses(self) -> list[str]:
+        """Those that have jobs. It hops through the index, so long queues cost nothing."""
+        found = [""]
+        while following := (await self._database.fetch(SQL["next_address"], found[-1]))[0][0]:
+            found.append(following)
+        return found[1:]
+
+    async def counts(self) -> dict[str, tuple[int, int]]:
+        """By address, how many jobs are waiting and how many are parked."""
+        return {row[0]: (row[1], row[2]) for row in await self._database.fetch(SQL["counts"])}

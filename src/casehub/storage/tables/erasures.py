@@ -1,0 +1,163 @@
+"""The rows that an erasure reads and removes."""
+
+import asyncio
+from collections.abc import Iterable
+from contextlib import closing
+from typing import NamedTuple
+
+from casehub.case.model.instants import Instant
+from casehub.storage.addresses import scheme_of
+from casehub.storage.port import Database, Statement
+from casehub.storage.scrub import scrub
+from casehub.storage.sqlite.file import IN_MEMORY, connect
+from casehub.storage.statements import named_statements
+from casehub.storage.tables import directory
+from casehub.storage.tables.roster import NEXT_EPOCH
+
+SQL = named_statements("casehub.storage", "sql/erasures.sql")
+
+CASE_TABLES = ("snapshots", "recalls", "command_keys", "tasks")
+"""Those that hold nothing which a tombstone needs."""
+
+_POSTGRES_OUT_OF_REACH = "PostgreSQL's write-ahead log, and dead rows until they are vacuumed."
+
+
+class Erasure(NamedTuple):
+    id: str
+    tenant: str
+    entity: str | None
+    stage: str
+
+
+class CaseRow(NamedTuple):
+    id: str
+    held: bool
+    erased: bool
+
+
+class MemoryJob(NamedTuple):
+    case_id: str
+    name: str
+    case_erased: bool
+
+
+def tombstone_statements(case_id: str, now: Instant) -> list[Statement]:
+    """Jobs for memory stay, and find nothing to write. Once they have gone, none is in flight."""
+    names = "mark_erased", "drop_data", "drop_inbox", "drop_jobs"
+    return [
+        *((SQL[name], (case_id,)) for name in names),
+        *((SQL["drop_rows"].format(table=table), (case_id,)) for table in CASE_TABLES),
+        (SQL["hurry_jobs"], (case_id, now)),
+    ]
+
+
+def hold_statement(case_id: str, *, held: bool) -> Statement:
+    return SQL["set_held"], (case_id, int(held))
+
+
+class Erasures:
+    """`subject` is always a digest, from `directory.subject_digest`."""
+
+    def __init__(self, database: Database) -> None:
+        self._fetch = database.fetch
+        self._write = database.write
+        self._address = database.address
+
+    @property
+    def out_of_reach(self) -> list[str]:
+        """What an erasure cannot remove from this kind of database."""
+        return [_POSTGRES_OUT_OF_REACH] if scheme_of(self._address) else []
+
+    async def scrub(self) -> None:
+        """Make deleted rows leave the bytes of a SQLite file."""
+
+        def rewrite() -> None:
+            with closing(connect(self._address)) as connection:
+                scrub(connection)
+
+        if self._address != IN_MEMORY and scheme_of(self._address) is None:
+            await asyncio.to_thread(rewrite)
+
+    async def begin(self, erasure: Erasure) -> None:
+        assert erasure.entity
+        await self._write((SQL["begin"], (erasure.id, erasure.tenant, erasure.entity.encode())))
+
+    async def finish(self, erasure: Erasure) -> None:
+        await self._write((SQL["finish"], (erasure.id,)))
+
+    async def unfinished(self) -> list[Erasure]:
+        return [
+            Erasure(id, tenant, entity and entity.decode(), stage)
+            for id, tenant, entity, stage in await self._fetch(SQL["unfinished"])
+        ]
+
+    async def cases(self, subject: str) -> list[CaseRow]:
+        """Parents before their children."""
+        return [CaseRow(*row) for row in await self._fetch(_about("cases"), subject)]
+
+    async def precedents(self, subject: str) -> dict[str, str]:
+        """Each one's shelf, by its case's id."""
+        return {row[0]: row[1] for row in await self._fetch(_about("precedents"), subject)}
+
+    async def memory_jobs(self, subject: str) -> list[MemoryJob]:
+        return [MemoryJob(*row) for row in await self._fetch(_about("memory_jobs"), subject)]
+
+    async def copies(self, sources: Iterable[str]) -> list[tuple[str, bool]]:
+        """For each recalled copy, the case that has it, and whether a hold keeps it."""
+        return [
+            (row[0], row[1]) for each in sources for row in await self._fetch(SQL["copies"], each)
+        ]
+
+    async def count_trust(self, tenant: str, worker: str) -> int:
+        return int((await self._fetch(SQL["trust"], tenant, worker))[0][0])
+
+    async def blank_precedents(self, tenant: str) -> list[tuple[str, str, str]]:
+        """The case id, domain and case type of each whose copy may still be in memory."""
+        rows = await self._fetch(SQL["blank_precedents"], tenant)
+        return [(row[0], row[1], row[2]) for row in rows]
+
+    async def fence(self) -> None:
+        """Whatever has been read until now can no longer be committed."""
+        await self._write(NEXT_EPOCH)
+
+    async def unlearn(self, erasure: Erasure, subject: str, worker: str) -> None:
+        """End the stage `log`: remove precedents, their copies, and the trust record."""
+        assert erasure.entity
+        precedents = await self.precedents(subject)
+        await self._write(
+            NEXT_EPOCH,
+            *((SQL["blank_precedent"], (case_id,)) for case_id in precedents),
+            *((SQL["next_generation"], (shelf,)) for shelf in sorted(set(precedents.values()))),
+            *_dropping_copies(subject, precedents),
+            (SQL["drop_trust"], (erasure.tenant, worker)),
+            (SQL["advance"], (erasure.id, "memory", erasure.entity.encode())),
+        )
+
+    async def unlink(self, erasure: Erasure, subject: str, precedents: Iterable[str]) -> None:
+        """End the stage `memory`: remove the copies made since, and what ties cases to the entity.
+
+        A descendant under a hold takes over the subjects, so that it can be erased once released.
+        """
+        precedents = list(precedents)
+        tombstones = [case.id for case in await self.cases(subject) if case.erased]
+        await self._write(
+            NEXT_EPOCH,
+            *_dropping_copies(subject, precedents),
+            *((SQL["drop_precedent"], (case_id,)) for case_id in precedents),
+            *((SQL["bequeath"], (case_id,)) for case_id in tombstones),
+            *((SQL["drop_subjects"], (case_id,)) for case_id in tombstones),
+            (SQL["drop_subject"], (subject,)),
+            (SQL["advance"], (erasure.id, "scrub", None)),
+        )
+
+
+def _about(name: str) -> str:
+    return SQL[name].format(about=directory.SQL["about"])
+
+
+def _dropping_copies(subject: str, precedents: Iterable[str]) -> list[Statement]:
+    return [
+        *((SQL["retag_copies"], (case_id, subject)) for case_id in precedents),
+        (SQL["drop_suggestions"], (subject,)),
+        (SQL["drop_copies"], (subject,)),
+    ]
