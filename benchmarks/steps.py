@@ -22,7 +22,7 @@ def noise(length):
     return base64.b64encode(_chance.randbytes(length)).decode()[:length]
 
 
-_TEXT, _NOTE = noise(980), noise(165)
+_TEXT, NOTE = noise(980), noise(165)
 
 
 def request(number):
@@ -35,23 +35,23 @@ def context():
 
 async def intake(request):
     calls["intake"] += 1
-    return {"number": request["number"], "depth": 1, "note": _NOTE}
+    return {"number": request["number"], "depth": 1, "note": NOTE}
 
 
 async def review(intake):
     calls["review"] += 1
-    return {"number": intake["number"], "depth": intake["depth"] + 1, "note": _NOTE}
+    return {"number": intake["number"], "depth": intake["depth"] + 1, "note": NOTE}
 
 
 async def decide(reviews):
     calls["decide"] += 1
     [number] = {each["number"] for each in reviews}
-    return {"number": number, "depth": sum(each["depth"] for each in reviews) + 1, "note": _NOTE}
+    return {"number": number, "depth": sum(each["depth"] for each in reviews) + 1, "note": NOTE}
 
 
 def right_decision(number):
     """Only a case in which each step saw the results before it comes to this."""
-    return {"number": number, "depth": 2 * len(REVIEWS) + 1, "note": _NOTE}
+    return {"number": number, "depth": 2 * len(REVIEWS) + 1, "note": NOTE}
 
 
 def increment(count):

@@ -44,6 +44,15 @@ async def on_sqlite(module, path, sizes):
     return figures
 
 
+async def throughput_on_sqlite(module, path, sizes):
+    """Cases a second, for a workload that is measured by nothing else."""
+    async with import_module(module).open_system(path) as system:
+        await latency(system, _WARM_UP)
+        rate = await throughput(system, sizes.seconds, sizes.in_flight)
+        check_durability(path)
+    return rate
+
+
 async def measure(system, sizes, stored_bytes):
     """`stored_bytes()` gives the database's size. Loop is charged with what it adds to that."""
     await latency(system, _WARM_UP)

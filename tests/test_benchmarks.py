@@ -6,7 +6,16 @@ from dataclasses import astuple
 
 import pytest
 
-from benchmarks import engine, long_case, precedents, steps, trial, waiting_cases, workloads
+from benchmarks import (
+    engine,
+    long_case,
+    precedents,
+    steps,
+    trial,
+    waiting_cases,
+    workload_r,
+    workloads,
+)
 from benchmarks.measuring import WrongResult, in_own_process
 
 TINY = trial.Sizes(seconds=0, in_flight=4, cases=2, steps=5)
@@ -16,6 +25,11 @@ async def test_w_and_loop_give_the_right_results(db):
     async with workloads.open_system(db) as system:
         assert await system.w(steps.request(7)) == steps.right_decision(7)
         assert await system.loop(steps.context(), 5) == 5
+
+
+async def test_r_gives_the_right_result_and_remembers_it(db):
+    async with workload_r.open_system(db) as system:
+        assert await system.w(steps.request(7)) == steps.right_decision(7)
 
 
 @pytest.mark.parametrize("name", ["casehub", "bare-log"])
@@ -50,13 +64,14 @@ def test_each_ratio_is_to_the_best_peer_on_that_measure(capsys):
         "quick": [trial.Figures(50, 8, 2, 900)],
         "lean": [trial.Figures(25, 16, 4, 100)],
     }
-    engine.print_ratios(turns, ["quick", "lean"])
+    engine.print_ratios(turns, ["quick", "lean"], [350])
     rows = [line.split()[-5:] for line in capsys.readouterr().out.strip().splitlines()[1:]]
     assert [(peer, ratio, verdict) for peer, ratio, _, _, verdict in rows] == [
         ("quick", "20.00×", "met"),
         ("quick", "0.25×", "met"),
         ("quick", "0.50×", "MISSED"),
         ("lean", "3.00×", "MISSED"),
+        ("quick", "7.00×", "met"),
     ]
 
 

@@ -2,10 +2,10 @@
 
 import asyncio
 import functools
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
-from concurrent.futures import wait
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
 
+from casehub import bridge
 from casehub.errors import CasehubError, MemoryUnavailable
 from casehub.identity import Principal
 from casehub.memory.backend import Capability
@@ -84,36 +84,16 @@ class BlockingMemoryStore:
         return BlockingMemoryStore(locate)
 
 
-def run_on(
-    loop: asyncio.AbstractEventLoop | None, start: Callable[[], Coroutine[Any, Any, T]]
-) -> T:
-    """Run a coroutine on another thread's loop, and wait for it while that loop lives."""
-    stopped = MemoryUnavailable("This memory is closed: its event loop is not running.")
-    if loop is None or not loop.is_running():
-        raise stopped
-    if loop is _running_loop():
-        raise CasehubError(
+def run_on(loop: asyncio.AbstractEventLoop | None, start: Callable[[], Awaitable[T]]) -> T:
+    return bridge.run_on(
+        loop,
+        start,
+        stopped=MemoryUnavailable("This memory is closed: its event loop is not running."),
+        would_deadlock=CasehubError(
             "A blocking memory call on the thread of its own event loop would deadlock. "
             "Await the store itself here, or make the call from another thread."
-        )
-    future = asyncio.run_coroutine_threadsafe(start(), loop)
-    try:
-        # A loop that stops tells nobody.
-        while loop.is_running() and not future.done():
-            wait([future], timeout=0.5)
-        if future.cancelled() or not future.done():
-            raise stopped
-        return future.result()
-    finally:
-        if not loop.is_closed():
-            future.cancel()
-
-
-def _running_loop() -> asyncio.AbstractEventLoop | None:
-    try:
-        return asyncio.get_running_loop()
-    except RuntimeError:
-        return None
+        ),
+    )
 
 
 async def _page(memories: AsyncIterator[Memory]) -> list[Memory]:

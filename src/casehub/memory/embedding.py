@@ -8,9 +8,9 @@ from array import array
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol, runtime_checkable
 
+from casehub import threads
 from casehub.errors import CasehubError, InvalidInput, MemoryUnavailable
 from casehub.extras import require
-from casehub.memory import threads
 from casehub.memory.backend import Answer
 from casehub.memory.guard import deadline_paused
 from casehub.values import digest

@@ -10,8 +10,8 @@ from contextvars import ContextVar
 from datetime import datetime
 from typing import Any, TypeVar
 
+from casehub import threads
 from casehub.errors import CasehubError, MemoryUnavailable
-from casehub.memory import threads
 from casehub.memory.backend import Capability, MemoryBackend, NewMemory, Selection
 from casehub.memory.records import Memory, MemoryQuery
 

@@ -8,8 +8,8 @@ from falkordb.asyncio import FalkorDB  # type: ignore[import-untyped]
 from graphiti_core import Graphiti
 from graphiti_core.driver.falkordb_driver import FalkorDriver
 
+from casehub import threads
 from casehub.errors import InvalidInput, MemoryUnavailable
-from casehub.memory import threads
 
 
 class GivenGraphiti:
