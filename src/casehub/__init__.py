@@ -21,9 +21,10 @@ if TYPE_CHECKING:
     from casehub.hub.case import Case
     from casehub.hub.hub import Hub
     from casehub.hub.open import open_hub
+    from casehub.hub.work_context import WorkContext
     from casehub.identity import LOCAL, Principal
     from casehub.jobs.observer import Observer, observer
-    from casehub.jobs.worker import Decline, WorkContext, Worker, worker
+    from casehub.jobs.worker import Decline, Worker, worker
     from casehub.learning import CbrCaseEntry, TrustScore
     from casehub.limits import Limits
     from casehub.queries.events import (
@@ -56,7 +57,8 @@ else:
             "casehub.jobs.observer": ("Observer observer"),
             "casehub.hub.open": ("open_hub"),
             "casehub.queries.views": ("CaseView Migration Pruning Receipt RosterEntry Task"),
-            "casehub.jobs.worker": ("Decline WorkContext Worker worker"),
+            "casehub.jobs.worker": ("Decline Worker worker"),
+            "casehub.hub.work_context": ("WorkContext"),
         },
     )
 

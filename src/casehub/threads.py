@@ -22,9 +22,13 @@ _IDLE_SECONDS = 10.0
 async def call(function: Callable[..., T | Awaitable[T]], *arguments: object) -> T:
     """Call a user's function, plain or async, without blocking the event loop."""
     if inspect.iscoroutinefunction(function):
-        answer: T | Awaitable[T] = function(*arguments)
-    else:
-        answer = await in_thread(function, *arguments)
+        answer: T = await function(*arguments)
+        return answer
+    return await call_plain(function, *arguments)
+
+
+async def call_plain(function: Callable[..., T | Awaitable[T]], *arguments: object) -> T:
+    answer = await in_thread(function, *arguments)
     # A plain function that wraps an async one hands back its coroutine.
     return await answer if inspect.isawaitable(answer) else answer
 

@@ -4,32 +4,35 @@ import asyncio
 
 
 class Wakeup:
-    __slots__ = ("_sleepers", "rings")
+    """Read `count`, look around, then `wait` with that count: nothing in between is missed."""
+
+    __slots__ = ("_sleepers", "count")
 
     def __init__(self) -> None:
-        self._sleepers: list[asyncio.Future[None]] = []
-        self.rings = 0
+        self._sleepers: dict[asyncio.Future[None], None] = {}
+        self.count = 0
 
-    def ring(self) -> None:
-        self.rings += 1
-        while self._sleepers:
-            _wake(self._sleepers.pop())
+    def set_off(self) -> None:
+        self.count += 1
+        if self._sleepers:
+            sleepers, self._sleepers = self._sleepers, {}
+            for sleeper in sleepers:
+                _wake(sleeper)
 
-    async def wait(self, heard: int, at_most: float) -> None:
-        """Return when it has rung more than `heard` times, or after `at_most` seconds."""
-        if self.rings > heard:
+    async def wait(self, count: int, at_most: float) -> None:
+        """Return once it has gone off more than `count` times, or after `at_most` seconds."""
+        if self.count > count:
             await asyncio.sleep(0)
             return
         loop = asyncio.get_running_loop()
         sleeper = loop.create_future()
-        self._sleepers.append(sleeper)
+        self._sleepers[sleeper] = None
         timer = loop.call_later(at_most, _wake, sleeper)
         try:
             await sleeper
         finally:
             timer.cancel()
-            if sleeper in self._sleepers:
-                self._sleepers.remove(sleeper)
+            self._sleepers.pop(sleeper, None)
 
 
 def _wake(sleeper: "asyncio.Future[None]") -> None:

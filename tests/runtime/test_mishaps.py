@@ -87,7 +87,7 @@ async def test_observing_a_fan_out_replays_its_log_about_once(monkeypatch):
 async def test_a_quiet_tenants_subscriber_moves_past_other_tenants_commits(db, monkeypatch):
     async with open_hub(db, definitions=[case_with()]) as hub:
         quiet = hub.acting_as(Principal("svc", tenant="quiet", roles={"operator"}))
-        database, moved_on = hub._engine.storage.feed, asyncio.Event()
+        database, moved_on = hub._services.storage.feed, asyncio.Event()
         changes = database.changes
 
         async def watched(tenant, after, limit):

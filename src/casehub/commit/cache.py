@@ -2,18 +2,18 @@
 
 import asyncio
 from collections import OrderedDict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
+from casehub.case.model.facts import Entry
 from casehub.case.model.reader import Reader
 from casehub.case.model.state import State
 from casehub.case.rules.draft import Memo
+from casehub.commit.requests import Request
 from casehub.storage.tables.log import PastContext, Stored
 from casehub.wakeup import Wakeup
-
-if TYPE_CHECKING:
-    from casehub.commit.committer import Request
 
 Watcher: TypeAlias = Callable[[State | None], None]
 """Hears of each new state, or with None that another process may have changed the case."""
@@ -28,20 +28,40 @@ class OpenCase:
     id: str
     stored: Stored | None = None
     """Never ahead of the disk. It may be behind."""
-    memo: Memo | None = None
-    requests: list["Request"] = field(default_factory=list)
-    deciding: "asyncio.Task[None] | None" = None
+    just_committed: Sequence[Entry] = ()
+    """The events that led to `stored`, if this process wrote them and has heard nothing since."""
     watchers: list[Watcher] = field(default_factory=list)
-    announced: Collection[str] = ()
-    """Jobs that its last commit added. `stored` is new enough to run them."""
     users: int = 0
+    workers: int = 0
+    """How many of this process's workers are at it."""
+
+    requests: list[Request] = field(default_factory=list)
+    deciding: bool = False
     committing: bool = False
     landed: Wakeup | None = None
-    """Rings when the commit that is under way has been answered."""
+    """Set off when the commit that is under way has been answered."""
     loading: asyncio.Lock | None = None
+
+    memo: Memo | None = None
     reader: Reader = field(default_factory=Reader)
     past: dict[int, PastContext] = field(default_factory=dict)
     """What has been replayed of late, by `seq`."""
+
+    def update(
+        self, stored: Stored | None, memo: Memo | None = None, events: Sequence[Entry] = ()
+    ) -> None:
+        """Take a newer state, or with None forget it. `events` are this process's own."""
+        was, self.stored, self.memo, self.just_committed = self.stored, stored, memo, events
+        if was and (stored is None or stored.erased or stored.epoch != was.epoch):
+            self.reader, self.past = Reader(), {}
+        for watcher in tuple(self.watchers):
+            watcher(stored.state if stored else None)
+
+    def invalidate(self) -> None:
+        """Another process may have changed it."""
+        self.just_committed = ()
+        for watcher in tuple(self.watchers):
+            watcher(None)
 
 
 class Cache:
@@ -49,8 +69,6 @@ class Cache:
         self._cases: dict[tuple[str, str], OpenCase] = {}
         self._idle: OrderedDict[OpenCase, int] = OrderedDict()
         self._idle_bytes = 0
-        self.on_change: Callable[[OpenCase, State | None], None] = lambda case, state: None
-        """A watcher of every case."""
 
     def hold(self, tenant: str, case_id: str) -> OpenCase:
         """The case stays in memory until it is released."""
@@ -75,30 +93,26 @@ class Cache:
         ):
             self._evict()
 
-    def replace(self, case: OpenCase, stored: Stored | None, memo: Memo | None = None) -> None:
-        was, case.stored, case.memo = case.stored, stored, memo
-        if was and (stored is None or stored.erased or stored.epoch != was.epoch):
-            case.reader, case.past = Reader(), {}
-        self._tell(case, stored.state if stored else None)
+    @contextmanager
+    def watching(self, tenant: str, case_id: str, watcher: Watcher) -> Iterator[OpenCase]:
+        case = self.hold(tenant, case_id)
+        case.watchers.append(watcher)
+        try:
+            yield case
+        finally:
+            case.watchers.remove(watcher)
+            self.release(case)
 
-    def doubt(self, case_ids: Collection[str] | None) -> None:
+    def invalidate(self, case_ids: Collection[str] | None) -> None:
         """Another process has changed these cases, or with None perhaps any."""
-        for case in list(self._cases.values()):
-            if case_ids is None or case.id in case_ids:
-                self._tell(case, None)
+        if case_ids is None or case_ids:
+            for case in list(self._cases.values()):
+                if case_ids is None or case.id in case_ids:
+                    case.invalidate()
 
     def forget_idle(self) -> None:
         while self._idle:
             self._evict()
-
-    def deciding(self) -> list["asyncio.Task[None]"]:
-        return [case.deciding for case in self._cases.values() if case.deciding]
-
-    def _tell(self, case: OpenCase, state: State | None) -> None:
-        case.announced = ()
-        self.on_change(case, state)
-        for watcher in tuple(case.watchers):
-            watcher(state)
 
     def _evict(self) -> None:
         case, weight = self._idle.popitem(last=False)

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TypeAlias
 
+from casehub.errors import CasehubError
 from casehub.identity import Principal
 from casehub.limits import Limits
-from casehub.memory import MemoryBackend, MemoryStore, store
+from casehub.memory import MemoryBackend, MemoryInput, MemoryStore, NewMemory, store
 from casehub.memory.opening import unconnected
 from casehub.storage.tables.roster import Member
 
@@ -23,6 +25,8 @@ class HubMemory:
             if isinstance(choice, MemoryStore)
             else unconnected(database if choice is None else choice, limits=limits)
         )
+        self.of_tenant = lru_cache(maxsize=256)(lambda tenant: self.as_seen_by(_engine_in(tenant)))
+        """The store as the engine itself uses it."""
         self._chosen = choice is not None
         elsewhere = self._chosen and not store.lives_in(self._store, database)
         self._in_database = unconnected(database, limits=limits) if elsewhere else None
@@ -41,8 +45,13 @@ class HubMemory:
     def as_seen_by(self, principal: Principal) -> MemoryStore:
         return store.seen_by(principal, self._store)
 
-    def of_tenant(self, tenant: str) -> MemoryStore:
-        return self.as_seen_by(_engine_in(tenant))
+    def admit(self, memory: MemoryInput) -> NewMemory:
+        return store.admit_one(self.of_tenant(memory.tenant_id), memory)
+
+    async def write(
+        self, tenant: str, memories: Sequence[NewMemory]
+    ) -> Sequence[str | CasehubError]:
+        return await store.write_past_outbox(self.of_tenant(tenant), memories)
 
     def left_in_database(self, tenant: str, roster: Sequence[Member]) -> MemoryStore | None:
         """The store in the hub's own database, where that is not the one meant."""

@@ -5,8 +5,8 @@ import time
 from collections.abc import Sequence
 
 from casehub.case.rules.routing import Candidate, Routes
-from casehub.storage.storage import Storage
-from casehub.storage.tables.roster import Member
+from casehub.storage.port import JobQueue
+from casehub.storage.tables.roster import Member, Members
 
 _PRESENCE_SECONDS = 0.25
 
@@ -14,8 +14,9 @@ _PRESENCE_SECONDS = 0.25
 class Roster:
     """Its members are exact, since a commit names its epoch. Their presence is recent."""
 
-    def __init__(self, storage: Storage, own: Sequence[Member]) -> None:
-        self._storage = storage
+    def __init__(self, table: Members, queue: JobQueue, own: Sequence[Member]) -> None:
+        self._table = table
+        self._queue = queue
         self._own = {member.address: rank for rank, member in enumerate(own)}
         self._fresh_until = 0.0
         self._reading = asyncio.Lock()
@@ -38,11 +39,11 @@ class Roster:
                 self._good_reading = self._readings
 
     async def _read(self) -> None:
-        epoch, members = await self._storage.members.read()
+        epoch, members = await self._table.read()
         # This process's own order holds among its own workers, and they come first.
         members.sort(key=lambda member: self._own.get(member.address, len(self._own)))
         others = [member.address for member in members if member.address not in self._own]
-        present = {*self._own, *(await self._storage.queue.present(others) if others else ())}
+        present = {*self._own, *(await self._queue.present(others) if others else ())}
         routes: dict[str, list[Candidate]] = {}
         observers: dict[str, list[str]] = {}
         for member in members:

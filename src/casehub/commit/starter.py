@@ -6,10 +6,12 @@ from msgspec.structs import replace
 
 from casehub.case.model import commands
 from casehub.case.model.ids import ID_LENGTH
-from casehub.commit.committer import Executor, NewCase, StartAgain
+from casehub.commit.committer import Committer
+from casehub.commit.recall import Recaller
+from casehub.commit.requests import NewCase, StartAgain
+from casehub.commit.roster import Roster
 from casehub.definition import Definition
 from casehub.errors import Conflict
-from casehub.jobs.memory_writer import Recollection
 from casehub.storage.port import CaseHeader
 from casehub.storage.tables.directory import Directory
 from casehub.storage.tables.log import Recall
@@ -22,11 +24,12 @@ def start_key(tenant: str, namespace: str, name: str, key: str) -> str:
 
 class Starter:
     def __init__(
-        self, executor: Executor, directory: Directory, recollection: Recollection
+        self, committer: Committer, directory: Directory, recaller: Recaller, roster: Roster
     ) -> None:
-        self._executor = executor
+        self._committer = committer
+        self._roster = roster
         self._directory = directory
-        self._recollection = recollection
+        self._recaller = recaller
 
     async def start(
         self, tenant: str, definition: Definition, start: commands.Start, key: str | None
@@ -46,9 +49,9 @@ class Starter:
                     )
                 return case_id
             case_id = secrets.token_hex(ID_LENGTH // 2)
-            newborn, command = await self.prepare(tenant, case_id, definition, start, keyed)
+            new_case, command = await self.prepare(tenant, case_id, definition, start, keyed)
             try:
-                await self._executor.submit(tenant, case_id, command, newborn=newborn)
+                await self._committer.submit(tenant, case_id, command, new_case=new_case)
             except StartAgain:
                 continue
             return case_id
@@ -65,8 +68,8 @@ class Starter:
         """Recall runs here, once, before the first decision. `epoch` is a parent's."""
         recalls: list[Recall] = []
         if definition.recall or definition.cbr:
-            epoch = epoch or self._executor.epoch
-            status, recalls = await self._recollection.recall(tenant, case_id, definition, start)
+            epoch = epoch or self._roster.epoch
+            status, recalls = await self._recaller.recall(tenant, case_id, definition, start)
             start = replace(start, memory_status=status)
         hashed, used_with = keyed or (None, None)
         parent = start.parent.case_id if start.parent else None

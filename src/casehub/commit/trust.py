@@ -1,20 +1,13 @@
-"""Trust at run time: the numbers that routing is handed, and revisions that correct them."""
-
-from typing import TYPE_CHECKING
+"""Trust at run time: the numbers that routing is handed."""
 
 from msgspec.structs import replace
 
-from casehub.case.model import facts
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import worker_address
 from casehub.case.rules.routing import Routes
-from casehub.definition import Capability, Definition
+from casehub.definition import Definition
 from casehub.learning.trust import TrustScore, score
-from casehub.storage.tables.log import Stored
 from casehub.storage.tables.trust import TrustTotals
-
-if TYPE_CHECKING:
-    from casehub.commit.committer import Executor
 
 
 async def scores(totals: TrustTotals, tenant: str, now: Instant) -> list[TrustScore]:
@@ -38,18 +31,3 @@ async def with_trust(
             candidates.append(replace(candidate, running=running))
         judged[name] = candidates
     return judged
-
-
-async def completions(executor: "Executor", stored: Stored) -> tuple[tuple[str, str, Instant], ...]:
-    """The worker, capability and time of each result that a worker gave in a case."""
-    found, definition = [], None
-    for entry in await executor.log.entries(stored, 0, stored.state.seq):
-        fact = entry.fact
-        if isinstance(fact, facts.CaseStarted | facts.CaseMigrated):
-            definition = await executor.definitions.get(fact.definition)
-        elif isinstance(fact, facts.PlanItemCompleted) and fact.via == "worker":
-            assert definition
-            action = definition.bindings[entry.binding or ""].action
-            assert isinstance(action, Capability)
-            found.append((fact.actor, action.name, entry.at))
-    return tuple(found)

@@ -3,43 +3,32 @@
 import asyncio
 from collections.abc import Coroutine, Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from casehub.case.explain.explanation import Explanation
 from casehub.case.model import commands
 from casehub.case.model.commands import Command
-from casehub.case.model.ids import ID_LENGTH
+from casehub.case.rules.draft import Draft
 from casehub.case.rules.migration import evidence_seqs
-from casehub.commit.committer import Erased
-from casehub.definition import split_path
-from casehub.hub.arguments import (
-    check_count,
-    check_id,
-    check_limit,
-    check_text,
-    command_key,
-    on_hub_loop,
-    the_one,
-)
+from casehub.commit.requests import Erased
+from casehub.definition import Definition, split_path
+from casehub.hub.arguments import check_count, check_limit, check_text, command_key
 from casehub.hub.catalog import DefinitionSource, loaded
+from casehub.hub.services import Services, on_hub_loop
 from casehub.identity import ADMIN, OPERATOR, Principal
-from casehub.jobs.worker import Seconds, seconds
-from casehub.queries import waiter
-from casehub.queries.cases import migration_of, view_of
+from casehub.jobs.options import Seconds, seconds
+from casehub.queries.cases import migration_of
 from casehub.queries.events import Event
 from casehub.queries.views import CaseView, Migration
 from casehub.storage.tables.log import Stored
 from casehub.values import admit
 
-if TYPE_CHECKING:
-    from casehub.case.explain.explanation import Explanation
-    from casehub.hub.engine import Engine
-
 
 class Case:
     """`Hub.start`, `Hub.find` and `Hub.case` give one. It holds no data of its own."""
 
-    def __init__(self, engine: "Engine", principal: Principal, id: str) -> None:
-        self._engine = engine
+    def __init__(self, services: Services, principal: Principal, id: str) -> None:
+        self._services = services
         self._principal = principal
         self._id = id
 
@@ -53,35 +42,39 @@ class Case:
 
     @on_hub_loop
     async def view(self) -> CaseView:
-        return await view_of(self._engine, await self._read())
+        return await self._services.cases.view(await self._read())
+
+    @on_hub_loop
+    async def definition(self) -> Definition | None:
+        """The one that it runs under, which this hub may not have been given. None once erased."""
+        stored, definitions = await self._read(), self._services.storage.definitions
+        return None if stored.erased else await definitions.get(stored.state.definition)
 
     @on_hub_loop
     async def wait(self, *, timeout: Seconds | None = None) -> CaseView:
         """Until the case is final or faulted. Raises `TimeoutError` after `timeout` seconds."""
-        engine, case_id = self._engine, await self._whole_id()
-        over = waiter.until_over(engine, self._principal.tenant, case_id)
-        return await view_of(engine, await _within(timeout, over))
+        services, case_id = self._services, await self._whole_id()
+        over = services.waiter.until_over(self._principal.tenant, case_id)
+        return await services.cases.view(await _within(timeout, over))
 
     @on_hub_loop
     async def settle(self, *, timeout: Seconds | None = None) -> CaseView:
         """Until no job that a live process can run, in this case or under it, is running, due or
         awaiting a retry. Raises `TimeoutError` after `timeout` seconds."""
-        engine, case_id = self._engine, await self._whole_id()
-        settled = waiter.until_settled(engine, self._principal.tenant, case_id)
-        return await view_of(engine, await _within(timeout, settled))
+        services, case_id = self._services, await self._whole_id()
+        settled = services.waiter.until_settled(self._principal.tenant, case_id)
+        return await services.cases.view(await _within(timeout, settled))
 
     @on_hub_loop
-    async def explain(self) -> "Explanation":
+    async def explain(self) -> Explanation:
         """Why the case is where it is: data that also prints well."""
-        from casehub.queries.explain import explain
-
-        return await explain(self._engine, await self._read())
+        return await self._services.explainer.explain(await self._read())
 
     @on_hub_loop
     async def events(self, *, limit: int | None = None, after: int | None = None) -> list[Event]:
         """The log, oldest first, beginning after the event whose `seq` is `after`."""
         after, limit = check_count(after or 0, "after", 0), check_limit(limit)
-        return await self._engine.history.events(await self._read(), after, limit)
+        return await self._services.history.events(await self._read(), after, limit)
 
     @on_hub_loop
     async def signal(
@@ -89,10 +82,10 @@ class Case:
     ) -> None:
         """Write `value` at a dotted path or a list of keys. A repeat of `key` changes nothing."""
         stored = await self._steerable(OPERATOR, "signal a case")
-        engine = self._engine
-        definition = await engine.executor.definitions.get(stored.state.definition)
+        limits = self._services.limits
+        definition = await self._services.storage.definitions.get(stored.state.definition)
         steps = split_path(path, definition.panels)
-        value, size = admit(value, "The signal's value", engine.limits, depth=len(steps) - 1)
+        value, size = admit(value, "The signal's value", limits, depth=len(steps) - 1)
         signal = commands.Signal(self._principal, steps, value, size + sum(map(len, steps)))
         await self._submit(signal, command_key(key, steps, value))
 
@@ -116,9 +109,10 @@ class Case:
     @on_hub_loop
     async def retry(self) -> None:
         """Go on from a fault, and give parked observers and memory writes fresh attempts."""
-        stored, engine = await self._steerable(OPERATOR, "retry a case"), self._engine
-        if any(job.failures for job in await engine.backlog.of_case(self._id)):
-            await engine.backlog.revive(self._id, engine.now())
+        stored = await self._steerable(OPERATOR, "retry a case")
+        backlog = self._services.storage.backlog
+        if any(job.failures for job in await backlog.of_case(self._id)):
+            await backlog.revive(self._id, self._services.now())
             if stored.state.ended:
                 return
         await self._submit(commands.Retry(self._principal.id))
@@ -126,23 +120,26 @@ class Case:
     @on_hub_loop
     async def migrate(self, definition: DefinitionSource, *, dry_run: bool = False) -> Migration:
         """Move the case to another definition. A dry run only says what that would do."""
-        stored, engine = await self._steerable(ADMIN, "migrate a case"), self._engine
-        executor, target = engine.executor, loaded(definition, engine.limits)
-        pins = engine.catalog.with_first(target).pins(target, stored.state.pins)
-        past = await executor.log.past_contexts(stored, evidence_seqs(stored.state))
-        contexts = {seq: glimpse.after for seq, glimpse in past.items()}
+        stored, services = await self._steerable(ADMIN, "migrate a case"), self._services
+        storage, catalog = services.storage, services.catalog
+        target = loaded(definition, services.limits)
+        pins = catalog.with_first(target).pins(target, stored.state.pins)
+        past = await storage.log.past_contexts(stored, evidence_seqs(stored.state))
+        contexts = {seq: context.after for seq, context in past.items()}
         command = commands.Migrate(self._principal.id, target, pins, contexts)
-        draft = await executor.rehearse(stored, command)
+        draft = await services.committer.rehearse(stored, command)
         if not dry_run:
-            await executor.definitions.pin([*engine.catalog.definitions, target])
-            draft = await executor.submit(self._principal.tenant, self._id, command) or draft
+            await storage.definitions.pin([*catalog.definitions, target])
+            draft = await self._submit(command) or draft
         return migration_of(draft, dry_run=dry_run)
 
     @on_hub_loop
     async def hold(self, reason: str) -> None:
         """Keep the case and its sub-cases from erasure and pruning until `release`."""
         await self._steerable(ADMIN, "hold a case")
-        reason, _ = admit(check_text(reason, "A hold's reason"), "The reason", self._engine.limits)
+        reason, _ = admit(
+            check_text(reason, "A hold's reason"), "The reason", self._services.limits
+        )
         await self._submit(commands.Hold(self._principal.id, reason))
 
     @on_hub_loop
@@ -151,13 +148,11 @@ class Case:
         await self._submit(commands.Hold(self._principal.id, None))
 
     async def _whole_id(self) -> str:
-        if len(check_id(self._id, "case")) < ID_LENGTH:
-            matches = await self._engine.directory.with_prefix(self._principal.tenant, self._id)
-            self._id = the_one(matches, self._id, "case")
+        self._id = await self._services.cases.whole_id(self._principal.tenant, self._id)
         return self._id
 
     async def _read(self) -> Stored:
-        return await self._engine.executor.read(self._principal.tenant, await self._whole_id())
+        return await self._services.loader.read(self._principal.tenant, await self._whole_id())
 
     async def _steerable(self, role: str, action: str) -> Stored:
         """In this order, since another tenant's case does not exist, whatever the caller's role."""
@@ -167,8 +162,9 @@ class Case:
             raise Erased(f"Case {self._id} has been erased.")
         return stored
 
-    async def _submit(self, command: Command, key: tuple[str, str] | None = None) -> None:
-        await self._engine.executor.submit(self._principal.tenant, self._id, command, key=key)
+    async def _submit(self, command: Command, key: tuple[str, str] | None = None) -> Draft | None:
+        committer = self._services.committer
+        return await committer.submit(self._principal.tenant, self._id, command, key=key)
 
 
 async def _within(timeout: Seconds | None, wait: Coroutine[Any, Any, Stored]) -> Stored:

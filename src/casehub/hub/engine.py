@@ -1,42 +1,55 @@
-"""The parts of one open hub, put together. Every `Hub` and `Case` of it shares them."""
+"""Puts the parts of one hub together, starts them and stops them.
+
+Each part is given what it uses, and none of them knows the engine.
+"""
 
 import asyncio
-import logging
-from collections.abc import Awaitable, Callable, Collection
-from typing import TYPE_CHECKING
+from collections.abc import Collection
+from contextlib import AsyncExitStack
 
-from casehub.case.model.jobs import ENGINE, MEMORY
+from casehub.case.model.jobs import ENGINE, MEMORY, Job, Kind
 from casehub.commit import telemetry
-from casehub.commit.committer import Executor
-from casehub.commit.memory import HubMemory, MemoryChoice
+from casehub.commit.cache import Cache
+from casehub.commit.committer import Committer
+from casehub.commit.loader import Loader
+from casehub.commit.memory import HubMemory
+from casehub.commit.recall import Recaller
 from casehub.commit.roster import Roster
 from casehub.commit.starter import Starter
 from casehub.hub.catalog import Catalog
+from casehub.hub.chores import Chores
 from casehub.hub.clock import Clock, SteppedClock, reading_of
+from casehub.hub.clock_follower import ClockFollower
+from casehub.hub.hub import Hub
+from casehub.hub.services import Services
 from casehub.hub.staff import Staff
-from casehub.identity import OPERATOR, Principal
+from casehub.hub.work_context import WorkContext
+from casehub.identity import LOCAL, OPERATOR, Principal
 from casehub.jobs.adoption import Adoption
-from casehub.jobs.dispatcher import Dispatch
+from casehub.jobs.calls import WorkCall
+from casehub.jobs.dispatcher import Dispatcher, Handler
 from casehub.jobs.eraser import Eraser
-from casehub.jobs.memory_writer import Recollection
+from casehub.jobs.memory_writer import MemoryWriter
+from casehub.jobs.observer_runner import ObserverRunner
+from casehub.jobs.subcases import SubCaseRunner
 from casehub.jobs.worker_runner import WorkerRunner
 from casehub.learning.library import Library
 from casehub.limits import Limits
 from casehub.memory.store import Outbox
+from casehub.queries.cases import CaseQueries
+from casehub.queries.explainer import Explainer
 from casehub.queries.history import History
-from casehub.queries.waiter import Follower
+from casehub.queries.subscriptions import Subscriptions
+from casehub.queries.tasks import TaskQueries
+from casehub.queries.waiter import Waiter
 from casehub.storage.storage import Storage
-
-if TYPE_CHECKING:
-    from casehub.hub.hub import Hub
-
-logger = logging.getLogger("casehub")
+from casehub.wakeup import Wakeup
 
 _ENGINE_CONCURRENCY = 200
-_ERRAND_CONCURRENCY = 32
-_SWEEP_SECONDS = 1.0
-_ERASURE_SECONDS = 1.0
-_LONGEST_PAUSE = 30.0
+_OUTBOX_CONCURRENCY = 32
+_CHORE_SECONDS = 1.0
+_WORKER_KINDS = "worker", "reviewer"
+"""`erase_subject` promises that these prefixes of an entity name a worker."""
 
 
 class Engine:
@@ -45,104 +58,152 @@ class Engine:
         storage: Storage,
         catalog: Catalog,
         staff: Staff,
-        memory: MemoryChoice,
+        memory: HubMemory,
         clock: Clock | None,
         limits: Limits,
     ) -> None:
-        self.storage = storage
-        self.catalog = catalog
-        self.limits = limits
-        self.loop = asyncio.get_running_loop()
-        self.now = reading_of(clock)
-        self.stepped = isinstance(clock, SteppedClock)
-        self.memory = HubMemory(memory, storage.address, limits)
-        self.directory = storage.directory
-        self.inbox = storage.inbox
-        self.backlog = storage.backlog
-        self.roster = Roster(storage, staff.members)
-        self.executor = Executor(storage, self.roster, self.now, limits)
-        self.history = History(self.executor)
-        self.library = Library(storage.precedents)
-        self.recollection = Recollection(self.executor, self.library, self.memory, self.roster)
-        self.starter = Starter(self.executor, self.directory, self.recollection)
-        self.working = WorkerRunner(
-            self.executor, self.roster, staff.workers, self._workers_hub, limits
+        now, definitions = reading_of(clock), storage.definitions
+        self._staff, self._clock = staff, clock
+        self._cache = cache = Cache()
+        self._committed = committed = Wakeup()
+        self._library = library = Library(storage.precedents)
+        roster = Roster(storage.members, storage.queue, staff.members)
+        loader = Loader(cache, storage.log)
+        history = History(cache, storage.log, definitions)
+        committer = Committer(storage, cache, roster, committed, now, limits)
+        self._adoption = adoption = Adoption(committer, roster, storage.backlog, storage.queue)
+        self._memory_writer = MemoryWriter(storage, loader, committer, library, memory)
+        self._services = Services(
+            loop=asyncio.get_running_loop(),
+            now=now,
+            limits=limits,
+            catalog=catalog,
+            storage=storage,
+            memory=memory,
+            roster=roster,
+            starter=Starter(
+                committer, storage.directory, Recaller(library, memory, roster), roster
+            ),
+            committer=committer,
+            eraser=Eraser(
+                storage,
+                loader,
+                committer,
+                roster,
+                memory,
+                worker_kinds=_WORKER_KINDS,
+                drop_caches=self._drop_caches,
+            ),
+            loader=loader,
+            cases=CaseQueries(loader, definitions, storage.directory),
+            tasks=TaskQueries(loader, definitions, storage.inbox),
+            history=history,
+            explainer=Explainer(storage, loader, roster, now),
+            subscriptions=Subscriptions(storage.feed, cache, loader, history, committed),
+            waiter=Waiter(
+                storage,
+                cache,
+                loader,
+                adoption.offer,
+                now,
+                clock_runs=not isinstance(clock, SteppedClock),
+            ),
         )
-        self.adoption = Adoption(self.executor, self.roster, self.backlog, storage.queue)
-        self.forgetting = Eraser(self)
-        self._staff = staff
-        self._clock = clock
-        self._follower: Follower | None = None
-        self._chores: list[asyncio.Task[None]] = []
+        self.hub = Hub(self._services, LOCAL)
+        self._closing = AsyncExitStack()
+        """What `close` does, last first."""
+        self._closing.callback(self._others_committed, None)  # Waiters find the hub closed.
+        self._closing.push_async_callback(storage.close)
+        self._closing.push_async_callback(memory.close)
+        self._closing.push_async_callback(committer.drain)
         storage.feed.watch(self._others_committed)
 
-    def hub_for(self, tenant: str, name: str, outbox: Outbox) -> "Hub":
-        """The hub that a worker or an observer is handed."""
-        from casehub.hub.hub import Hub
+    async def serve(self, drain: float) -> None:
+        """Join the roster, and begin to run jobs, those left by an earlier process included.
 
-        return Hub(self, Principal(name, tenant=tenant, roles={OPERATOR}), outbox)
-
-    def _workers_hub(self, tenant: str, name: str, case_id: str) -> "Hub":
-        return self.hub_for(tenant, name, self.recollection.unless_erased(tenant, case_id))
-
-    async def serve(self) -> None:
-        """Join the roster, and begin to run jobs, those left by an earlier process included."""
-        staff = self._staff
+        Closing then gives the jobs that are running `drain` seconds.
+        """
+        services, storage = self._services, self._services.storage
         telemetry.look_for_sdk()
-        await self.executor.definitions.pin(self.catalog.definitions)
-        await self.storage.members.enrol([*staff.members, *self.memory.members])
-        await self.roster.refresh()
+        await storage.definitions.pin(services.catalog.definitions)
+        await storage.members.enrol([*self._staff.members, *services.memory.members])
+        await services.roster.refresh()
+
+        addresses, workers = self._addresses(), self._worker_runner()
+        self._closing.push_async_callback(workers.stop)
+        self._closing.push_async_callback(storage.queue.stop, drain)
+        await storage.queue.serve(addresses, self._dispatcher(workers).run, services.now)
+        await self._begin_chores()
+        if isinstance(self._clock, SteppedClock):
+            follower = ClockFollower(storage, list(addresses), self._committed, services.now)
+            self._clock.attach(follower)
+            self._closing.callback(self._clock.detach, follower)
+
+    async def close(self) -> None:
+        await self._closing.aclose()
+
+    def _addresses(self) -> dict[str, int]:
+        """Those that this process serves, each with how many of its jobs may run at once."""
+        services, staff = self._services, self._staff
         addresses = {
             ENGINE: _ENGINE_CONCURRENCY,
             **{address: worker.concurrency for address, worker in staff.workers.items()},
-            **dict.fromkeys(staff.observers, _ERRAND_CONCURRENCY),
+            **dict.fromkeys(staff.observers, _OUTBOX_CONCURRENCY),
         }
-        if self.memory.is_primary(self.roster.members):
-            addresses[MEMORY] = _ERRAND_CONCURRENCY
-        await self.storage.queue.serve(addresses, Dispatch(self, staff.observers).run, self.now)
-        if staff.workers:
-            capabilities = {worker.capability for worker in staff.workers.values()}
-            self._repeat(lambda: self.adoption.sweep(capabilities), _SWEEP_SECONDS)
-        # An erasure that a crash cut short is finished before anything can be read.
-        await self.forgetting.resume()
-        self._repeat(self.forgetting.resume, _ERASURE_SECONDS, at_once=False)
-        if isinstance(self._clock, SteppedClock):
-            self._follower = Follower(self, list(addresses))
-            self._clock.attach(self._follower)
+        if services.memory.is_primary(services.roster.members):
+            addresses[MEMORY] = _OUTBOX_CONCURRENCY
+        return addresses
 
-    async def close(self, drain: float) -> None:
-        if self._follower and isinstance(self._clock, SteppedClock):
-            self._clock.detach(self._follower)
-        for chore in self._chores:
-            chore.cancel()
-        try:
-            await asyncio.gather(*self._chores, return_exceptions=True)
-            await self.storage.queue.stop(drain)
-            await self.working.stop()
-            await self.executor.drain()
-            await self.memory.close()
-        finally:
-            await self.storage.close()
-            self._others_committed(None)  # Whoever still waits finds the hub closed.
+    def _worker_runner(self) -> WorkerRunner:
+        services = self._services
+        return WorkerRunner(
+            self._staff.workers,
+            self._cache,
+            services.loader,
+            services.committer,
+            services.storage.definitions,
+            lambda call: WorkContext(call, self._workers_hub, services.limits),
+            services.limits,
+        )
+
+    def _dispatcher(self, workers: WorkerRunner) -> Dispatcher:
+        services, observers = self._services, self._staff.observers
+        storage, loader, committer = services.storage, services.loader, services.committer
+        sub_cases = SubCaseRunner(storage, loader, committer, services.starter)
+        observing = ObserverRunner(observers, loader, services.history, self._observers_hub)
+        outbox: dict[Kind, Handler] = {
+            Kind.START_CHILD: sub_cases.start_child,
+            Kind.CANCEL_CHILD: sub_cases.start_child,
+            Kind.REPORT: sub_cases.report,
+            Kind.OBSERVE: observing.run,
+            Kind.REMEMBER: self._memory_writer.remember,
+            Kind.RETAIN: self._memory_writer.retain,
+        }
+        return Dispatcher(workers.run, outbox, observers, committer, storage.backlog, services.now)
+
+    async def _begin_chores(self) -> None:
+        chores, eraser = Chores(), self._services.eraser
+        self._closing.push_async_callback(chores.stop)
+        if capabilities := {worker.capability for worker in self._staff.workers.values()}:
+            chores.repeat(lambda: self._adoption.sweep(capabilities), _CHORE_SECONDS)
+        # An erasure that a crash cut short is finished before anything can be read.
+        await eraser.resume()
+        chores.repeat(eraser.resume, _CHORE_SECONDS, at_once=False)
+
+    def _workers_hub(self, call: WorkCall) -> Hub:
+        outbox = self._memory_writer.unless_erased(call.tenant, call.case_id)
+        return self._operators_hub(call.worker.name, call.tenant, outbox)
+
+    def _observers_hub(self, job: Job) -> Hub:
+        return self._operators_hub(job.detail, job.tenant, self._memory_writer.outbox(job))
+
+    def _operators_hub(self, name: str, tenant: str, outbox: Outbox) -> Hub:
+        return Hub(self._services, Principal(name, tenant=tenant, roles={OPERATOR}), outbox)
 
     def _others_committed(self, case_ids: Collection[str] | None) -> None:
-        self.executor.cache.doubt(case_ids)
-        self.executor.committed.ring()
+        self._cache.invalidate(case_ids)
+        self._committed.set_off()
 
-    def _repeat(
-        self, chore: Callable[[], Awaitable[object]], seconds: float, *, at_once: bool = True
-    ) -> None:
-        """A chore that gives False is not getting anywhere, and is left for longer each time."""
-
-        async def repeat() -> None:
-            pause = 0 if at_once else seconds
-            while True:
-                await asyncio.sleep(pause)
-                try:
-                    stuck = await chore() is False
-                except Exception as error:
-                    stuck = True
-                    logger.warning("Looking for unfinished work failed: %s", error)
-                pause = min(max(pause * 1.5, seconds), _LONGEST_PAUSE) if stuck else seconds
-
-        self._chores.append(self.loop.create_task(repeat()))
+    def _drop_caches(self) -> None:
+        self._cache.forget_idle()
+        self._library.forget()

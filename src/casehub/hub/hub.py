@@ -1,46 +1,44 @@
-"""`Hub`: the engine, as one principal may use it."""
+"""`Hub`: the services, as one principal may use it."""
 
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing, suppress
-from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from datetime import datetime, timedelta
+from typing import Any
 
 from casehub.case.model import commands
 from casehub.case.model.facts import CaseRevised
-from casehub.case.model.instants import later
+from casehub.case.model.instants import later, moment
 from casehub.case.model.state import Status
-from casehub.commit import trust
+from casehub.case.rules.tasks import TaskClosed
 from casehub.commit.starter import start_key
+from casehub.commit.trust import scores
+from casehub.definition import Definition
 from casehub.errors import InvalidInput, NotFound, PermissionDenied
-from casehub.hub.arguments import (
-    admit_object,
-    check_id,
-    check_limit,
-    check_text,
-    command_key,
-    on_hub_loop,
-)
+from casehub.hub.arguments import admit_object, check_limit, check_text, command_key
 from casehub.hub.case import Case
+from casehub.hub.services import Services, on_hub_loop
 from casehub.identity import ADMIN, LOCAL, OPERATOR, Principal
 from casehub.learning import TrustScore
+from casehub.limits import Limits
 from casehub.memory import MemoryStore
 from casehub.memory.store import Outbox, writing_to
-from casehub.queries import feed, tasks
 from casehub.queries.events import Event
+from casehub.queries.prefixes import check_id
+from casehub.queries.roster import roster_entries
 from casehub.queries.views import CaseView, Pruning, Receipt, RosterEntry, Task
+from casehub.storage.tables.backlog import JobCounts
+from casehub.storage.tables.directory import CaseFilter
+from casehub.storage.tables.tokens import Tokens
 from casehub.values import admit, check_name
-
-if TYPE_CHECKING:
-    from casehub.hub.engine import Engine
 
 
 class Hub:
     """`open_hub` gives one. Another tenant's case does not exist for it."""
 
     def __init__(
-        self, engine: "Engine", principal: Principal, outbox: Outbox | None = None
+        self, services: Services, principal: Principal, outbox: Outbox | None = None
     ) -> None:
-        self._engine = engine
+        self._services = services
         self._principal = principal
         self._outbox = outbox
 
@@ -51,8 +49,36 @@ class Hub:
     @property
     def memory(self) -> MemoryStore:
         """In an observer, what is stored here leaves through the outbox of the event's case."""
-        store = self._engine.memory.as_seen_by(self._principal)
+        store = self._services.memory.as_seen_by(self._principal)
         return writing_to(self._outbox, store) if self._outbox else store
+
+    @property
+    def limits(self) -> Limits:
+        return self._services.limits
+
+    @property
+    def definitions(self) -> list[Definition]:
+        """Those that it was opened with, and so can start, from the lowest version up."""
+        return list(self._services.catalog.definitions)
+
+    @property
+    def tokens(self) -> Tokens:
+        """The secrets with which people and services sign in to a server."""
+        self._require_local("manage them", "The tokens are")
+        return self._services.storage.tokens
+
+    def definition(self, name: str, *, version: str | None = None) -> Definition:
+        """The one that `start` would use."""
+        version = None if version is None else check_text(version, "A version")
+        return self._services.catalog.find(check_text(name, "A definition's name"), version)
+
+    def now(self) -> datetime:
+        """By the hub's clock."""
+        return moment(self._services.now())
+
+    def cursor(self) -> str:
+        """The present place among all events. Give it to `subscribe` as `after` to miss none."""
+        return self._services.subscriptions.cursor()
 
     def acting_as(self, principal: Principal) -> "Hub":
         """The same hub for another principal. Only the hub that `open_hub` gave may ask."""
@@ -60,11 +86,11 @@ class Hub:
             raise PermissionDenied(f'"{self._principal.id}" cannot act as someone else.')
         if not isinstance(principal, Principal):
             raise InvalidInput(f"Expected a Principal, not {principal!r:.80}.")
-        return Hub(self._engine, principal)
+        return Hub(self._services, principal)
 
     def case(self, id: str) -> Case:
         """By its id or a unique prefix. If there is no such case, using it raises `NotFound`."""
-        return Case(self._engine, self._principal, id)
+        return Case(self._services, self._principal, id)
 
     @on_hub_loop
     async def start(
@@ -77,28 +103,27 @@ class Hub:
         version: str | None = None,
     ) -> Case:
         """Start a case, and return when it is on disk. A repeat of `key` gives the same case."""
-        engine, principal = self._engine, self._principal
+        services, principal = self._services, self._principal
         principal.require_role(OPERATOR, "start a case")
-        version = None if version is None else check_text(version, "A version")
-        definition = engine.catalog.find(check_text(name, "A definition's name"), version)
-        given, size = admit_object(input, "The input", engine.limits)
+        definition = self.definition(name, version=version)
+        given, size = admit_object(input, "The input", services.limits)
         overlay: dict[str, Any] = {}
         if semantic is not None:
-            overlay, more = admit_object(semantic, "The semantic data", engine.limits)
+            overlay, more = admit_object(semantic, "The semantic data", services.limits)
             size += more
-        pins = engine.catalog.pins(definition)
+        pins = services.catalog.pins(definition)
         start = commands.Start(principal.id, given, overlay, pins, size=size)
         key = None if key is None else check_text(key, "A key")
-        return self.case(await engine.starter.start(principal.tenant, definition, start, key))
+        return self.case(await services.starter.start(principal.tenant, definition, start, key))
 
     @on_hub_loop
     async def find(self, name: str, key: str) -> Case | None:
         """The case that was started with this key."""
-        engine, tenant = self._engine, self._principal.tenant
+        services, tenant = self._services, self._principal.tenant
         found = []
         for namespace, bare in await self._meanings(check_name(name, "a definition's name")):
             hashed = start_key(tenant, namespace, bare, check_text(key, "A key"))
-            if started := await engine.directory.started_with(hashed):
+            if started := await services.storage.directory.started_with(hashed):
                 found.append(self.case(started[0]))
         if len(found) > 1:
             raise InvalidInput(f'The name "{name}" is ambiguous. Write it as namespace/name.')
@@ -116,24 +141,35 @@ class Hub:
         after: str | None = None,
     ) -> list[CaseView]:
         """Newest first. `after` is the id of the last case of the previous page."""
-        namespace, name = None, None
-        if definition is not None:
-            namespace, _, name = check_name(definition, "a definition's name").rpartition("/")
-        ids = await self._engine.directory.newest(
+        ids = await self._services.storage.directory.newest(
             self._principal.tenant,
+            _case_filter(status, definition, subject, stalled),
             limit=check_limit(limit),
             after=None if after is None else check_id(after, "case"),
-            status=None if status is None else _status(status).value,
-            stalled=None if stalled is None else bool(stalled),
-            namespace=namespace or None,
-            name=name,
-            subject=None if subject is None else check_text(subject, "A subject"),
         )
-        views = []
-        for case_id in ids:
-            with suppress(NotFound):  # It has been pruned meanwhile.
-                views.append(await self.case(case_id).view())
-        return views
+        return await self._services.cases.views(self._principal.tenant, ids)
+
+    @on_hub_loop
+    async def count(
+        self,
+        *,
+        status: Status | str | None = None,
+        definition: str | None = None,
+        subject: str | None = None,
+        stalled: bool | None = None,
+        limit: int | None = None,
+    ) -> int:
+        """How many cases `cases` would list. Counting stops at `limit`, and so does its cost."""
+        wanted = _case_filter(status, definition, subject, stalled)
+        directory = self._services.storage.directory
+        return await directory.count(self._principal.tenant, wanted, check_limit(limit))
+
+    @on_hub_loop
+    async def count_jobs(self) -> dict[str, JobCounts]:
+        """By address, how many of the tenant's jobs are `due`, `scheduled` and `parked`."""
+        return await self._services.storage.backlog.counts_of_tenant(
+            self._principal.tenant, self._services.now()
+        )
 
     @on_hub_loop
     async def tasks(
@@ -149,7 +185,7 @@ class Hub:
         most, found = check_limit(limit), []
         case = None if case_id is None else (await self.case(case_id)._read()).state
         async with aclosing(
-            tasks.open_to(self._engine, self._principal, case, after, most)
+            self._services.tasks.open_to(self._principal, case, after, most)
         ) as open:
             async for task in open:
                 if scope in (None, task.scope) and (type is None or type in task.types):
@@ -161,7 +197,7 @@ class Hub:
     @on_hub_loop
     async def task(self, id: str) -> Task:
         """One open task, whomever it is for. A closed one is a `Conflict` that says why."""
-        return await tasks.one(self._engine, self._principal.tenant, id)
+        return await self._services.tasks.one(self._principal.tenant, id)
 
     @on_hub_loop
     async def complete_task(
@@ -173,14 +209,16 @@ class Hub:
         key: str | None = None,
     ) -> Case:
         """Answer a task or a gate, and return its case. A repeat of `key` changes nothing."""
-        engine, person = self._engine, self._principal
-        row = await tasks.find(engine, person.tenant, id)
+        services, person = self._services, self._principal
+        row = await services.tasks.find(person.tenant, id)
         outcome = None if outcome is None else check_text(outcome, "An outcome")
-        answer, size = admit_object(data, "The task's data", engine.limits)
+        answer, size = admit_object(data, "The task's data", services.limits)
         command = commands.CompleteTask(person, row.item, outcome, answer, size)
-        await tasks.complete(
-            engine, row, command, command_key(key, row.id, person.id, outcome, answer)
-        )
+        used = command_key(key, row.id, person.id, outcome, answer)
+        try:
+            await services.committer.submit(person.tenant, row.case_id, command, key=used)
+        except TaskClosed:
+            raise await services.tasks.why_closed(person.tenant, row.id) from None
         return self.case(row.case_id)
 
     def subscribe(
@@ -197,8 +235,8 @@ class Hub:
         """
         if case_id is not None:
             return self._follow(self.case(case_id), panel, str(after or 0))
-        cursor = self._engine.storage.feed.cursor() if after is None else str(after)
-        return feed.of_tenant(self._engine, self._principal.tenant, panel, cursor)
+        cursor = self.cursor() if after is None else str(after)
+        return self._services.subscriptions.of_tenant(self._principal.tenant, panel, cursor)
 
     @on_hub_loop
     async def revise(
@@ -208,24 +246,24 @@ class Hub:
 
         It corrects the case's precedent, and the trust in its workers. Only the latest counts.
         """
-        engine, case = self._engine, self.case(case_id)
+        services, case = self._services, self.case(case_id)
         stored = await case._steerable(OPERATOR, "revise a case")
         if type(success) is not bool or not isinstance(note, str):
             raise InvalidInput("A revision takes success=True or False, and text as its note.")
-        solution, _ = admit(solution, "The solution", engine.limits)
-        note, _ = admit(note, "The note", engine.limits)
-        completions = await trust.completions(engine.executor, stored)
+        solution, _ = admit(solution, "The solution", services.limits)
+        note, _ = admit(note, "The note", services.limits)
+        completions = await services.history.completions(stored)
         revision = CaseRevised(self._principal.id, success, solution, note, completions)
         if not stored.state.ended:
             # It may end before the command's turn, with results that were not counted.
-            await engine.executor.rehearse(stored, commands.Revise(revision))
+            await services.committer.rehearse(stored, commands.Revise(revision))
         await case._submit(commands.Revise(revision))
 
     @on_hub_loop
     async def trust(self) -> list[TrustScore]:
         """The trust in each worker for each capability, in the caller's tenant."""
-        engine = self._engine
-        return await trust.scores(engine.storage.trust, self._principal.tenant, engine.now())
+        services = self._services
+        return await scores(services.storage.trust, self._principal.tenant, services.now())
 
     @on_hub_loop
     async def erase_subject(self, entity_id: str, *, dry_run: bool = False) -> Receipt:
@@ -233,7 +271,7 @@ class Hub:
         learned from them. Cases under a hold are skipped."""
         self._principal.require_role(ADMIN, "erase a subject")
         entity, tenant = check_text(entity_id, "An entity's id"), self._principal.tenant
-        return await self._engine.forgetting.erase(tenant, entity, dry_run=dry_run)
+        return await self._services.eraser.erase(tenant, entity, dry_run=dry_run)
 
     @on_hub_loop
     async def prune(self, *, older_than: timedelta, dry_run: bool = False) -> Pruning:
@@ -241,54 +279,41 @@ class Hub:
         self._principal.require_role(ADMIN, "prune cases")
         if not isinstance(older_than, timedelta) or older_than < timedelta(0):
             raise InvalidInput(f"older_than is a timedelta, 0 or more, not {older_than!r:.80}.")
-        engine, tenant = self._engine, self._principal.tenant
-        before = engine.now() - later(0, older_than) + 1
-        pruned, held = await engine.storage.pruner.prune(tenant, before, dry_run=dry_run)
+        services, tenant = self._services, self._principal.tenant
+        before = services.now() - later(0, older_than) + 1
+        pruned, held = await services.storage.pruner.prune(tenant, before, dry_run=dry_run)
         return Pruning(dry_run=dry_run, pruned=pruned, held=held)
 
     @on_hub_loop
     async def roster(self) -> list[RosterEntry]:
         """The workers and observers that processes have brought. They serve every tenant."""
         self._require_local("see the roster")
-        engine = self._engine
-        _, members = await engine.storage.members.read()
-        present = await engine.storage.queue.present([member.address for member in members])
-        counts = await engine.backlog.counts()
-        return [
-            RosterEntry(
-                kind=member.kind,
-                name=member.name,
-                capability=member.offers or None,
-                events=member.observes.split(),
-                present=member.address in present,
-                waiting=counts.get(member.address, (0, 0))[0],
-                parked=counts.get(member.address, (0, 0))[1],
-            )
-            for member in members
-        ]
+        return await roster_entries(self._services.storage)
 
     @on_hub_loop
     async def retire(self, name: str) -> None:
         """Take a name off the roster. An observer's waiting calls are dropped."""
         self._require_local("change the roster")
-        _, members = await self._engine.storage.members.read()
+        _, members = await self._services.storage.members.read()
         named = [member for member in members if member.name == name]
         if not named:
             raise NotFound(f"Nothing on the roster is called {name!r:.80}.")
-        await self._engine.storage.members.retire(named)
-        await self._engine.roster.refresh()
+        await self._services.storage.members.retire(named)
+        await self._services.roster.refresh()
 
-    def _require_local(self, action: str) -> None:
+    def _require_local(self, action: str, what: str = "The roster is") -> None:
         if self._principal is not LOCAL:
             raise PermissionDenied(
-                f"The roster is shared by all tenants, so only whoever opened the hub may {action}."
+                f"{what} shared by all tenants, so only whoever opened the hub may {action}."
             )
 
     async def _follow(
         self, case: Case, panel: str | None, after: str
     ) -> AsyncGenerator[Event, None]:
         tenant, case_id = self._principal.tenant, await case._whole_id()
-        async with aclosing(feed.of_case(self._engine, tenant, case_id, panel, after)) as log:
+        async with aclosing(
+            self._services.subscriptions.of_case(tenant, case_id, panel, after)
+        ) as log:
             async for event in log:
                 yield event
 
@@ -298,9 +323,24 @@ class Hub:
         if namespace:
             return [(namespace, bare)]
         with suppress(NotFound):
-            return [(self._engine.catalog.find(name).namespace, name)]
-        stored = await self._engine.directory.namespaces(self._principal.tenant, name)
+            return [(self._services.catalog.find(name).namespace, name)]
+        stored = await self._services.storage.directory.namespaces(self._principal.tenant, name)
         return [(each, name) for each in stored]
+
+
+def _case_filter(
+    status: Status | str | None, definition: str | None, subject: str | None, stalled: bool | None
+) -> CaseFilter:
+    namespace, name = None, None
+    if definition is not None:
+        namespace, _, name = check_name(definition, "a definition's name").rpartition("/")
+    return CaseFilter(
+        status=None if status is None else _status(status).value,
+        stalled=None if stalled is None else bool(stalled),
+        namespace=namespace or None,
+        name=name,
+        subject=None if subject is None else check_text(subject, "A subject"),
+    )
 
 
 def _status(status: Status | str) -> Status:

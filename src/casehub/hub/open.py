@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
-from casehub.commit.memory import MemoryChoice
+from casehub.commit.memory import HubMemory, MemoryChoice
 from casehub.definition import Definition
 from casehub.errors import InvalidInput
 from casehub.hub.catalog import Catalog, DefinitionSource, loaded
@@ -13,9 +13,9 @@ from casehub.hub.clock import Clock, check_clock, reading_of
 from casehub.hub.engine import Engine
 from casehub.hub.hub import Hub
 from casehub.hub.staff import Staff
-from casehub.identity import LOCAL
 from casehub.jobs.observer import Observer
-from casehub.jobs.worker import Seconds, Worker, seconds
+from casehub.jobs.options import Seconds, seconds
+from casehub.jobs.worker import Worker
 from casehub.limits import DEFAULT_LIMITS, Limits
 from casehub.storage.storage import open_storage
 
@@ -45,9 +45,9 @@ async def open_hub(
     check_clock(clock)
     catalog = Catalog([loaded(each, limits) for each in _listed(definitions, "definitions")])
     staff = Staff(_listed(workers, "workers"), _listed(observers, "observers"))
-    async with _engine(db, catalog, staff, memory, clock, limits, patience) as engine:
-        await engine.serve()
-        yield Hub(engine, LOCAL)
+    async with _engine(db, catalog, staff, memory, clock, limits) as engine:
+        await engine.serve(patience)
+        yield engine.hub
 
 
 @asynccontextmanager
@@ -59,8 +59,8 @@ async def look_at_hub(
 ) -> AsyncIterator[Hub]:
     """A hub that runs no jobs, joins no roster and pins nothing, for a caller that only looks."""
     catalog, staff = Catalog(definitions), Staff([], [])
-    async with _engine(db, catalog, staff, memory, None, DEFAULT_LIMITS, 0) as engine:
-        yield Hub(engine, LOCAL)
+    async with _engine(db, catalog, staff, memory, None, DEFAULT_LIMITS) as engine:
+        yield engine.hub
 
 
 @asynccontextmanager
@@ -71,18 +71,18 @@ async def _engine(
     memory: MemoryChoice,
     clock: Clock | None,
     limits: Limits,
-    drain: float,
 ) -> AsyncIterator[Engine]:
     storage = await open_storage(db, reading_of(clock))
     try:
-        engine = Engine(storage, catalog, staff, memory, clock, limits)
+        hub_memory = HubMemory(memory, storage.address, limits)
+        engine = Engine(storage, catalog, staff, hub_memory, clock, limits)
     except BaseException:
         await storage.close()
         raise
     try:
         yield engine
     finally:
-        await engine.close(drain)
+        await engine.close()
 
 
 def _listed(values: Iterable[T], what: str) -> list[T]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from casehub.case.model import commands
 from casehub.case.model.jobs import Job, worker_address
-from casehub.commit.committer import Executor
+from casehub.commit.committer import Committer
 from casehub.commit.roster import Roster
 from casehub.errors import Conflict, NotFound
 from casehub.storage.port import JobQueue
@@ -17,9 +17,9 @@ _AT_A_TIME = 200
 
 class Adoption:
     def __init__(
-        self, executor: Executor, roster: Roster, backlog: Backlog, queue: JobQueue
+        self, committer: Committer, roster: Roster, backlog: Backlog, queue: JobQueue
     ) -> None:
-        self._executor = executor
+        self._committer = committer
         self._roster = roster
         self._backlog = backlog
         self._queue = queue
@@ -58,7 +58,9 @@ class Adoption:
 
     async def _adopt(self, job: Job) -> None:
         with suppress(NotFound, Conflict):
-            draft = await self._executor.submit(job.tenant, job.case_id, commands.Adopt(job.number))
+            draft = await self._committer.submit(
+                job.tenant, job.case_id, commands.Adopt(job.number)
+            )
             if draft and job.number in draft.state.touched:
                 return
         self._refused.add((job.case_id, job.name))

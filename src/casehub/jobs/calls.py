@@ -1,37 +1,51 @@
 """Calling users' functions, and turning what a worker does into a command."""
 
 import asyncio
-import inspect
 import logging
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from typing import Any, Literal
 
+from casehub import threads
 from casehub.case.model import commands
 from casehub.case.model.commands import Command
+from casehub.case.model.panels import Panels
 from casehub.case.model.state import Item
 from casehub.errors import CasehubError
-from casehub.jobs.worker import Decline, WorkContext, Worker, pause_after
+from casehub.jobs.options import pause_after
+from casehub.jobs.worker import Decline, Worker
 from casehub.limits import Limits
-from casehub.threads import in_thread
-from casehub.values import Json, admit, copy, storable
+from casehub.values import Json, admit, storable
 
 logger = logging.getLogger("casehub")
 
 _LONGEST_REASON = 2000
 
 
-async def answer(
-    worker: Worker[..., Any], item: Item, given: Json, work: WorkContext | None, limits: Limits
-) -> Command:
-    """One attempt. A value that does not fit would not fit next time, and so is not retried."""
+@dataclass(slots=True)
+class WorkCall:
+    """One attempt of one worker at one plan item."""
+
+    worker: Worker[..., Any]
+    tenant: str
+    case_id: str
+    item: Item
+    panels: Panels
+    """As they were when the binding fired."""
+    usage: Json = None
+
+
+async def answer(call: WorkCall, given: Json, context: object | None, limits: Limits) -> Command:
+    """A value that does not fit would not fit next time, and so is not retried."""
+    worker, item = call.worker, call.item
     try:
-        arguments = [worker._conversion.input(copy(given))]
+        arguments = [worker._conversion.input(given)]
     except Exception as error:
         return failure(worker, item, "failed", plainly(error))
-    if work:
-        arguments.append(work)
+    if context:
+        arguments.append(context)
     try:
-        value = await call(worker._function, arguments, threaded=worker._threaded)
+        value = await invoke(worker._function, arguments, threaded=worker._threaded)
     except Decline as decline:
         return failure(worker, item, "declined", str(decline) or "No reason was given.")
     except (Exception, SystemExit, asyncio.CancelledError) as error:
@@ -43,8 +57,7 @@ async def answer(
         result, _ = admit(worker._conversion.result(value), "The result", limits)
     except Exception as error:
         return failure(worker, item, "failed", plainly(error))
-    usage = work._usage if work else None
-    return commands.Succeed(item.id, item.run, item.binding, worker.name, result, usage)
+    return commands.Succeed(item.id, item.run, item.binding, worker.name, result, call.usage)
 
 
 def failure(
@@ -60,14 +73,8 @@ def failure(
     return commands.Fail(item.id, item.run, how, storable(reason)[:_LONGEST_REASON], pause)
 
 
-def call(function: Callable[..., Any], arguments: list[Any], *, threaded: bool) -> Awaitable[Any]:
-    return _call_in_thread(function, arguments) if threaded else function(*arguments)
-
-
-async def _call_in_thread(function: Callable[..., Any], arguments: list[Any]) -> Any:
-    value = await in_thread(function, *arguments)
-    # A plain function that wraps an async one hands back its coroutine.
-    return await value if inspect.isawaitable(value) else value
+def invoke(function: Callable[..., Any], arguments: list[Any], *, threaded: bool) -> Awaitable[Any]:
+    return threads.call_plain(function, *arguments) if threaded else function(*arguments)
 
 
 def is_own_cancellation(error: BaseException) -> bool:

@@ -3,11 +3,14 @@
 import dataclasses
 import inspect
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any, get_args, get_type_hints
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, get_args, get_type_hints
 
 from casehub.errors import InvalidInput
-from casehub.values import Json, encode, show_path
+from casehub.values import Json, copy
+
+if TYPE_CHECKING:
+    from casehub.jobs.adapter import Adapter
 
 
 class Conversion:
@@ -17,23 +20,24 @@ class Conversion:
         self._function = function
 
     def input(self, value: Json) -> Any:
+        """The worker's own, which it may change."""
         given, _ = self._types
-        return value if given is None else given.load(value)
+        return copy(value) if given is None else given.load(value)
 
     def result(self, value: Any) -> Any:
         _, returned = self._types
         if returned is None and type(value) is not dict and _is_model(type(value)):
-            returned = _Typed(type(value))
+            returned = _adapter_for_class(type(value))
         return value if returned is None else returned.dump(value)
 
     @cached_property
-    def _types(self) -> "tuple[_Typed | None, _Typed | None]":
+    def _types(self) -> "tuple[Adapter | None, Adapter | None]":
         """Made on first use, when the names in postponed annotations have been defined."""
         signature = inspect.signature(self._function)
         first = next(iter(signature.parameters.values()))
         return self._typed(first.annotation), self._typed(signature.return_annotation)
 
-    def _typed(self, annotation: Any) -> "_Typed | None":
+    def _typed(self, annotation: Any) -> "Adapter | None":
         # One at a time, since that of `work` may name what only a type checker imports.
         def holder() -> None: ...
 
@@ -46,33 +50,17 @@ class Conversion:
                 f"The annotation {annotation!r} cannot be read: {error}. "
                 "Define or import that type at the top level of the worker's module."
             ) from None
-        return _Typed(resolved) if _names_a_model(resolved) else None
+        return _adapter_for(resolved) if _names_a_model(resolved) else None
 
 
-class _Typed:
-    """Pydantic is slow to import, so a hub with no typed worker does without."""
+def _adapter_for(annotation: Any) -> "Adapter":
+    # Pydantic is slow to import, so a hub with no typed worker does without.
+    from casehub.jobs.adapter import Adapter
 
-    def __init__(self, annotation: Any) -> None:
-        from pydantic import TypeAdapter
-
-        self._adapter: TypeAdapter[Any] = TypeAdapter(annotation)
-
-    def load(self, value: Json) -> Any:
-        return _fitted(self._adapter.validate_json, encode(value), "input")
-
-    def dump(self, value: Any) -> Json:
-        value = _fitted(self._adapter.validate_python, value, "result")
-        return self._adapter.dump_python(value, mode="json", by_alias=True)
+    return Adapter(annotation)
 
 
-def _fitted(validate: Callable[[Any], Any], value: Any, what: str) -> Any:
-    from pydantic import ValidationError
-
-    try:
-        return validate(value)
-    except ValidationError as error:
-        faults = (f"{show_path(each['loc'])}: {each['msg']}" for each in error.errors()[:5])
-        raise InvalidInput(f"The {what} does not fit {error.title}. {'; '.join(faults)}.") from None
+_adapter_for_class: Callable[[Any], "Adapter"] = lru_cache(maxsize=256)(_adapter_for)
 
 
 def _names_a_model(annotation: Any) -> bool:

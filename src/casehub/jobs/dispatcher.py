@@ -1,76 +1,84 @@
-"""Gives each job to what runs it, and settles those that no commit settles."""
+"""Gives each job to what runs it.
+
+The job of a worker or a timer is deleted by the commit of its outcome. Any other is an outbox job:
+it is deleted here once it has succeeded, and postponed when it fails.
+"""
 
 import asyncio
+import contextvars
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeAlias
 
 from casehub.case.model import commands
-from casehub.case.model.instants import later
+from casehub.case.model.instants import Instant, later
 from casehub.case.model.jobs import Job, Kind
 from casehub.commit import telemetry
-from casehub.commit.committer import Erased
+from casehub.commit.committer import Committer
+from casehub.commit.requests import Erased
 from casehub.errors import InvalidInput, NotFound
-from casehub.jobs.calls import call, describe, is_own_cancellation
+from casehub.jobs.calls import describe
 from casehub.jobs.observer import Observer
-from casehub.jobs.subcases import Family
-from casehub.jobs.worker import pause_after
-
-if TYPE_CHECKING:
-    from casehub.hub.engine import Engine
+from casehub.jobs.options import pause_after
+from casehub.storage.tables.backlog import Backlog
 
 logger = logging.getLogger("casehub")
+
+Handler: TypeAlias = Callable[[Job], Awaitable[None]]
 
 _BACKOFF = 0.25
 
 
-class Dispatch:
-    def __init__(self, engine: "Engine", observers: Mapping[str, Observer[..., Any]]) -> None:
+class Dispatcher:
+    def __init__(
+        self,
+        work: Handler,
+        outbox: Mapping[Kind, Handler],
+        observers: Mapping[str, Observer[..., Any]],
+        committer: Committer,
+        backlog: Backlog,
+        now: Callable[[], Instant],
+    ) -> None:
         """`observers` are by address."""
-        self._engine = engine
+        self._handlers: dict[str, Handler] = {Kind.WORK: work, Kind.TICK: self._tick}
+        self._outbox = outbox
         self._observers = observers
-        family = Family(engine.executor, engine.starter)
-        self._errands: dict[str, Callable[[Job], Awaitable[None]]] = {
-            Kind.START_CHILD: family.start_child,
-            Kind.CANCEL_CHILD: family.start_child,
-            Kind.REPORT: family.report,
-            Kind.OBSERVE: self._observe,
-            Kind.REMEMBER: engine.recollection.remember,
-            Kind.RETAIN: engine.recollection.retain,
-        }
+        self._committer = committer
+        self._backlog = backlog
+        self._now = now
+        self._context = contextvars.copy_context()
 
-    def run(self, job: Job) -> Awaitable[None]:
-        return telemetry.job(job, self._run) if telemetry.is_on() else self._run(job)
+    def run(self, job: Job) -> "asyncio.Future[None]":
+        """Every job starts from the context in which the hub was opened, whoever caused it."""
+        return self._context.copy().run(self._start, job)
 
-    def _run(self, job: Job) -> Awaitable[None]:
-        kind = job.kind
-        if kind == Kind.WORK:
-            return self._engine.working.run(job)
-        return self._tick(job) if kind == Kind.TICK else self._run_errand(job)
+    def _start(self, job: Job) -> "asyncio.Future[None]":
+        handler = self._handlers.get(job.kind, self._run_outbox_job)
+        running = telemetry.job(job, handler) if telemetry.is_on() else handler(job)
+        return running if type(running) is asyncio.Future else asyncio.ensure_future(running)
 
     async def _tick(self, job: Job) -> None:
         with suppress(NotFound, Erased):
-            await self._engine.executor.submit(job.tenant, job.case_id, commands.Tick())
+            await self._committer.submit(job.tenant, job.case_id, commands.Tick())
 
-    async def _run_errand(self, job: Job) -> None:
-        engine = self._engine
+    async def _run_outbox_job(self, job: Job) -> None:
         try:
-            await self._errands[job.kind](job)
+            await self._outbox[Kind(job.kind)](job)
         except Exception as error:
             if job.kind == Kind.OBSERVE or not isinstance(error, NotFound | Erased):
                 await self._postpone(job, error)
                 return
-        await engine.backlog.finish(job)
+        await self._backlog.finish(job)
 
     async def _postpone(self, job: Job, error: Exception) -> None:
-        """An observer is parked in the end. The engine's own errands wait out any outage."""
+        """An observer is parked in the end. The engine's own jobs wait out any outage."""
         failures = job.failures + 1
         if observer := self._observers.get(job.address):
             backoff, hopeless = observer.backoff, failures >= observer.attempts
         else:
             backoff, hopeless = _BACKOFF, isinstance(error, InvalidInput)
-        due = None if hopeless else later(self._engine.now(), pause_after(failures, backoff))
+        due = None if hopeless else later(self._now(), pause_after(failures, backoff))
         logger.log(
             logging.WARNING if hopeless or failures == 1 else logging.INFO,
             "Job %s of case %s %s. %s",
@@ -79,24 +87,4 @@ class Dispatch:
             "is parked" if hopeless else "will be tried again",
             describe(error),
         )
-        await self._engine.backlog.postpone(job, due, describe(error))
-
-    async def _observe(self, job: Job) -> None:
-        engine, observer = self._engine, self._observers[job.address]
-        try:
-            stored = await engine.executor.read(job.tenant, job.case_id)
-            events = [] if stored.erased else await engine.history.events(stored, job.number - 1, 1)
-        except NotFound:
-            return
-        for event in events:
-            arguments: list[Any] = [event]
-            if observer._takes_hub:
-                outbox = engine.recollection.outbox(job)
-                arguments.append(engine.hub_for(job.tenant, observer.name, outbox))
-            try:
-                async with asyncio.timeout(observer.timeout):
-                    await call(observer._function, arguments, threaded=observer._threaded)
-            except (SystemExit, asyncio.CancelledError) as error:
-                if is_own_cancellation(error):
-                    raise
-                raise RuntimeError(describe(error)) from error
+        await self._backlog.postpone(job, due, describe(error))

@@ -9,21 +9,23 @@ import logging
 import secrets
 import time
 from collections import Counter
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from casehub.case.model import commands, facts
 from casehub.case.model.jobs import MEMORY, Job, Kind
 from casehub.case.model.state import Status
-from casehub.commit.committer import Erased
+from casehub.commit.committer import Committer
+from casehub.commit.loader import Loader
+from casehub.commit.memory import HubMemory
+from casehub.commit.requests import Erased
+from casehub.commit.roster import Roster
 from casehub.errors import CasehubError, InvalidInput, MemoryUnavailable, NotFound, StorageError
 from casehub.queries.views import Receipt
+from casehub.storage.storage import Storage
 from casehub.storage.tables.directory import subject_digest
 from casehub.storage.tables.erasures import Erasure
 from casehub.values import check_name
-
-if TYPE_CHECKING:
-    from casehub.hub.engine import Engine
 
 logger = logging.getLogger("casehub")
 
@@ -43,9 +45,27 @@ class _Unfinished(CasehubError):
 
 
 class Eraser:
-    def __init__(self, engine: "Engine") -> None:
-        self._engine = engine
-        self._rows = engine.storage.erasures
+    def __init__(
+        self,
+        storage: Storage,
+        loader: Loader,
+        committer: Committer,
+        roster: Roster,
+        memory: HubMemory,
+        *,
+        worker_kinds: Collection[str],
+        drop_caches: Callable[[], None],
+    ) -> None:
+        """An entity `KIND:NAME` with one of `worker_kinds` stands for the worker `NAME`."""
+        self._rows = storage.erasures
+        self._backlog = storage.backlog
+        self._queue = storage.queue
+        self._loader = loader
+        self._committer = committer
+        self._roster = roster
+        self._memory = memory
+        self._worker_kinds = worker_kinds
+        self._drop_caches = drop_caches
         self._under_way = asyncio.Lock()
 
     async def erase(self, tenant: str, entity: str, *, dry_run: bool) -> Receipt:
@@ -60,7 +80,7 @@ class Eraser:
                 + len(await self._held_writes(tenant, entity)),
                 precedents=len(precedents),
                 recalled_copies=sum(not held for _, held in copies),
-                trust_records=await rows.count_trust(tenant, _worker_named_by(entity)),
+                trust_records=await rows.count_trust(tenant, self._worker_named_by(entity)),
             )
             if dry_run:
                 rest = self._count_memories(tenant, entity, counts)
@@ -112,19 +132,18 @@ class Eraser:
         await self._rows.finish(erasure)
 
     async def _erase_from_log(self, erasure: Erasure, entity: str, counts: Counter[str]) -> None:
-        engine, tenant = self._engine, erasure.tenant
+        tenant = erasure.tenant
         subject = subject_digest(tenant, entity)
         await self._erase_cases(tenant, subject)
         for job in await self._held_writes(tenant, entity):
-            await engine.backlog.finish(job)
-        await engine.roster.refresh()
+            await self._backlog.finish(job)
+        await self._roster.refresh()
         # The database may hold memories from before they were kept elsewhere.
-        own = engine.memory.left_in_database(tenant, engine.roster.members)
+        own = self._memory.left_in_database(tenant, self._roster.members)
         if own and _is_name(entity):
             counts["memories"] += await own.erase_entity(entity, tenant_id=tenant)
-        await self._rows.unlearn(erasure, subject, _worker_named_by(entity))
-        engine.executor.cache.forget_idle()
-        engine.library.forget()
+        await self._rows.unlearn(erasure, subject, self._worker_named_by(entity))
+        self._drop_caches()
 
     async def _erase_cases(self, tenant: str, subject: str) -> None:
         """Until, after a fence, none is left: a child's start may have been in flight."""
@@ -142,27 +161,26 @@ class Eraser:
             fenced = True
 
     async def _erase_case(self, tenant: str, case_id: str, going: set[str]) -> None:
-        executor = self._engine.executor
         with suppress(NotFound, Erased):
-            parent = (await executor.read(tenant, case_id)).state.parent
+            parent = (await self._loader.read(tenant, case_id)).state.parent
             if parent and parent.waits and parent.case_id not in going:
                 # A tombstone cannot report, and its parent would wait for ever.
                 ended = commands.EndChild(parent.item, case_id, Status.CANCELLED, {})
                 with suppress(NotFound, Erased):
-                    await executor.submit(tenant, parent.case_id, ended)
-            await executor.submit(tenant, case_id, commands.Erase())
+                    await self._committer.submit(tenant, parent.case_id, ended)
+            await self._committer.submit(tenant, case_id, commands.Erase())
 
     async def _erase_memories(self, erasure: Erasure, entity: str, counts: Counter[str]) -> None:
-        engine, tenant = self._engine, erasure.tenant
+        tenant = erasure.tenant
         subject = subject_digest(tenant, entity)
-        await engine.roster.refresh()
-        if not engine.memory.is_primary(engine.roster.members):
+        await self._roster.refresh()
+        if not self._memory.is_primary(self._roster.members):
             raise _Unfinished(
                 "Memories are kept outside this database. They go when a hub that has that "
                 "memory is next open."
             )
         quiet = await self._no_write_in_flight(subject)
-        memory = engine.memory.of_tenant(tenant)
+        memory = self._memory.of_tenant(tenant)
         precedents = await self._rows.blank_precedents(tenant)
         for case_id, domain, case_type in precedents:
             await memory.erase_by_key(case_id, entity_id=case_type, domain=domain, tenant_id=tenant)
@@ -174,7 +192,7 @@ class Eraser:
 
     async def _no_write_in_flight(self, subject: str) -> bool:
         give_up = time.monotonic() + _WAIT_FOR_WRITES
-        self._engine.storage.queue.wake()
+        self._queue.wake()
         while any(job.case_erased for job in await self._rows.memory_jobs(subject)):
             if time.monotonic() > give_up:
                 return False
@@ -183,19 +201,18 @@ class Eraser:
 
     async def _held_writes(self, tenant: str, entity: str) -> list[Job]:
         """A hold keeps a case's record. It does not let the case write about the entity again."""
-        executor, subject, found = self._engine.executor, subject_digest(tenant, entity), []
+        subject, found = subject_digest(tenant, entity), []
         held = {case.id for case in await self._rows.cases(subject) if case.held}
         for case_id, name, erased in await self._rows.memory_jobs(subject):
             job = Job(tenant, case_id, name, MEMORY, 0)
             if job.kind == Kind.REMEMBER and case_id in held and not erased:
-                stored = await executor.read(tenant, case_id)
-                [entry] = await executor.log.entries(stored, job.number - 1, 1)
+                entry = await self._loader.entry(tenant, case_id, job.number)
                 if isinstance(entry.fact, facts.MemoryQueued) and entry.fact.entity == entity:
                     found.append(job)
         return found
 
     async def _count_memories(self, tenant: str, entity: str, counts: Counter[str]) -> None:
-        memory, roster = self._engine.memory, self._engine.roster
+        memory, roster = self._memory, self._roster
         if not _is_name(entity):
             return
         await roster.refresh()
@@ -212,14 +229,12 @@ class Eraser:
             raise _Unfinished(str(error)) from error
 
     def _out_of_reach(self) -> list[str]:
-        return [*self._engine.memory.out_of_reach, *self._rows.out_of_reach, *_OUT_OF_REACH]
+        return [*self._memory.out_of_reach, *self._rows.out_of_reach, *_OUT_OF_REACH]
 
-
-def _worker_named_by(entity: str) -> str:
-    """Trust is kept under a worker's name, and facts about it under `reviewer:` or `worker:`."""
-    kind, _, name = entity.partition(":")
-    worker = name if kind in ("reviewer", "worker") else entity
-    return worker if _is_name(worker) else ""
+    def _worker_named_by(self, entity: str) -> str:
+        kind, _, name = entity.partition(":")
+        worker = name if kind in self._worker_kinds else entity
+        return worker if _is_name(worker) else ""
 
 
 def _is_name(entity: str) -> bool:

@@ -6,7 +6,8 @@ from typing import Generic, ParamSpec, TypeVar
 
 from casehub.case.model.facts import FACTS
 from casehub.errors import InvalidInput
-from casehub.jobs.worker import Seconds, at_least_one, is_async, name_of, seconds, takes_second
+from casehub.jobs.options import Seconds, at_least_one, name_of, seconds, takes_second
+from casehub.jobs.worker import is_async
 from casehub.queries.events import Event, PlanItemEvent
 
 P = ParamSpec("P")

@@ -9,18 +9,26 @@ from casehub.case.model.jobs import Job
 from casehub.case.model.reader import Reader
 from casehub.case.model.state import Status
 from casehub.case.rules.subcases import lineage
-from casehub.commit.committer import Executor, StartAgain
+from casehub.commit.committer import Committer
+from casehub.commit.loader import Loader
+from casehub.commit.requests import StartAgain
 from casehub.commit.starter import Starter
 from casehub.errors import Conflict, InvalidInput, NotFound
+from casehub.storage.storage import Storage
 from casehub.storage.tables.log import Stored
 
 _ACTOR = "parent"
 _MOOT = Conflict, InvalidInput, NotFound
 
 
-class Family:
-    def __init__(self, executor: Executor, starter: Starter) -> None:
-        self._executor = executor
+class SubCaseRunner:
+    def __init__(
+        self, storage: Storage, loader: Loader, committer: Committer, starter: Starter
+    ) -> None:
+        self._log = storage.log
+        self._definitions = storage.definitions
+        self._loader = loader
+        self._committer = committer
         self._starter = starter
 
     async def start_child(self, job: Job) -> None:
@@ -29,36 +37,36 @@ class Family:
         It then starts the child itself, already cancelled.
         """
         while True:
-            parent = await self._executor.read(job.tenant, job.case_id)
+            parent = await self._loader.read(job.tenant, job.case_id)
             if parent.erased:
                 return None
-            [entry] = await self._executor.log.entries(parent, job.number - 1, 1)
+            [entry] = await self._log.entries(parent, job.number - 1, 1)
             with suppress(StartAgain):
                 if isinstance(entry.fact, facts.ChildCancelled):
                     return await self._start(parent, entry.fact.started, cancelled=True)
                 return await self._start(parent, entry.seq, cancelled=False)
 
     async def report(self, job: Job) -> None:
-        child = (await self._executor.read(job.tenant, job.case_id)).state
+        child = (await self._loader.read(job.tenant, job.case_id)).state
         if child.parent and child.ended:
             working = child.panels["working"]
             ended = commands.EndChild(child.parent.item, child.case_id, child.ended, working)
-            await self._executor.submit(job.tenant, child.parent.case_id, ended)
+            await self._committer.submit(job.tenant, child.parent.case_id, ended)
 
     async def _start(self, parent: Stored, seq: int, *, cancelled: bool) -> None:
-        executor, state = self._executor, parent.state
-        [entry] = await executor.log.entries(parent, seq - 1, 1)
+        committer, state = self._committer, parent.state
+        [entry] = await self._log.entries(parent, seq - 1, 1)
         started = entry.fact
         assert isinstance(started, facts.ChildStarted)
         assert entry.binding
         if (item := state.live.get(started.item)) and item.child and item.child.started == seq:
             key, seen, hash = item.key, state.seen[item.id], state.definition
         else:
-            past = await executor.log.past_contexts(parent, {started.item, seq})
+            past = await self._log.past_contexts(parent, {started.item, seq})
             opened = past[started.item].entry.fact
             assert isinstance(opened, facts.PlanItemOpened)
             key, seen, hash = opened.key, past[started.item].before, past[seq].definition
-        definition = await executor.definitions.get(hash)
+        definition = await self._definitions.get(hash)
         given = Reader().input(definition.bindings[entry.binding], key, seen)
         above = lineage(definition.name, state.parent)
         start = commands.Start(
@@ -67,15 +75,15 @@ class Family:
             pins=state.pins,
             parent=Parent(state.case_id, started.item, started.waits, above),
         )
-        child = await executor.definitions.get(started.definition)
-        newborn, start = await self._starter.prepare(
+        child = await self._definitions.get(started.definition)
+        new_case, start = await self._starter.prepare(
             state.tenant, started.child, child, start, epoch=parent.epoch
         )
-        born = executor.submit(state.tenant, started.child, start, newborn=newborn)
+        born = committer.submit(state.tenant, started.child, start, new_case=new_case)
         if cancelled:
             # Sent at once, so that the two share a commit. A child that has ended by itself, or
             # cannot start, needs no cancelling.
-            ended = executor.submit(state.tenant, started.child, commands.Cancel(_ACTOR))
+            ended = committer.submit(state.tenant, started.child, commands.Cancel(_ACTOR))
             for outcome in await asyncio.gather(born, ended, return_exceptions=True):
                 if isinstance(outcome, BaseException) and not isinstance(outcome, _MOOT):
                     raise outcome
@@ -86,4 +94,4 @@ class Family:
             if not started.waits:
                 raise
             failed = commands.EndChild(started.item, started.child, Status.FAILED, {}, str(refusal))
-            await executor.submit(state.tenant, state.case_id, failed)
+            await committer.submit(state.tenant, state.case_id, failed)

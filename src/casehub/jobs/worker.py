@@ -2,73 +2,23 @@
 
 import inspect
 from collections.abc import Callable
-from datetime import timedelta
-from functools import cached_property, update_wrapper
-from typing import TYPE_CHECKING, Any, Generic, ParamSpec, TypeAlias, TypeVar
+from functools import update_wrapper
+from typing import Generic, ParamSpec, TypeVar
 
-from casehub.case.model.panels import Panels
 from casehub.errors import InvalidInput
 from casehub.jobs.conversion import Conversion
-from casehub.limits import Limits
-from casehub.values import Json, admit, check_name, copy
-
-if TYPE_CHECKING:
-    from casehub.hub.hub import Hub
+from casehub.jobs.options import Seconds, at_least_one, name_of, seconds, takes_second
+from casehub.values import check_name
 
 P = ParamSpec("P")
 R = TypeVar("R")
-Seconds: TypeAlias = float | timedelta
 
-_LONGEST = timedelta(days=365_000).total_seconds()
-_LONGEST_BACKOFF = 300.0
 _ASYNC_CONCURRENCY = 1000
 _THREAD_CONCURRENCY = 32
 
 
 class Decline(Exception):
     """Raise it, with the reason, to pass an item on. It is not retried and is not a failure."""
-
-
-class WorkContext:
-    """What a worker may know about the call."""
-
-    def __init__(
-        self,
-        *,
-        case_id: str,
-        tenant: str,
-        binding: str,
-        attempt: int,
-        idempotency_key: str,
-        hub: Callable[[], "Hub"],
-        panels: Panels,
-        limits: Limits,
-    ) -> None:
-        self.case_id = case_id
-        self.tenant = tenant
-        self.binding = binding
-        self.attempt = attempt
-        """From 1, for this worker."""
-        self.idempotency_key = idempotency_key
-        """The same on every attempt of a plan item, across crashes, reroutes and `retry`."""
-        self._hub = hub
-        self._panels = panels
-        self._limits = limits
-        self._usage: Json = None
-
-    @cached_property
-    def hub(self) -> "Hub":
-        """Acts as an operator of the case's tenant."""
-        return self._hub()
-
-    def panels(self) -> dict[str, dict[str, Any]]:
-        """A copy of every panel, as it was when the binding fired."""
-        panels: Panels = copy(self._panels)
-        return panels
-
-    def record_usage(self, usage: dict[str, Any]) -> None:
-        """Log what the work cost, such as tokens, with its result."""
-        self._usage, _ = admit(usage, "The usage", self._limits)
 
 
 class Worker(Generic[P, R]):
@@ -137,45 +87,7 @@ def worker(
     )
 
 
-def pause_after(failures: int, backoff: float) -> timedelta:
-    """Doubles with each failure, up to five minutes unless `backoff` itself is longer."""
-    doubled = backoff * 2 ** min(failures - 1, 32)
-    return timedelta(seconds=min(doubled, max(backoff, _LONGEST_BACKOFF)))
-
-
-def name_of(function: object, name: str | None, what: str) -> str:
-    if not callable(function):
-        raise InvalidInput(f"Only a function can be {what}, not {function!r:.80}.")
-    usual = getattr(function, "__name__", type(function).__name__)
-    return check_name(usual if name is None else name, f"the name of {what}")
-
-
 def is_async(function: Callable[..., object]) -> bool:
     if isinstance(function, Worker):
         return not function._threaded
     return any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
-
-
-def takes_second(function: Callable[..., object], complaint: str) -> bool:
-    """Whether it takes two arguments rather than one."""
-    signature = inspect.signature(function)
-    for arguments in ((None, None), (None,)):
-        try:
-            signature.bind(*arguments)
-        except TypeError:
-            continue
-        return len(arguments) == 2
-    raise InvalidInput(complaint)
-
-
-def seconds(value: Seconds, what: str) -> float:
-    number = value.total_seconds() if isinstance(value, timedelta) else value
-    if not isinstance(number, int | float) or not 0 <= number <= _LONGEST:
-        raise InvalidInput(f"{what} must be a number of seconds or a timedelta, not {value!r:.80}.")
-    return number
-
-
-def at_least_one(value: int, what: str) -> int:
-    if type(value) is not int or value < 1:
-        raise InvalidInput(f"{what} must be a whole number, 1 or more, not {value!r:.80}.")
-    return value

@@ -6,10 +6,11 @@ worker that has timed out or been cancelled, since that worker may never return.
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -18,51 +19,63 @@ from casehub.case.model.commands import Command
 from casehub.case.model.jobs import Job
 from casehub.case.model.state import Item, State
 from casehub.case.rules.work import awaited, may_run
-from casehub.commit.cache import OpenCase
-from casehub.commit.committer import Erased, Executor
-from casehub.commit.roster import Roster
+from casehub.commit.cache import Cache, OpenCase, Watcher
+from casehub.commit.committer import Committer
+from casehub.commit.loader import Loader
+from casehub.commit.requests import Answer, Erased, Request
 from casehub.errors import CasehubError, NotFound, StorageError
-from casehub.jobs.calls import answer, failure
+from casehub.jobs.calls import WorkCall, answer, failure
 from casehub.jobs.deadlines import Deadlines
-from casehub.jobs.worker import WorkContext, Worker
+from casehub.jobs.worker import Worker
 from casehub.limits import Limits
-
-if TYPE_CHECKING:
-    from casehub.hub.hub import Hub
+from casehub.storage.tables.definitions import Definitions
 
 logger = logging.getLogger("casehub")
 
 _NO_RUN = -1
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 
 
 @dataclass(slots=True, eq=False)
 class _Attempt:
-    job: Job
     worker: Worker[..., Any]
+    deadlines: "Deadlines[_Attempt] | None"
     case: OpenCase
+    item_id: int
+    run: int
     over: "asyncio.Future[None]"
     task: "asyncio.Task[None] | None" = None
     item: Item | None = None
     """Set for as long as the worker's answer is awaited."""
 
 
+@dataclass(slots=True)
+class _CaseAttempts:
+    watcher: Watcher
+    by_item: dict[int, list[_Attempt]] = field(default_factory=dict)
+
+
 class WorkerRunner:
     def __init__(
         self,
-        executor: Executor,
-        roster: Roster,
         workers: Mapping[str, Worker[..., Any]],
-        hub_for: Callable[[str, str, str], "Hub"],
+        cache: Cache,
+        loader: Loader,
+        committer: Committer,
+        definitions: Definitions,
+        context_for: Callable[[WorkCall], object],
         limits: Limits,
     ) -> None:
-        """`workers` are by address. `hub_for` takes a tenant, a worker's name and a case's id."""
-        self._executor = executor
-        self._roster = roster
+        """`workers` are by address. `context_for` makes a worker's second argument."""
         self._workers = workers
-        self._hub_for = hub_for
+        self._cache = cache
+        self._loader = loader
+        self._committer = committer
+        self._definitions = definitions
+        self._context_for = context_for
         self._limits = limits
         self._loop = asyncio.get_running_loop()
-        self._attempts: dict[OpenCase, set[_Attempt]] = {}
+        self._attempts: dict[OpenCase, _CaseAttempts] = {}
         self._tasks: set[asyncio.Task[Any]] = set()
         self._deadlines: dict[str, Deadlines[_Attempt]] = {
             address: Deadlines(worker.timeout, self._expire)
@@ -70,15 +83,16 @@ class WorkerRunner:
             if worker.timeout is not None
         }
         self._stopping = False
-        executor.cache.on_change = self._review
-
-    def is_busy(self, case: OpenCase) -> bool:
-        return case in self._attempts
 
     def run(self, job: Job) -> "asyncio.Future[None]":
-        case = self._executor.cache.hold(job.tenant, job.case_id)
-        attempt = _Attempt(job, self._workers[job.address], case, self._loop.create_future())
-        self._attempts.setdefault(case, set()).add(attempt)
+        case, (item_id, run) = self._cache.hold(job.tenant, job.case_id), job.item_and_run
+        worker, deadlines = self._workers[job.address], self._deadlines.get(job.address)
+        attempt = _Attempt(worker, deadlines, case, item_id, run, self._loop.create_future())
+        if not case.workers:
+            self._attempts[case] = attempts = _CaseAttempts(partial(self._review, case))
+            case.watchers.append(attempts.watcher)
+        case.workers += 1
+        self._attempts[case].by_item.setdefault(item_id, []).append(attempt)
         attempt.task = self._loop.create_task(self._attempt(attempt))
         return attempt.over
 
@@ -86,78 +100,73 @@ class WorkerRunner:
         self._stopping = True
         for deadlines in self._deadlines.values():
             deadlines.close()
-        running = (each.task for attempts in self._attempts.values() for each in attempts)
-        if tasks := {*self._tasks, *filter(None, running)}:
+        tasks = self._tasks | {
+            attempt.task
+            for attempts in self._attempts.values()
+            for of_item in attempts.by_item.values()
+            for attempt in of_item
+            if attempt.task
+        }
+        if tasks:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks, timeout=1)
 
     async def _attempt(self, attempt: _Attempt) -> None:
-        case, job = attempt.case, attempt.job
+        case, worker = attempt.case, attempt.worker
         try:
-            stored = case.stored
-            if stored is None or job.name not in case.announced:
-                stored = await self._executor.read(job.tenant, job.case_id)
-            state = stored.state
-            definition = await self._executor.definitions.get(state.definition)
-            item = awaited(state, job.number, int(job.detail))
-            if item and item.once and not item.called:
-                called = commands.Call(item.id, item.run)
-                draft = await self._executor.submit(case.tenant, case.id, called)
-                assert draft
-                state, definition = draft.state, draft.definition
-                item = awaited(state, item.id, item.run)
-            if item is None or not may_run(state, item) or _is_unwanted(item, case):
+            state = case.stored.state if case.stored and case.just_committed else None
+            item = state and awaited(state, attempt.item_id, attempt.run)
+            if not (state and item) or item.once or state.halted:
+                state, item = await self._make_sure(attempt)
+            definition = await self._definitions.get(state.definition)
+            if item is None or _is_unwanted(item, case):
                 return self._end(attempt)
 
-            worker, seen = attempt.worker, state.seen[item.id]
+            call = WorkCall(worker, case.tenant, case.id, item, state.seen[item.id])
             try:
-                given = case.reader.input(definition.bindings[item.binding], item.key, seen)
+                given = case.reader.input(definition.bindings[item.binding], item.key, call.panels)
             except CasehubError as error:  # A migration has changed the projection.
-                return await self._report(attempt, failure(worker, item, "failed", str(error)))
-            work = self._context(worker, state, item) if worker._takes_work else None
+                return self._report(attempt, failure(worker, item, "failed", str(error)))
+            context = self._context_for(call) if worker._takes_work else None
             attempt.item = item
-            if deadlines := self._deadlines.get(job.address):
-                deadlines.begin(attempt)
-            outcome = await answer(worker, item, given, work, self._limits)
+            if attempt.deadlines:
+                attempt.deadlines.begin(attempt)
+            outcome = await answer(call, given, context, self._limits)
             if self._stop_awaiting(attempt):
-                await self._report(attempt, outcome)
+                self._report(attempt, outcome)
             elif isinstance(outcome, commands.Succeed):
                 # No item has this run, so the result is refused even if it overtakes its time-out.
-                await self._executor.submit(case.tenant, case.id, replace(outcome, run=_NO_RUN))
+                await self._committer.submit(case.tenant, case.id, replace(outcome, run=_NO_RUN))
         except Exception as error:
             self._end(attempt, error)
 
-    def _context(self, worker: Worker[..., Any], state: State, item: Item) -> WorkContext:
-        tenant, case_id = state.tenant, state.case_id
-        return WorkContext(
-            case_id=state.case_id,
-            tenant=tenant,
-            binding=item.binding,
-            attempt=item.attempt,
-            idempotency_key=f"{state.case_id}-{item.id}",
-            hub=lambda: self._hub_for(tenant, worker.name, case_id),
-            panels=state.seen[item.id],
-            limits=self._limits,
-        )
+    async def _make_sure(self, attempt: _Attempt) -> tuple[State, Item | None]:
+        """The item, if by the database it is to run. That `once` work begins is logged first."""
+        tenant, case_id = attempt.case.tenant, attempt.case.id
+        state = (await self._loader.read(tenant, case_id)).state
+        item = awaited(state, attempt.item_id, attempt.run)
+        if item and item.once and not item.called:
+            draft = await self._committer.submit(tenant, case_id, commands.Call(item.id, item.run))
+            assert draft
+            state, item = draft.state, awaited(draft.state, item.id, item.run)
+        return state, item if item and may_run(state, item) else None
 
-    async def _report(self, attempt: _Attempt, outcome: Command) -> None:
-        """The work is done, so while the database fails its outcome waits, and is not lost."""
-        case, pause = attempt.case, 0.05
+    def _report(self, attempt: _Attempt, outcome: Command, pause: float = _FIRST_PAUSE) -> None:
         # Whatever a worker makes of the closing's cancellation, its item resumes untouched.
-        while not self._stopping:
-            try:
-                if isinstance(outcome, commands.Fail) and outcome.retry_in is None:
-                    await self._roster.refresh()  # Who is left to try decides whether it faults.
-                await self._executor.submit(case.tenant, case.id, outcome)
-            except StorageError as error:
-                logger.warning("An outcome for case %s waits to be stored: %s", case.id, error)
-                await asyncio.sleep(pause := min(pause * 2, 2))
-            except Exception as error:
-                return self._end(attempt, error)
-            else:
-                break
-        return self._end(attempt)
+        if self._stopping:
+            return self._end(attempt)
+        request = Request(outcome, partial(self._reported, attempt, outcome, pause))
+        return self._committer.send(attempt.case.tenant, attempt.case.id, request)
+
+    def _reported(self, attempt: _Attempt, outcome: Command, pause: float, answer: Answer) -> None:
+        """The work is done, so while the database fails its outcome waits, and is not lost."""
+        if isinstance(answer, StorageError):
+            logger.warning("An outcome for case %s waits to be stored: %s", attempt.case.id, answer)
+            longer = min(2 * pause, _LONGEST_PAUSE)
+            self._loop.call_later(pause, self._report, attempt, outcome, longer)
+        else:
+            self._end(attempt, answer if isinstance(answer, Exception) else None)
 
     def _expire(self, attempt: _Attempt) -> None:
         item, worker = attempt.item, attempt.worker
@@ -168,24 +177,23 @@ class WorkerRunner:
         still_at_it = item.once and worker._threaded
         if still_at_it:
             reason += " It may still act: check before you retry."
-        outcome = failure(worker, item, "expired", reason, again=not still_at_it)
-        self._spawn(self._report(attempt, outcome))
+        self._report(attempt, failure(worker, item, "expired", reason, again=not still_at_it))
 
     def _review(self, case: OpenCase, state: State | None) -> None:
         """Cancel the attempts whose answers are no longer wanted."""
-        attempts = self._attempts.get(case)
-        if attempts and state is None:
-            self._spawn(self._look_again(case))
-        elif attempts:
-            for attempt in [
-                each for each in attempts if each.item and _is_unwanted(each.item, case)
-            ]:
-                self._abandon(attempt)
-                self._end(attempt)
+        if state is None:
+            self._keep(self._loop.create_task(self._look_again(case)))
+        elif attempts := self._attempts.get(case):
+            by_item = attempts.by_item
+            for item_id in by_item.keys() & state.touched if case.just_committed else [*by_item]:
+                for attempt in by_item[item_id][:]:
+                    if attempt.item and _is_unwanted(attempt.item, case):
+                        self._abandon(attempt)
+                        self._end(attempt)
 
     async def _look_again(self, case: OpenCase) -> None:
         with suppress(CasehubError):
-            await self._executor.read(case.tenant, case.id)
+            await self._loader.read(case.tenant, case.id)
 
     def _abandon(self, attempt: _Attempt) -> None:
         self._stop_awaiting(attempt)
@@ -198,28 +206,28 @@ class WorkerRunner:
     def _stop_awaiting(self, attempt: _Attempt) -> bool:
         """False if that has happened already."""
         item, attempt.item = attempt.item, None
-        if deadlines := self._deadlines.get(attempt.job.address):
-            deadlines.end(attempt)
+        if attempt.deadlines:
+            attempt.deadlines.end(attempt)
         return item is not None
 
     def _end(self, attempt: _Attempt, error: Exception | None = None) -> None:
-        case, over = attempt.case, attempt.over
-        attempts = self._attempts.get(case)
-        if not attempts or attempt not in attempts:
+        if attempt.task is None:
             return
-        attempts.remove(attempt)
-        if not attempts:
-            del self._attempts[case]
-        self._executor.cache.release(case)
-        if over.cancelled():
+        case, attempt.task = attempt.case, None
+        attempts = self._attempts[case]
+        attempts.by_item[attempt.item_id].remove(attempt)
+        if not attempts.by_item[attempt.item_id]:
+            del attempts.by_item[attempt.item_id]
+        case.workers -= 1
+        if not case.workers:
+            case.watchers.remove(self._attempts.pop(case).watcher)
+        self._cache.release(case)
+        if attempt.over.cancelled():
             return
         if error is None or isinstance(error, NotFound | Erased):
-            over.set_result(None)
+            attempt.over.set_result(None)
         else:
-            over.set_exception(error)
-
-    def _spawn(self, coroutine: Coroutine[Any, Any, None]) -> None:
-        self._keep(self._loop.create_task(coroutine))
+            attempt.over.set_exception(error)
 
     def _keep(self, task: "asyncio.Task[Any]") -> None:
         self._tasks.add(task)

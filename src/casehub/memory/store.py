@@ -209,6 +209,10 @@ def keeps_anything(store: MemoryStore) -> bool:
     return store._backend.name != "none"
 
 
+def admit_one(store: MemoryStore, input: MemoryInput) -> NewMemory:
+    return store._admit([input])[0]
+
+
 async def write_past_outbox(
     store: MemoryStore, memories: Sequence[NewMemory]
 ) -> Sequence[str | CasehubError]:

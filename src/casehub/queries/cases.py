@@ -1,78 +1,71 @@
-"""From stored cases to what callers are shown."""
+"""Finding cases, and showing one."""
 
-from typing import TYPE_CHECKING
+from contextlib import suppress
 
 from casehub.case.explain.stalls import is_stalled
 from casehub.case.model import facts
-from casehub.case.model.ids import task_id
+from casehub.case.model.ids import ID_LENGTH
 from casehub.case.model.instants import moment
-from casehub.case.model.reader import Reader
-from casehub.case.model.state import Item, State
+from casehub.case.model.state import State
 from casehub.case.rules.draft import Draft
-from casehub.definition import BUILT_IN_PANELS
-from casehub.errors import CasehubError
-from casehub.queries.views import CaseView, Migration, Task
+from casehub.commit.loader import Loader
+from casehub.errors import NotFound
+from casehub.queries.prefixes import check_id, the_one
+from casehub.queries.views import CaseView, Migration
+from casehub.storage.tables.definitions import Definitions
+from casehub.storage.tables.directory import Directory
 from casehub.storage.tables.log import Stored
 from casehub.values import copy
 
-if TYPE_CHECKING:
-    from casehub.hub.engine import Engine
 
+class CaseQueries:
+    def __init__(self, loader: Loader, definitions: Definitions, directory: Directory) -> None:
+        self._loader = loader
+        self._definitions = definitions
+        self._directory = directory
 
-async def view_of(engine: "Engine", stored: Stored) -> CaseView:
-    state = stored.state
-    if stored.erased:
-        namespace, name = await engine.directory.names(stored.number)
-        version, stalled = "", False
-    else:
-        definition = await engine.executor.definitions.get(state.definition)
-        namespace, name, version = definition.namespace, definition.name, definition.version
-        stalled = is_stalled(definition, state)
-    panels = copy(state.panels)
-    built_in = {panel: panels.pop(panel, {}) for panel in BUILT_IN_PANELS}
-    return CaseView(
-        id=state.case_id,
-        definition=name,
-        namespace=namespace,
-        version=version,
-        status=state.status,
-        stalled=stalled,
-        fault=_fault(state),
-        **built_in,
-        panels=panels,
-        parent_id=state.parent.case_id if state.parent else None,
-        seq=state.seq,
-        created_at=moment(state.created_at),
-        updated_at=moment(state.updated_at),
-        hold=state.hold,
-        erased=stored.erased,
-    )
+    async def whole_id(self, tenant: str, prefix: str) -> str:
+        if len(check_id(prefix, "case")) == ID_LENGTH:
+            return prefix
+        return the_one(await self._directory.with_prefix(tenant, prefix), prefix, "case")
 
+    async def views(self, tenant: str, case_ids: list[str]) -> list[CaseView]:
+        views = []
+        for case_id in case_ids:
+            with suppress(NotFound):  # It has been pruned meanwhile.
+                views.append(await self.view(await self._loader.read(tenant, case_id)))
+        return views
 
-async def task_of(engine: "Engine", state: State, item: Item, read: Reader) -> Task:
-    offer = item.offer
-    assert offer
-    definition = await engine.executor.definitions.get(offer.definition)
-    try:
-        shown = read.shown(definition.bindings[item.binding], item, state.seen[item.id])
-    except CasehubError:
-        shown = None  # It read something recalled, which has since been erased.
-    escalated = offer.escalate_to if item.overdue and (offer.groups or offer.users) else ()
-    return Task(
-        id=task_id(state.case_id, item.id),
-        case_id=state.case_id,
-        binding=item.binding,
-        title=offer.title,
-        input=copy(shown),
-        outcomes=list(offer.outcomes),
-        form=copy(offer.form),
-        candidate_groups=list(dict.fromkeys((*offer.groups, *escalated))),
-        candidate_users=list(offer.users),
-        due=None if offer.due is None else moment(offer.due),
-        overdue=item.overdue,
-        scope=offer.scope,
-        types=list(offer.types),
-    )
+    async def view(self, stored: Stored) -> CaseView:
+        state = stored.state
+        if stored.erased:
+            namespace, name = await self._directory.names(stored.number)
+            version, stalled = "", False
+        else:
+            definition = await self._definitions.get(state.definition)
+            namespace, name, version = definition.namespace, definition.name, definition.version
+            stalled = is_stalled(definition, state)
+        panels = copy(state.panels)
+        return CaseView(
+            id=state.case_id,
+            definition=name,
+            namespace=namespace,
+            version=version,
+            status=state.status,
+            stalled=stalled,
+            fault=_fault(state),
+            working=panels.pop("working", {}),
+            semantic=panels.pop("semantic", {}),
+            episodic=panels.pop("episodic", {}),
+            system=panels.pop("system", {}),
+            panels=panels,
+            parent_id=state.parent.case_id if state.parent else None,
+            seq=state.seq,
+            created_at=moment(state.created_at),
+            updated_at=moment(state.updated_at),
+            hold=state.hold,
+            erased=stored.erased,
+        )
 
 
 def migration_of(draft: Draft, *, dry_run: bool) -> Migration:
@@ -95,4 +88,4 @@ def migration_of(draft: Draft, *, dry_run: bool) -> Migration:
 
 
 def _fault(state: State) -> str | None:
-    return "\n".join(dict.fromkeys(state.faults)) or None
+    return "\n".join(dict.fromkeys(state.faults)) if state.faults else None

@@ -4,26 +4,27 @@ from typing import Any
 
 from casehub.case.model import facts
 from casehub.case.model.facts import Entry
-from casehub.case.model.instants import moment
+from casehub.case.model.instants import Instant, moment
 from casehub.case.model.reader import Reader
 from casehub.case.model.state import Status
-from casehub.commit.committer import Executor
+from casehub.commit.cache import Cache
 from casehub.definition import Capability
 from casehub.errors import CasehubError
 from casehub.queries import events
 from casehub.queries.events import Event
-from casehub.storage.tables.log import PastContext, Stored
+from casehub.storage.tables.definitions import Definitions
+from casehub.storage.tables.log import Log, PastContext, Stored
 from casehub.values import copy
 
-_GLIMPSES_KEPT = 500
+_CONTEXTS_KEPT = 500
 _Ending = facts.PlanItemCompleted | facts.PlanItemDeclined | facts.PlanItemFailed
 
 
 class History:
-    def __init__(self, executor: Executor) -> None:
-        self._log = executor.log
-        self._definitions = executor.definitions
-        self._cache = executor.cache
+    def __init__(self, cache: Cache, log: Log, definitions: Definitions) -> None:
+        self._log = log
+        self._definitions = definitions
+        self._cache = cache
 
     async def events(self, stored: Stored, after: int, limit: int) -> list[Event]:
         state = stored.state
@@ -42,13 +43,27 @@ class History:
         try:
             # An observer asks for one event at a time, so what has been replayed is kept.
             shared = case.stored is not None and case.stored.epoch == stored.epoch
-            if len(case.past) > max(_GLIMPSES_KEPT, 2 * sum(map(len, state.items.values()))):
+            if len(case.past) > max(_CONTEXTS_KEPT, 2 * sum(map(len, state.items.values()))):
                 case.past = {}
             past, read = (case.past, case.reader) if shared else ({}, Reader())
             await self._replay(stored, entries, past)
             return [await self._event(stored, entry, past, read) for entry in entries]
         finally:
             self._cache.release(case)
+
+    async def completions(self, stored: Stored) -> tuple[tuple[str, str, Instant], ...]:
+        """The worker, capability and time of each result that a worker gave in a case."""
+        found, definition = [], None
+        for entry in await self._log.entries(stored, 0, stored.state.seq):
+            fact = entry.fact
+            if isinstance(fact, facts.CaseStarted | facts.CaseMigrated):
+                definition = await self._definitions.get(fact.definition)
+            elif isinstance(fact, facts.PlanItemCompleted) and fact.via == "worker":
+                assert definition
+                action = definition.bindings[entry.binding or ""].action
+                assert isinstance(action, Capability)
+                found.append((fact.actor, action.name, entry.at))
+        return tuple(found)
 
     async def _replay(
         self, stored: Stored, entries: list[Entry], past: dict[int, PastContext]

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping
 
+from casehub import WorkContext, Worker, worker
 from casehub.errors import InvalidInput
-from casehub.jobs.worker import WorkContext, Worker, worker
 from casehub.rules.bridge import WorkingMemoryBridge
 from casehub.rules.engine import RuleEngine, RuleError
 from casehub.values import Json

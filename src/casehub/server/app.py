@@ -51,7 +51,7 @@ def _routes() -> FastAPI:
 
 
 async def _health(site: TheSite) -> Json:
-    await site.census.ping()
+    await site.hub.count(limit=1)
     return Json({"status": "ok"})
 
 

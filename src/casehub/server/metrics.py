@@ -17,6 +17,7 @@ from opentelemetry.sdk.metrics import MeterProvider
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 from prometheus_client.core import GaugeMetricFamily, Metric
 
+from casehub import Status
 from casehub.identity import OPERATOR
 from casehub.server.access import Caller, TheCaller
 
@@ -45,18 +46,18 @@ async def scrape(caller: TheCaller) -> Response:
 
 
 async def _gauges(caller: Caller) -> list[Metric]:
-    census, tenant = caller.site.census, caller.tenant
+    hub, tenant = caller.hub, caller.tenant
     cases = GaugeMetricFamily("casehub_cases", "Cases by status.", labels=["tenant", "status"])
-    for status, count in (await census.cases(tenant)).items():
-        cases.add_metric([tenant, status], count)
+    for status in Status:
+        cases.add_metric([tenant, status], await hub.count(status=status))
     stalled = GaugeMetricFamily(
         "casehub_cases_stalled", "Cases that wait for nothing known.", labels=["tenant"]
     )
-    stalled.add_metric([tenant], await census.stalled(tenant))
+    stalled.add_metric([tenant], await hub.count(stalled=True))
     jobs = GaugeMetricFamily(
         "casehub_jobs", "Jobs that are not done.", labels=["tenant", "address", "state"]
     )
-    for address, counts in (await census.jobs(tenant, caller.site.now())).items():
+    for address, counts in (await hub.count_jobs()).items():
         for state, count in counts._asdict().items():
             jobs.add_metric([tenant, address, state], count)
     return [cases, stalled, jobs]

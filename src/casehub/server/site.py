@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Protocol
 
-from casehub.case.model.instants import moment
 from casehub.definition import Definition
 from casehub.errors import InvalidInput
 from casehub.hub.case import Case
@@ -24,33 +23,31 @@ class Site:
     def __init__(self, hub: Hub, host_tenant: str, github: Receiver | None) -> None:
         if hub.principal is not LOCAL:
             raise InvalidInput("A server acts for many people: give it the hub from open_hub.")
-        self._engine = engine = hub._engine
         self.hub = hub
         self.github = github
         self.host_tenant = host_tenant
         """Of those who run the server. Only they see or change what all tenants share."""
         self.catalog = catalog_of(hub)
-        self.limits = engine.limits
+        self.limits = hub.limits
         self.tokens = tokens_of(hub)
-        self.census = engine.storage.census
         self.closing = asyncio.Event()
         """Set when the server stops, so that open streams do not hold it up."""
 
     def now(self) -> datetime:
-        return moment(self._engine.now())
+        return self.hub.now()
 
     def cursor(self) -> str:
         """The present place in the feed of events."""
-        return self._engine.storage.feed.cursor()
+        return self.hub.cursor()
 
-    async def definition_of(self, case: Case) -> Definition:
+    async def definition_of(self, case: Case) -> Definition | None:
         """The one that it is pinned to, which this server may not have been given."""
-        return await self._engine.executor.definitions.get((await case._read()).state.definition)
+        return await case.definition()
 
 
 def catalog_of(hub: Hub) -> Catalog:
-    return hub._engine.catalog
+    return hub._services.catalog
 
 
 def tokens_of(hub: Hub) -> Tokens:
-    return hub._engine.storage.tokens
+    return hub.tokens

@@ -1,5 +1,6 @@
 """What the engine needs of a database."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -7,6 +8,7 @@ from msgspec import Struct
 
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job
+from casehub.storage.held_jobs import HeldJobs
 
 Row: TypeAlias = Sequence[Any]
 Statement: TypeAlias = tuple[str, Sequence[Any]]
@@ -83,6 +85,9 @@ class JobQueue(Protocol):
     for as long as it stays. Only a commit, or whoever runs the job, removes or postpones it.
     """
 
+    @property
+    def held(self) -> HeldJobs: ...
+
     async def serve(
         self,
         addresses: Mapping[str, int],
@@ -136,7 +141,7 @@ class Database(Feed, Protocol):
     async def write(self, *statements: Statement) -> None:
         """Run the statements in one transaction, and return when it is on disk."""
 
-    async def append(self, commit: Commit) -> int:
-        """Return the case's number when the commit is on disk, or raise `Stale`."""
+    def append(self, commit: Commit) -> "asyncio.Future[int]":
+        """The case's number once the commit is on disk, or `Stale`. Its jobs start after that."""
 
     async def close(self) -> None: ...

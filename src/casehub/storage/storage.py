@@ -7,7 +7,6 @@ from casehub.case.model.instants import Instant
 from casehub.storage.open import open_database
 from casehub.storage.port import Database, Feed
 from casehub.storage.tables.backlog import Backlog
-from casehub.storage.tables.census import Census
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.directory import Directory
 from casehub.storage.tables.erasures import Erasures
@@ -29,7 +28,6 @@ class Storage:
         self.append = database.append
         self.feed: Feed = database
         self.backlog = Backlog(database)
-        self.census = Census(database)
         self.definitions = Definitions(database)
         self.directory = Directory(database)
         self.erasures = Erasures(database)

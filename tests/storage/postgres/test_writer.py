@@ -25,7 +25,7 @@ async def relay(db):
 async def slow_commit(database, psql, *arguments):
     """One that has written its rows, and goes no further until `psql` rolls back."""
     await psql.execute("BEGIN; INSERT INTO definitions VALUES ('gate', '', '')")
-    task = asyncio.create_task(database.append(commit(*arguments, statements=[pin("gate")])))
+    task = asyncio.ensure_future(database.append(commit(*arguments, statements=[pin("gate")])))
     await until(lambda: waiting(database, 1))
     return task
 
@@ -139,7 +139,7 @@ async def test_the_next_epoch_waits_for_a_commit_under_way(database, other, db, 
 async def test_a_locked_case_holds_up_no_other(database, psql):
     number = await database.append(commit("a"))
     await psql.execute("BEGIN; SELECT FROM cases FOR UPDATE")
-    locked = asyncio.create_task(database.append(commit("a", number, 2)))
+    locked = asyncio.ensure_future(database.append(commit("a", number, 2)))
     for id in "bc":
         await database.append(commit(id))
     assert not locked.done()

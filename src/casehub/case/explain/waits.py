@@ -35,7 +35,7 @@ class Surroundings(NamedTuple):
 
     now: Instant
     routes: Routes
-    errands: Sequence[StoredJob]
+    jobs: Sequence[StoredJob]
     children: Mapping[str, str]
     """By id, the status of each live sub-case that has started."""
     timers_run: bool
@@ -43,15 +43,15 @@ class Surroundings(NamedTuple):
 
 
 def waits_of(definition: Definition, state: State, around: Surroundings) -> list[Wait]:
-    errands = [wait for each in around.errands if (wait := _errand(each, around.now))]
+    jobs = [wait for each in around.jobs if (wait := _job(each, around.now))]
     if state.ended:
-        return errands
+        return jobs
     return [
         *_halts(state),
         *(wait for item in state.live.values() if (wait := _item(item, state, around))),
         *_timers(state, around),
         *_signals(definition, state),
-        *errands,
+        *jobs,
     ]
 
 
@@ -151,8 +151,8 @@ def _signals(definition: Definition, state: State) -> Iterator[Wait]:
         yield Wait(kind="signal", text=f"A signal at {path}.", id=path)
 
 
-def _errand(errand: StoredJob, now: Instant) -> Wait | None:
-    job, name = errand.job, None
+def _job(stored: StoredJob, now: Instant) -> Wait | None:
+    job, name = stored.job, None
     if job.kind == Kind.OBSERVE:
         kind, name = "observer", job.detail
         text = f'Observer "{name}" to be told of event {job.number}.'
@@ -163,12 +163,12 @@ def _errand(errand: StoredJob, now: Instant) -> Wait | None:
     else:
         return None
     failures = counted(job.failures, "failure")
-    if errand.parked:
+    if stored.parked:
         text += f" It is parked after {failures}, until the case is retried."
-    elif not errand.served:
+    elif not stored.served:
         text += " No running process can do that."
     elif job.failures:
         text += f" After {failures}, the next attempt is {when(job.due, now)}."
-    if errand.error and job.failures:
-        text += f" The last one: {errand.error}"
-    return Wait(kind=kind, text=text, id=name, due=None if errand.parked else moment(job.due))
+    if stored.error and job.failures:
+        text += f" The last one: {stored.error}"
+    return Wait(kind=kind, text=text, id=name, due=None if stored.parked else moment(job.due))

@@ -46,8 +46,14 @@ class Job(Struct, frozen=True, gc=False):
 
     @property
     def detail(self) -> str:
-        """The run for work, and the name for an observer."""
+        """For an observer, its name."""
         return self.name.split("/", 2)[2]
+
+    @property
+    def item_and_run(self) -> tuple[int, int]:
+        """For work."""
+        _, item, run = self.name.split("/")
+        return int(item), int(run)
 
 
 def worker_address(capability: str, worker: str) -> str:

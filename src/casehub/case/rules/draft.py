@@ -24,9 +24,9 @@ class Memo:
 
     __slots__ = ("guards", "reader", "size")
 
-    def __init__(self) -> None:
+    def __init__(self, reader: Reader | None = None) -> None:
         self.guards: dict[str, bool] = {}
-        self.reader = Reader()
+        self.reader = reader or Reader()
         self.size: int | None = None
         """An estimate of the context's bytes that errs high."""
 

@@ -32,15 +32,16 @@ async def list_cases(
     in_stalled: bool = False,
 ) -> Response:
     """`in_stalled` says that `after` was listed among the stalled, whatever it is by now."""
-    status, census = status.upper(), caller.site.census
+    status, hub = status.upper(), caller.hub
     filters = {"definition": definition, "subject": subject.strip()}
     found = await _stalled_first(caller.hub, status, filters, after, in_stalled or not after)
     views, older = found[:_PAGE], None
     if len(found) > _PAGE:
         last = views[-1]
         older = link("/cases", status=status, **filters, after=last.id, in_stalled=last.stalled)
-    counts: dict[str, int] = {_STALLED: await census.stalled(caller.tenant, _MOST_COUNTED)}
-    counts.update((await census.cases(caller.tenant, _MOST_COUNTED)).items())
+    counts: dict[str, int] = {_STALLED: await hub.count(stalled=True, limit=_MOST_COUNTED)}
+    for each in Status:
+        counts[each] = await hub.count(status=each, limit=_MOST_COUNTED)
     return render(
         request,
         "cases.html",

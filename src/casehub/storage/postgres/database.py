@@ -64,9 +64,8 @@ class PostgresDatabase:
     async def write(self, *statements: Statement) -> None:
         await self._writer.submit(None, statements)
 
-    async def append(self, commit: Commit) -> int:
-        number: int = await self._writer.submit(commit, commit.statements)
-        return number
+    def append(self, commit: Commit) -> "asyncio.Future[int]":
+        return self._writer.submit(commit, commit.statements)
 
     def watch(self, notify: Callable[[Collection[str] | None], None]) -> None:
         self._notify = notify

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job
+from casehub.storage.held_jobs import HeldJobs
 
 logger = logging.getLogger("casehub")
 
@@ -41,6 +42,7 @@ class Lanes:
 
     def __init__(self) -> None:
         self.by_address: dict[str, Lane] = {}
+        self.jobs = HeldJobs()
         self.spent: list[int] = []
         """Tickets to hand back."""
         self.unsure = True
@@ -96,6 +98,7 @@ class Lanes:
             task = asyncio.create_task(self._deliver(job))
             task.add_done_callback(lambda _: self._end(lane, key))
             self._running[key] = _Delivery(ticket, task)
+            self.jobs.add(job.case_id)
         else:
             self.spent.append(ticket)
 
@@ -126,6 +129,7 @@ class Lanes:
 
     def _end(self, lane: Lane, key: JobKey) -> None:
         delivery = self._running.pop(key)
+        self.jobs.remove(key[0])
         lane.room += 1
         self.spent.append(delivery.ticket)
         # Nothing waits for the ticket of a job that is gone, so it goes back with the next lot.

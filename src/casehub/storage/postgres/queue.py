@@ -40,6 +40,7 @@ class PostgresQueue:
     def __init__(
         self, url: Url, node: UUID, lanes: Lanes, fetch: Callable[[str], Awaitable[Sequence[Row]]]
     ) -> None:
+        self.held = lanes.jobs
         self._url = url
         self._node = node
         self._lanes = lanes

@@ -57,17 +57,18 @@ class Writer:
         await self._link.connection()
         self._writing = self._loop.create_task(self._write_for_ever())
 
-    async def submit(self, commit: Commit | None, statements: Sequence[Statement]) -> Any:
+    def submit(
+        self, commit: Commit | None, statements: Sequence[Statement]
+    ) -> "asyncio.Future[Any]":
         """A commit's case number, once it is on disk. Cancelling does not take it back."""
-        if self._closed:
-            raise StorageError("The hub is closed.")
         done = self._loop.create_future()
+        if self._closed:
+            done.set_exception(StorageError("The hub is closed."))
+            return done
         self._unanswered.add(done)
         self._put(Request(commit, statements, done, time.monotonic()))
-        try:
-            return await done
-        finally:
-            self._unanswered.discard(done)
+        done.add_done_callback(self._unanswered.discard)
+        return done
 
     async def close(self) -> None:
         self._closed = True

@@ -32,6 +32,11 @@ WHERE address = $1 AND due IS NOT NULL AND number = case_number ORDER BY due LIM
 -- name: counts
 SELECT address, count(due), count(*) - count(due) FROM jobs GROUP BY address
 
+-- name: counts_of_tenant
+SELECT address, count(CASE WHEN due <= $2 THEN 1 END), count(CASE WHEN due > $2 THEN 1 END),
+    count(*) - count(due)
+FROM jobs CROSS JOIN cases WHERE number = case_number AND tenant = $1 GROUP BY address
+
 -- name: due
 SELECT case_number, name FROM jobs WHERE address IN ({addresses}) AND due <= $1 LIMIT $2
 

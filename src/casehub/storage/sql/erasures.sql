@@ -10,6 +10,9 @@ DELETE FROM erasures WHERE id = $1
 -- name: unfinished
 SELECT id, tenant, entity, stage FROM erasures
 
+-- name: erased_among
+SELECT id FROM cases WHERE id IN ({ids}) AND erased = 1
+
 -- The statements that begin with `{about}` are about one subject's cases and their descendants.
 
 -- name: cases

@@ -64,10 +64,9 @@ class SqliteDatabase:
 
         await self._writer.submit(run)
 
-    async def append(self, commit: Commit) -> int:
-        number: int = await self._writer.submit(partial(self._append, commit))
-        self.queue.committed(commit)
-        return number
+    def append(self, commit: Commit) -> "asyncio.Future[int]":
+        stored = partial(self.queue.committed, commit)
+        return self._writer.submit(partial(self._append, commit), stored)
 
     def watch(self, notify: Callable[[Collection[str] | None], None]) -> None:
         self._notify = notify

@@ -13,6 +13,8 @@ from typing import Any
 
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job
+from casehub.errors import StorageError
+from casehub.storage.held_jobs import HeldJobs
 from casehub.storage.port import Commit, Row
 from casehub.storage.sqlite.locks import Locks
 from casehub.storage.tables import backlog
@@ -40,6 +42,7 @@ class _Lane:
 
 class SqliteQueue:
     def __init__(self, locks: Locks, read: Callable[[str, Sequence[Any]], Sequence[Row]]) -> None:
+        self.held = HeldJobs()
         self._locks = locks
         self._read = read
         self._wanted: dict[str, int] = {}
@@ -73,6 +76,9 @@ class SqliteQueue:
             for task in late:
                 task.cancel()
             await asyncio.gather(*late, return_exceptions=True)
+        for lane in self._lanes.values():
+            while lane.ready:
+                self.held.remove(lane.ready.popitem()[1].case_id)
         self._wanted, self._lanes = {}, {}
         self._locks.release()
 
@@ -87,8 +93,9 @@ class SqliteQueue:
 
     def committed(self, commit: Commit) -> None:
         for name in commit.drop_jobs:
-            if lane := self._undropped.pop((commit.case_id, name), None):
-                lane.ready.pop((commit.case_id, name), None)
+            lane = self._undropped.pop((commit.case_id, name), None)
+            if lane and lane.ready.pop((commit.case_id, name), None):
+                self.held.remove(commit.case_id)
         for job in commit.add_jobs:
             if lane := self._lanes.get(job.address):
                 # A job does not jump the queue of those that wait in the table.
@@ -96,13 +103,17 @@ class SqliteQueue:
                     self._admit(lane, job)
                 else:
                     lane.look_at = min(lane.look_at, job.due)
-                self._pump(lane)
+                try:
+                    self._pump(lane)
+                except StorageError:
+                    continue  # The next poll looks again, and reports it.
 
     def _admit(self, lane: _Lane, job: Job) -> None:
         key = job.case_id, job.name
         self._undropped[key] = lane
-        if key not in lane.running:
+        if key not in lane.running and key not in lane.ready:
             lane.ready[key] = job
+            self.held.add(job.case_id)
 
     def _pump(self, lane: _Lane) -> None:
         while len(lane.running) < lane.limit and not self._stopping:
@@ -134,6 +145,7 @@ class SqliteQueue:
 
     def _free(self, lane: _Lane, key: _Key) -> None:
         del lane.running[key]
+        self.held.remove(key[0])
         if self._undropped.pop(key, None):
             lane.look_at = _AT_ONCE
         if lane.ready or lane.look_at != _NEVER:

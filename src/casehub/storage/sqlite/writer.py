@@ -21,7 +21,7 @@ from casehub.storage.sqlite.file import PATIENCE, is_busy
 Operation: TypeAlias = Callable[[sqlite3.Connection], Any]
 """May raise `Stale`, but only before it has written anything."""
 
-_Batch: TypeAlias = list[tuple[Operation, "asyncio.Future[Any]"]]
+_Batch: TypeAlias = list[tuple[Operation, "asyncio.Future[Any]", Callable[[], None] | None]]
 
 _FAST_DISK_SECONDS = 0.002
 
@@ -43,7 +43,7 @@ class Writer:
         self._ending = ending
         self._loop = asyncio.get_running_loop()
         self._waiting: _Batch = []
-        self._errands: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._chores: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="casehub-writer", daemon=True)
         self._threaded = threaded
         self._closed = False
@@ -55,12 +55,16 @@ class Writer:
         if threaded:
             self._thread.start()
 
-    def submit(self, operation: Operation) -> "asyncio.Future[Any]":
-        """The operation's value, once it is on disk."""
-        if self._closed:
-            raise StorageError("The hub is closed.")
+    def submit(
+        self, operation: Operation, then: Callable[[], None] | None = None
+    ) -> "asyncio.Future[Any]":
+        """The operation's value, once it is on disk. If that succeeds `then` is called, which
+        must not raise."""
         done = self._loop.create_future()
-        self._waiting.append((operation, done))
+        if self._closed:
+            done.set_exception(StorageError("The hub is closed."))
+            return done
+        self._waiting.append((operation, done, then))
         if not self.busy:
             self.busy = True
             self._loop.call_soon(self._flush)
@@ -70,7 +74,7 @@ class Writer:
         self._closed = True
         while self.busy:
             await asyncio.sleep(0.001)
-        self._errands.put(None)
+        self._chores.put(None)
         await asyncio.to_thread(self._connection.close)
 
     def _flush(self) -> None:
@@ -91,7 +95,7 @@ class Writer:
     def _run(self, batch: _Batch) -> list[Any]:
         self._begun(self._connection)
         outcomes = []
-        for operation, _ in batch:
+        for operation, _, _ in batch:
             try:
                 outcomes.append(operation(self._connection))
             except Stale as stale:
@@ -130,30 +134,32 @@ class Writer:
         with suppress(sqlite3.Error):
             self._connection.rollback()
 
-    def _off_loop(self, batch: _Batch, errand: Callable[[], list[Any]]) -> None:
+    def _off_loop(self, batch: _Batch, chore: Callable[[], list[Any]]) -> None:
         def run_and_report() -> None:
-            outcomes = errand()
+            outcomes = chore()
             with suppress(RuntimeError):  # The loop has ended without closing the hub.
                 self._loop.call_soon_threadsafe(self._report, batch, outcomes)
 
         if self._threaded:
-            self._errands.put(run_and_report)
+            self._chores.put(run_and_report)
         else:
-            self._report(batch, errand())
+            self._report(batch, chore())
 
     def _report(self, batch: _Batch, outcomes: list[Any]) -> None:
-        for (_, done), outcome in zip(batch, outcomes, strict=True):
-            if done.cancelled():
-                continue
-            if isinstance(outcome, Exception):
-                done.set_exception(outcome)
-            else:
-                done.set_result(outcome)
         if self._waiting:
             self._loop.call_soon(self._flush)
         else:
             self.busy = False
+        for (_, done, then), outcome in zip(batch, outcomes, strict=True):
+            if isinstance(outcome, Exception):
+                if not done.cancelled():
+                    done.set_exception(outcome)
+                continue
+            if not done.cancelled():
+                done.set_result(outcome)
+            if then:
+                then()
 
     def _serve(self) -> None:
-        while errand := self._errands.get():
-            errand()
+        while chore := self._chores.get():
+            chore()

@@ -22,6 +22,12 @@ class JobRow(NamedTuple):
     error: bytes | None
 
 
+class JobCounts(NamedTuple):
+    due: int
+    scheduled: int
+    parked: int
+
+
 def finish_statement(job: Job) -> Statement:
     return SQL["finish"], (job.case_id, job.name)
 
@@ -72,6 +78,11 @@ class Backlog:
         while following := (await self._database.fetch(SQL["next_address"], found[-1]))[0][0]:
             found.append(following)
         return found[1:]
+
+    async def counts_of_tenant(self, tenant: str, now: Instant) -> dict[str, JobCounts]:
+        """By address."""
+        rows = await self._database.fetch(SQL["counts_of_tenant"], tenant, now)
+        return {address: JobCounts(*counts) for address, *counts in rows}
 
     async def counts(self) -> dict[str, tuple[int, int]]:
         """By address, how many jobs are waiting and how many are parked."""

@@ -30,6 +30,10 @@ class Definitions:
             await self._database.write(*statements)
         self._parsed.update(new)
 
+    def known(self, hash: str) -> Definition | None:
+        """One that is in memory already."""
+        return self._parsed.get(hash)
+
     async def get(self, hash: str) -> Definition:
         if hash not in self._parsed:
             rows = await self._database.fetch(SQL["definition"], hash)

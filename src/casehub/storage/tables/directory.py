@@ -1,7 +1,7 @@
 """Finding cases: by key, by a prefix of the id, and in lists."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from casehub.errors import NotFound
 from casehub.storage.port import Database, Statement
@@ -9,6 +9,14 @@ from casehub.storage.statements import named_statements
 from casehub.values import digest
 
 SQL = named_statements("casehub.storage", "sql/directory.sql")
+
+
+class CaseFilter(NamedTuple):
+    status: str | None = None
+    stalled: bool | None = None
+    namespace: str | None = None
+    name: str | None = None
+    subject: str | None = None
 
 
 def subject_digest(tenant: str, entity: str) -> str:
@@ -47,49 +55,50 @@ class Directory:
         return [row[0] for row in await self._fetch(SQL["namespaces"], tenant, name)]
 
     async def newest(
-        self,
-        tenant: str,
-        *,
-        limit: int,
-        after: str | None = None,
-        status: str | None = None,
-        stalled: bool | None = None,
-        namespace: str | None = None,
-        name: str | None = None,
-        subject: str | None = None,
+        self, tenant: str, wanted: CaseFilter, *, limit: int, after: str | None = None
     ) -> list[str]:
         """Ids, newest first, beginning after the case `after`."""
-        arguments: list[Any] = []
-        conditions, preamble = [], ""
-        if subject is not None:
-            arguments.append(subject_digest(tenant, subject))
-            conditions.append("number IN (SELECT number FROM about)")
-            preamble = SQL["about"]
-        if stalled is not None:
-            conditions.append(f"stalled = {stalled:d}")
         before = None if after is None else await self._number(tenant, after)
-        tests = {
-            "tenant =": tenant,
-            "status =": status,
-            "namespace =": namespace,
-            "name =": name,
-            "number <": before,
-        }
-        for test, value in tests.items():
-            if value is not None:
-                arguments.append(value)
-                conditions.append(f"{test} ${len(arguments)}")
-        sql = (
-            f"{preamble}\nSELECT id FROM cases WHERE {' AND '.join(conditions)} "
-            f"ORDER BY number DESC LIMIT ${len(arguments) + 1}"
-        )
+        preamble, query, arguments = _selection(tenant, wanted, before)
+        sql = f"{preamble}\n{query} ORDER BY number DESC LIMIT ${len(arguments) + 1}"
         return [row[0] for row in await self._fetch(sql, *arguments, limit)]
+
+    async def count(self, tenant: str, wanted: CaseFilter, limit: int) -> int:
+        preamble, query, arguments = _selection(tenant, wanted, None, column="1")
+        sql = f"{preamble}\nSELECT count(*) FROM ({query} LIMIT ${len(arguments) + 1}) AS few"
+        return int((await self._fetch(sql, *arguments, limit))[0][0])
 
     async def _number(self, tenant: str, case_id: str) -> int:
         rows = await self._fetch(SQL["number"], case_id, tenant)
         if not rows:
             raise NotFound(f'There is no case "{case_id}" to list after.')
         return int(rows[0][0])
+
+
+def _selection(
+    tenant: str, wanted: CaseFilter, before: int | None, column: str = "id"
+) -> tuple[str, str, list[Any]]:
+    """What has to precede the query, the query, and its arguments."""
+    arguments: list[Any] = []
+    conditions, preamble = [], ""
+    if wanted.subject is not None:
+        arguments.append(subject_digest(tenant, wanted.subject))
+        conditions.append("number IN (SELECT number FROM about)")
+        preamble = SQL["about"]
+    if wanted.stalled is not None:
+        conditions.append(f"stalled = {wanted.stalled:d}")
+    tests = {
+        "tenant =": tenant,
+        "status =": wanted.status,
+        "namespace =": wanted.namespace,
+        "name =": wanted.name,
+        "number <": before,
+    }
+    for test, value in tests.items():
+        if value is not None:
+            arguments.append(value)
+            conditions.append(f"{test} ${len(arguments)}")
+    return preamble, f"SELECT {column} FROM cases WHERE {' AND '.join(conditions)}", arguments
 
 
 def rename_statement(case_id: str, namespace: str, name: str) -> Statement:

@@ -1,7 +1,7 @@
 """The rows that an erasure reads and removes."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import closing
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from casehub.storage.addresses import scheme_of
 from casehub.storage.port import Database, Statement
 from casehub.storage.scrub import scrub
 from casehub.storage.sqlite.file import IN_MEMORY, connect
-from casehub.storage.statements import named_statements
+from casehub.storage.statements import named_statements, placeholders
 from casehub.storage.tables import directory
 from casehub.storage.tables.roster import NEXT_EPOCH
 
@@ -90,6 +90,10 @@ class Erasures:
             Erasure(id, tenant, entity and entity.decode(), stage)
             for id, tenant, entity, stage in await self._fetch(SQL["unfinished"])
         ]
+
+    async def erased_among(self, case_ids: Collection[str]) -> set[str]:
+        sql = SQL["erased_among"].format(ids=placeholders(len(case_ids), 1))
+        return {row[0] for row in await self._fetch(sql, *case_ids)}
 
     async def cases(self, subject: str) -> list[CaseRow]:
         """Parents before their children."""

@@ -1,0 +1,52 @@
+"""What `@worker` and `@observer` both take, and how it is checked."""
+
+import inspect
+from collections.abc import Callable
+from datetime import timedelta
+from typing import TypeAlias
+
+from casehub.errors import InvalidInput
+from casehub.values import check_name
+
+Seconds: TypeAlias = float | timedelta
+
+_LONGEST = timedelta(days=365_000).total_seconds()
+_LONGEST_BACKOFF = 300.0
+
+
+def pause_after(failures: int, backoff: float) -> timedelta:
+    """Doubles with each failure, up to five minutes unless `backoff` itself is longer."""
+    doubled = backoff * 2 ** min(failures - 1, 32)
+    return timedelta(seconds=min(doubled, max(backoff, _LONGEST_BACKOFF)))
+
+
+def name_of(function: object, name: str | None, what: str) -> str:
+    if not callable(function):
+        raise InvalidInput(f"Only a function can be {what}, not {function!r:.80}.")
+    usual = getattr(function, "__name__", type(function).__name__)
+    return check_name(usual if name is None else name, f"the name of {what}")
+
+
+def takes_second(function: Callable[..., object], complaint: str) -> bool:
+    """Whether it takes two arguments rather than one."""
+    signature = inspect.signature(function)
+    for arguments in ((None, None), (None,)):
+        try:
+            signature.bind(*arguments)
+        except TypeError:
+            continue
+        return len(arguments) == 2
+    raise InvalidInput(complaint)
+
+
+def seconds(value: Seconds, what: str) -> float:
+    number = value.total_seconds() if isinstance(value, timedelta) else value
+    if not isinstance(number, int | float) or not 0 <= number <= _LONGEST:
+        raise InvalidInput(f"{what} must be a number of seconds or a timedelta, not {value!r:.80}.")
+    return number
+
+
+def at_least_one(value: int, what: str) -> int:
+    if type(value) is not int or value < 1:
+        raise InvalidInput(f"{what} must be a whole number, 1 or more, not {value!r:.80}.")
+    return value
