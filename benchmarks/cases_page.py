@@ -26,7 +26,7 @@ from benchmarks.measuring import (
 from casehub import Principal, open_hub
 from casehub.definition import parse_definition
 from casehub.server import create_app
-from casehub.server.listening import listen, serving, url_of
+from casehub.server.listener import listen, serving, url_of
 from casehub.server.site import tokens_of
 
 FEW, MANY, ROUNDS, TARGET, PAGE = 1_000, 100_000, 40, 3, 50

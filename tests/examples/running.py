@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from casehub import open_hub
-from casehub.cli.staff import load_staff
+from casehub.cli.inputs.workers import load_workers
 from casehub.definition.datafile import read_inputs
 from casehub.limits import DEFAULT_LIMITS
 
@@ -10,7 +10,7 @@ EXAMPLES = ROOT / "examples"
 
 
 def open_example(name, db, clock=None):
-    workers = load_staff([EXAMPLES / name / "workers.py"]).workers
+    workers = load_workers([EXAMPLES / name / "workers.py"]).workers
     return open_hub(db, definitions=[EXAMPLES / name / "case.yaml"], workers=workers, clock=clock)
 
 

@@ -116,7 +116,7 @@ def test_the_definition_passes_a_strict_check_and_a_changed_copy_is_used(
 def model(monkeypatch):
     def answering(answer):
         provider = ScriptedProvider([json.dumps(answer)])
-        monkeypatch.setattr("casehub.agents.provider_for", lambda name: provider)
+        monkeypatch.setattr("casehub.cli.verbs.review.provider_for", lambda name: provider)
         return provider
 
     return answering

@@ -4,9 +4,9 @@ import pytest
 
 from casehub.review import module_of
 from casehub.review.reviewers.analysis import analyse_diff
+from casehub.review.reviewers.missing_tests import review_tests
 from casehub.review.reviewers.security import review_security
 from casehub.review.reviewers.style import review_style
-from casehub.review.reviewers.testing import review_tests
 from tests.review.changes import adding
 from tests.review.samples import AWS_KEY, HARMLESS, LEAK, PRIVATE_KEY
 

@@ -9,7 +9,7 @@ import httpx
 
 from casehub import Principal, open_hub
 from casehub.server import create_app
-from casehub.server.listening import listen, serving, url_of
+from casehub.server.listener import listen, serving, url_of
 from casehub.server.site import tokens_of
 from tests.server import payments
 

@@ -1,4 +1,4 @@
-"""Who gets past the door, on every route."""
+"""Who is let in, on every route."""
 
 import re
 
@@ -6,7 +6,7 @@ import pytest
 
 from casehub.memory import MemoryInput
 from casehub.server import metrics
-from casehub.server.pages import case, cases, inbox, learned, signin, steering
+from casehub.server.pages import case, cases, controls, inbox, memory, signin
 from tests.server.payments import payment
 from tests.server.routes import PAGES, ROUTES
 from tests.server.running import ADMIN, ANALYST, OPERATOR, STRANGER, VIEWER
@@ -64,7 +64,7 @@ async def test_the_table_of_routes_is_whole(server):
 
     described = (await (await server.client_of(VIEWER)).get("/api/v1/openapi.json")).json()["paths"]
     served = {shape(method, path) for path in described for method in described[path]}
-    for part in (case, cases, inbox, learned, signin, steering, metrics):
+    for part in (case, cases, inbox, memory, signin, controls, metrics):
         served |= {shape(verb, each.path) for each in part.router.routes for verb in each.methods}
     assert served - {shape(route.method, route.path) for route in ROUTES} == {
         ("GET", "/signin"),

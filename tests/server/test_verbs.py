@@ -13,7 +13,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from casehub.cli import main
-from casehub.server.listening import listen
+from casehub.server.listener import listen
 from tests.review.github.stand_in import SECRET, StandIn, signed
 from tests.review.github.test_integration import pull
 from tests.server import payments

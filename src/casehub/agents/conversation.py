@@ -4,8 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
+from casehub import InvalidInput
 from casehub.agents.events import AgentEvent
-from casehub.errors import InvalidInput
 
 
 class Conversation(ABC):

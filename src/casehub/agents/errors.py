@@ -1,6 +1,6 @@
 """What goes wrong with an agent."""
 
-from casehub.errors import CasehubError
+from casehub import CasehubError
 
 
 class AgentError(CasehubError):

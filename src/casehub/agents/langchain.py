@@ -24,11 +24,11 @@ from langchain_core.messages import (
 from langchain_core.messages.ai import add_ai_message_chunks
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 
+from casehub import InvalidInput
 from casehub.agents.conversation import AgentSessionInit, Conversation
 from casehub.agents.events import AgentEvent, TextDelta, ThinkingDelta, TurnComplete, Usage
 from casehub.agents.provider import AgentProvider
 from casehub.agents.session import AgentSession
-from casehub.errors import InvalidInput
 
 __all__ = ["AgentSessionChatModel", "LangChainProvider"]
 

@@ -7,11 +7,11 @@ from collections.abc import AsyncIterator
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 
+from casehub import InvalidInput
 from casehub.agents.conversation import AgentSessionInit, Conversation
 from casehub.agents.errors import AgentBusy
 from casehub.agents.events import TurnComplete
 from casehub.agents.session import AgentSession
-from casehub.errors import InvalidInput
 
 
 class AgentProvider(ABC):

@@ -7,17 +7,19 @@ and one turn's output cannot appear in another.
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, aclosing, suppress
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 
-from casehub.agents.blocking import BlockingSession
+from casehub import CasehubError, InvalidInput
 from casehub.agents.conversation import Conversation
 from casehub.agents.deadline import Deadline
 from casehub.agents.errors import AgentBusy, AgentError, AgentTimeout
 from casehub.agents.events import AgentEvent, TextDelta, TurnComplete
-from casehub.errors import CasehubError, InvalidInput
+from casehub.bridge import run_on
+
+T = TypeVar("T")
 
 _log = logging.getLogger(__name__)
 
@@ -88,7 +90,7 @@ class AgentSession:
             # A caller who is cancelled leaves nobody to wait for the turn.
             self._abort.at_most(0)
 
-    def blocking(self) -> BlockingSession:
+    def blocking(self) -> "BlockingSession":
         """This session for a thread other than its event loop's."""
         return BlockingSession(self, self._loop)
 
@@ -209,3 +211,40 @@ class TurnStream:
     def __del__(self) -> None:
         if not self._over:
             self._session._abandon()
+
+
+class BlockingSession:
+    """A session for code that cannot await. Each call runs on its loop, while the caller waits."""
+
+    def __init__(self, session: AgentSession, loop: asyncio.AbstractEventLoop) -> None:
+        self._session = session
+        self._loop = loop
+
+    def query(self, prompt: str) -> Iterator[AgentEvent]:
+        async def start() -> TurnStream:
+            return self._session.query(prompt)
+
+        stream = self._wait("query", start)
+        return iter(lambda: self._wait("query", lambda: anext(stream, None)), None)
+
+    def ask(self, prompt: str) -> TurnComplete:
+        return self._wait("ask", lambda: self._session.ask(prompt))
+
+    def interrupt(self) -> None:
+        self._wait("interrupt", self._session.interrupt)
+
+    def close(self, *, max_wait: float = 30) -> None:
+        if not self._loop.is_closed():
+            self._wait("close", lambda: self._session.close(max_wait=max_wait))
+
+    def _wait(self, method: str, call: Callable[[], Awaitable[T]]) -> T:
+        return run_on(
+            self._loop,
+            call,
+            stopped=AgentError("The event loop in which this session was opened is not running."),
+            would_deadlock=AgentError(
+                f"A blocking {method}() on the event loop's own thread would wait for ever, since "
+                "the session needs that thread to do the work. Use the session's async methods "
+                "here, or make this call from another thread."
+            ),
+        )

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
-from casehub import WorkContext, Worker, worker
+from casehub import InvalidInput, WorkContext, Worker, worker
 from casehub.agents.conversation import AgentSessionInit, McpServer
 from casehub.agents.errors import AgentError
 from casehub.agents.events import TurnComplete
 from casehub.agents.provider import AgentProvider
-from casehub.errors import InvalidInput
 from casehub.values import Json, encode, show_path
 
 _INSTRUCTIONS = """\

@@ -1,6 +1,5 @@
 """Exit statuses, and stopping cleanly on Ctrl-C and SIGTERM."""
 
-import os
 import signal
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -40,39 +39,12 @@ def stopping_at_once() -> Iterator[None]:
     def stop(number: int) -> None:
         raise Stopped(number)
 
-    with _handling(stop):
+    with on_stop_signal(stop):
         yield
 
 
 @contextmanager
-def stopping_gently() -> Iterator[None]:
-    """Cancel the current task, so that what it has open is closed, and then raise `Stopped`.
-
-    A second signal ends the process on the spot. All that was acknowledged is on disk either way.
-    """
-    import asyncio
-
-    task, received = asyncio.current_task(), list[int]()
-    assert task
-
-    def stop(number: int) -> None:
-        if received:
-            os._exit(_SIGNALLED + number)
-        received.append(number)
-        task.get_loop().call_soon_threadsafe(task.cancel)
-
-    try:
-        with _handling(stop):
-            yield
-    except asyncio.CancelledError:
-        if not received:
-            raise
-    if received:
-        raise Stopped(received[0])
-
-
-@contextmanager
-def _handling(stop: Callable[[int], None]) -> Iterator[None]:
+def on_stop_signal(stop: Callable[[int], None]) -> Iterator[None]:
     in_main_thread = threading.current_thread() is threading.main_thread()
     before = {
         number: signal.signal(number, lambda number, _: stop(number))

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from casehub.cli.given import parse_value
-from casehub.errors import InvalidInput
+from casehub import InvalidInput
+from casehub.cli.inputs.arguments import parse_value
 from casehub.values import Json, show
 
 _BOOLEANS = {"y": True, "yes": True, "true": True, "n": False, "no": False, "false": False}

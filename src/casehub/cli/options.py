@@ -1,5 +1,6 @@
 """The options that verbs share, and `@verb`, which gives them to one."""
 
+import asyncio
 import inspect
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
@@ -26,7 +27,7 @@ def _option(name: str, metavar: str, help: str, envvar: str | None = None) -> An
 
 
 @dataclass(frozen=True, kw_only=True)
-class Shared:
+class SharedOptions:
     """What the shared options say. Those that a verb does not take have their defaults."""
 
     db: Annotated[
@@ -72,8 +73,8 @@ class Shared:
 
 IDENTITY = ("tenant", "user", "groups", "roles")
 MEMORY = ("memory", "embedder")
-LOOKING = ("db", *IDENTITY, "json")
-ACTING = (*LOOKING, "workers", *MEMORY, "timeout")
+QUERY_OPTIONS = ("db", *IDENTITY, "json")
+ACTION_OPTIONS = (*QUERY_OPTIONS, "workers", *MEMORY, "timeout")
 
 AsyncVerb: TypeAlias = Callable[..., Coroutine[Any, Any, int | None]]
 
@@ -81,15 +82,14 @@ AsyncVerb: TypeAlias = Callable[..., Coroutine[Any, Any, int | None]]
 def verb(*options: str) -> Callable[[AsyncVerb], Callable[..., None]]:
     """Make a command of `async def name(shared, own arguments…)`, which returns its exit status.
 
-    `options` name the fields of `Shared` that it takes.
+    `options` name the fields of `SharedOptions` that it takes.
     """
 
     def decorate(function: AsyncVerb) -> Callable[..., None]:
         @wraps(function)
         def command(**arguments: Any) -> None:
-            import asyncio
 
-            shared = Shared(**{name: arguments.pop(name) for name in options})
+            shared = SharedOptions(**{name: arguments.pop(name) for name in options})
             try:
                 with stopping_at_once():
                     status = asyncio.run(function(shared, **arguments))
@@ -106,4 +106,4 @@ def verb(*options: str) -> Callable[[AsyncVerb], Callable[..., None]]:
     return decorate
 
 
-_SHARED = inspect.signature(Shared).parameters
+_SHARED = inspect.signature(SharedOptions).parameters

@@ -1,6 +1,5 @@
 """The review as a whole: what a hub is opened with, and how a review starts."""
 
-import asyncio
 import dataclasses
 import inspect
 import os
@@ -12,14 +11,15 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from casehub import Case, Hub, InvalidInput, PermissionDenied, WorkContext, Worker, worker
 from casehub.review.change import Change, ChangeSource, PullRequest, remembering_recent
 from casehub.review.definition import review_definition
+from casehub.review.extra import require_extra
 from casehub.review.findings import Review, as_result
-from casehub.review.needs import require_extra
 from casehub.review.observer import ReviewOutcomeObserver
 from casehub.review.recaller import recall
 from casehub.review.reviewers.analysis import analyse_diff
+from casehub.review.reviewers.missing_tests import review_tests
 from casehub.review.reviewers.security import review_security
 from casehub.review.reviewers.style import review_style
-from casehub.review.reviewers.testing import review_tests
+from casehub.threads import in_thread
 
 
 class ReviewApplication:
@@ -81,7 +81,7 @@ def _reading(reviewer: Worker[..., Any], source: ChangeSource, tenant: str) -> W
             raise PermissionDenied(f'Tenant "{work.tenant}" may not read these changes.')
         change = await source(PullRequest.model_validate(input["pr"]))
         given = change if wanted is Change else _converted(change, input, wanted)
-        answer = await asyncio.to_thread(reviewer, *(given, work)[: len(parameters)])
+        answer = await in_thread(reviewer, *(given, work)[: len(parameters)])
         if inspect.isawaitable(answer):
             answer = await answer
         return answer if reviewer.capability == "diff-analysis" else as_result(_checked(answer))

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from casehub.errors import InvalidInput
+from casehub import InvalidInput
 from casehub.expr import Expression, ExpressionError, ExpressionSyntaxError, compile_expression
 from casehub.rules.engine import RuleError
-from casehub.rules.facts import Fact, FactType, Misfit
+from casehub.rules.facts import Fact, FactMismatch, FactType
 from casehub.values import Json, encode, show_path
 
 _STANDARD_PANELS = frozenset({"working", "semantic", "episodic", "system"})
@@ -47,7 +47,7 @@ class WorkingMemoryBridge:
         for fact_type in self.conclusions:
             try:
                 facts = [fact_type.fit(fact) for fact in concluded[fact_type.name]]
-            except Misfit as misfit:
+            except FactMismatch as misfit:
                 place = fact_type.name + show_path(misfit.path)
                 raise RuleError(f"The rules concluded that {place} {_cause(misfit)}.") from None
             result[fact_type.name] = sorted(facts, key=encode)
@@ -74,7 +74,7 @@ def _facts(fact_type: FactType, expression: Expression, panels: Mapping[str, Jso
     try:
         for element in value if several else [value]:
             facts.append(fact_type.fit(element))
-    except Misfit as misfit:
+    except FactMismatch as misfit:
         place = _place(expression.source, (len(facts), *misfit.path) if several else misfit.path)
         raise RuleError(f"A {fact_type.name} cannot be made: {place} {_cause(misfit)}.") from None
     return facts
@@ -91,6 +91,6 @@ def _place(source: str, path: tuple[str | int, ...]) -> str:
     return f"{source} | {show_path(path)}"
 
 
-def _cause(misfit: Misfit) -> str:
+def _cause(misfit: FactMismatch) -> str:
     seen = "null or missing" if misfit.value is None else f"{misfit.value!r:.80}"
     return f"is {seen}, but must be {misfit.expected}"

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from casehub.errors import CasehubError, InvalidInput
+from casehub import CasehubError, InvalidInput
 from casehub.rules.facts import Fact, FactType
 from casehub.textfile import read_text
 

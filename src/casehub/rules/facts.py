@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from casehub.errors import InvalidInput
+from casehub import InvalidInput
 from casehub.values import Json
 
 Fact: TypeAlias = dict[str, Json]
@@ -25,7 +25,7 @@ _KINDS = {
 }
 
 
-class Misfit(Exception):
+class FactMismatch(Exception):
     """A value that does not fit. Whoever catches it knows where the fact came from."""
 
     def __init__(self, path: tuple[str | int, ...], value: object, expected: str) -> None:
@@ -52,7 +52,7 @@ class Field:
         if not self.many:
             return self._scalar(value)
         if not isinstance(value, list):
-            raise Misfit((self.name,), value, "a list")
+            raise FactMismatch((self.name,), value, "a list")
         return [self._scalar(element, index) for index, element in enumerate(value)]
 
     def _scalar(self, value: Any, *index: int) -> Json:
@@ -68,7 +68,7 @@ class Field:
         else:
             fits = abs(value) <= sys.float_info.max and value == float(value)
         if not fits:
-            raise Misfit((self.name, *index), value, _KINDS[self.kind])
+            raise FactMismatch((self.name, *index), value, _KINDS[self.kind])
         return self.kind(value)
 
 
@@ -89,7 +89,7 @@ class FactType:
     def fit(self, value: object) -> Fact:
         """A copy of just the fields that this type names."""
         if not isinstance(value, Mapping):
-            raise Misfit((), value, "an object")
+            raise FactMismatch((), value, "an object")
         return {field.name: field.fit(value.get(field.name)) for field in self.fields}
 
 
@@ -118,6 +118,6 @@ def _field(owner: str, declared: dataclasses.Field[Any], hint: Any) -> Field:
     try:
         if default is not None:
             field.fit(default)
-    except Misfit as misfit:
+    except FactMismatch as misfit:
         raise InvalidInput(f"The default of {where} must be {misfit.expected}.") from None
     return field

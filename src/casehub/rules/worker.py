@@ -3,8 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from casehub import WorkContext, Worker, worker
-from casehub.errors import InvalidInput
+from casehub import InvalidInput, WorkContext, Worker, worker
 from casehub.rules.bridge import WorkingMemoryBridge
 from casehub.rules.engine import RuleEngine, RuleError
 from casehub.values import Json

@@ -7,9 +7,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from casehub.errors import PermissionDenied
-from casehub.hub.hub import Hub
-from casehub.identity import Principal
+from casehub import Hub, PermissionDenied, Principal
 from casehub.server.site import Site
 from casehub.storage.tables.tokens import Grant
 

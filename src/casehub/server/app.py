@@ -1,4 +1,4 @@
-"""`create_app`: the routes, put behind the door."""
+"""`create_app`: the routes, put behind the middleware that authenticates."""
 
 from functools import cache
 from importlib.metadata import version
@@ -8,29 +8,30 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from casehub.errors import CasehubError
-from casehub.hub.hub import Hub
+from casehub import CasehubError, Hub
 from casehub.server import api, metrics
 from casehub.server.access import TheSite
 from casehub.server.api.wire import Json
-from casehub.server.door import Door
+from casehub.server.middleware import AuthMiddleware
 from casehub.server.pages import routes as pages
 from casehub.server.problems import refuse
 from casehub.server.site import Receiver, Site
 
 
-def create_app(hub: Hub, *, tenant: str = "default", github: Receiver | None = None) -> Door:
+def create_app(
+    hub: Hub, *, tenant: str = "default", github: Receiver | None = None
+) -> AuthMiddleware:
     """An ASGI application for the hub that `open_hub` gave, to be served at a host's root.
 
     `tenant` is that of whoever runs the server. `github` is an attached `GitHubIntegration`.
     """
     metrics.collect_measurements()
-    return Door(_routes(), Site(hub, tenant, github))
+    return AuthMiddleware(_routes(), Site(hub, tenant, github))
 
 
 @cache
 def _routes() -> FastAPI:
-    """They hold no state: the door hands each request its site."""
+    """They hold no state: the middleware hands each request its site."""
     app = FastAPI(
         title="casehub",
         version=version("casehub"),

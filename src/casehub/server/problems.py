@@ -11,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from casehub import errors
-from casehub.server.pages.rendering import render
+from casehub.server.pages.renderer import render
 from casehub.values import encode, storable
 
 logger = logging.getLogger("casehub")

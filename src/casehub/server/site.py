@@ -5,12 +5,8 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Protocol
 
-from casehub.definition import Definition
-from casehub.errors import InvalidInput
-from casehub.hub.case import Case
+from casehub import LOCAL, Case, Definition, Hub, InvalidInput
 from casehub.hub.catalog import Catalog
-from casehub.hub.hub import Hub
-from casehub.identity import LOCAL
 from casehub.storage.tables.tokens import Tokens
 
 

@@ -14,13 +14,10 @@ from mcp.server.mcpserver import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field, SkipValidation, WithJsonSchema
 
-from casehub.case.model.state import Status
-from casehub.errors import CasehubError
-from casehub.hub.case import Case
-from casehub.hub.hub import Hub
+from casehub import Case, CasehubError, Hub, Status
 from casehub.identity import OPERATOR
 from casehub.memory import MemoryInput, MemoryQuery
-from casehub.server.offerings import offerings
+from casehub.server.catalog import offerings
 from casehub.server.site import catalog_of
 from casehub.values import decode, encode, storable
 

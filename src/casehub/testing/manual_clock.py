@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+from casehub import InvalidInput
 from casehub.case.model.instants import instant, later, moment
-from casehub.errors import InvalidInput
 from casehub.hub.clock import Follower
 
 

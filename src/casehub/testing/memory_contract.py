@@ -8,8 +8,8 @@ from typing import Any
 
 import pytest
 
-from casehub.errors import CasehubError, MemoryUnavailable, PermissionDenied
-from casehub.identity import ADMIN, Principal
+from casehub import CasehubError, MemoryUnavailable, PermissionDenied, Principal
+from casehub.identity import ADMIN
 from casehub.memory import Capability, Memory, MemoryInput, MemoryQuery, MemoryStore, open_memory
 
 NOON = datetime(2024, 5, 1, 12, 0, 0, 123456, tzinfo=UTC)

@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, AsyncIterator, Iterable, Iterator
 from contextlib import asynccontextmanager
 
+from casehub import InvalidInput
 from casehub.agents import (
     AgentError,
     AgentEvent,
@@ -12,7 +13,6 @@ from casehub.agents import (
     TextDelta,
     TurnComplete,
 )
-from casehub.errors import InvalidInput
 
 
 class ScriptedProvider(AgentProvider):

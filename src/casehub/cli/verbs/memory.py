@@ -1,14 +1,18 @@
 """`casehub memory`: add, search, export, import, erase."""
 
+from contextlib import aclosing
 from typing import Annotated
 
-import typer
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 
-from casehub.cli import terminal
+from casehub import InvalidInput
+from casehub.cli.connections import memory_store
 from casehub.cli.exits import Exit
-from casehub.cli.options import IDENTITY, LOOKING, MEMORY, Shared, verb
-from casehub.errors import InvalidInput
+from casehub.cli.inputs.memory_file import parse_time, read_memories, record_of
+from casehub.cli.options import IDENTITY, MEMORY, QUERY_OPTIONS, SharedOptions, verb
+from casehub.cli.output import terminal
+from casehub.cli.output.phrases import time_of
+from casehub.memory import MemoryInput, MemoryQuery
 
 Entity = Annotated[str, Argument(metavar="ENTITY", help="Whom it is about, as in customer:7.")]
 Domain = Annotated[str, Option("--domain", metavar="NAME", help="The kind of fact.")]
@@ -17,18 +21,13 @@ Attributes = Annotated[
 ]
 FromCase = Annotated[str | None, Option("--case", metavar="ID", help="The case it came from.")]
 
-
-def register(app: typer.Typer) -> None:
-    group = typer.Typer(help="Add, search, move and erase memories.", no_args_is_help=True)
-    verbs = {"add": add, "search": search, "export": export, "import": import_, "erase": erase}
-    for name, command in verbs.items():
-        group.command(name)(command)
-    app.add_typer(group, name="memory")
+group = Typer(no_args_is_help=True)
 
 
-@verb(*LOOKING, *MEMORY)
+@group.command("add")
+@verb(*QUERY_OPTIONS, *MEMORY)
 async def add(
-    shared: Shared,
+    shared: SharedOptions,
     entity: Entity,
     text: Annotated[str, Argument(metavar="TEXT", help="The fact.")],
     domain: Domain,
@@ -39,8 +38,6 @@ async def add(
     ] = None,
 ) -> None:
     """Store a memory, and print its id."""
-    from casehub.cli.opening import opened_memory
-    from casehub.memory import MemoryInput
 
     fact = MemoryInput(
         entity_id=entity,
@@ -51,7 +48,7 @@ async def add(
         attributes=_pairs(attributes),
         key=key,
     )
-    async with opened_memory(shared, create=True) as memory:
+    async with memory_store(shared, create=True) as memory:
         stored = await memory.store(fact)
     if shared.json:
         terminal.result_json({"id": stored})
@@ -59,9 +56,10 @@ async def add(
         terminal.result(stored)
 
 
-@verb(*LOOKING, *MEMORY)
+@group.command("search")
+@verb(*QUERY_OPTIONS, *MEMORY)
 async def search(
-    shared: Shared,
+    shared: SharedOptions,
     entity: Entity,
     domain: Domain,
     question: Annotated[
@@ -78,10 +76,6 @@ async def search(
     limit: Annotated[int, Option("--limit", metavar="N", min=1, help="At most so many.")] = 20,
 ) -> None:
     """Find an entity's memories."""
-    from casehub.cli.memory_file import parse_time
-    from casehub.cli.opening import opened_memory
-    from casehub.cli.wording import time_of
-    from casehub.memory import MemoryQuery
 
     query = MemoryQuery(
         entity_ids=[entity, *(more or ())],
@@ -93,7 +87,7 @@ async def search(
         since=None if since is None else parse_time(since, "--since"),
         limit=limit,
     )
-    async with opened_memory(shared) as memory:
+    async with memory_store(shared) as memory:
         found = await memory.query(query)
     terminal.listing(
         found,
@@ -104,33 +98,29 @@ async def search(
     )
 
 
+@group.command("export")
 @verb("db", *MEMORY, *IDENTITY)
-async def export(shared: Shared) -> None:
+async def export(shared: SharedOptions) -> None:
     """Print all of a tenant's memories as JSON Lines."""
-    from contextlib import aclosing
-
-    from casehub.cli.memory_file import record_of
-    from casehub.cli.opening import opened_memory
 
     async with (
-        opened_memory(shared) as memory,
+        memory_store(shared) as memory,
         aclosing(memory.export(tenant_id=shared.tenant)) as memories,
     ):
         async for each in memories:
             terminal.result_json(record_of(each))
 
 
-@verb(*LOOKING, *MEMORY)
+@group.command("import")
+@verb(*QUERY_OPTIONS, *MEMORY)
 async def import_(
-    shared: Shared,
+    shared: SharedOptions,
     file: Annotated[str, Argument(metavar="FILE", help="JSON Lines, or - for stdin.")],
 ) -> Exit:
     """Store the memories of an export that are not here yet."""
-    from casehub.cli.memory_file import read_memories
-    from casehub.cli.opening import opened_memory
 
     lines = read_memories(file, shared.tenant)
-    async with opened_memory(shared, create=True) as memory:
+    async with memory_store(shared, create=True) as memory:
         restored = await memory.restore([fact for _, fact in lines])
     for failure in restored.failures:
         terminal.note(f"{file}:{lines[failure.input_index][0]}: {failure.error}")
@@ -145,22 +135,22 @@ async def import_(
     return Exit.FAILED if failed else Exit.FINE
 
 
-@verb(*LOOKING, *MEMORY)
+@group.command("erase")
+@verb(*QUERY_OPTIONS, *MEMORY)
 async def erase(
-    shared: Shared,
+    shared: SharedOptions,
     entity: Annotated[str | None, Argument(metavar="[ENTITY]", help="Its exact id.")] = None,
     domain: Annotated[str | None, Option("--domain", metavar="NAME", help="Only these.")] = None,
     case: FromCase = None,
     id: Annotated[str | None, Option("--id", metavar="ID", help="One memory, instead.")] = None,
 ) -> None:
     """Erase an entity's memories. "casehub erase" erases its cases too."""
-    from casehub.cli.opening import opened_memory
 
     if (entity is None) == (id is None) or (id is not None and (domain, case) != (None, None)):
         raise InvalidInput("Name either an entity, or one memory with --id alone.")
     if case is not None and domain is None:
         raise InvalidInput("--case needs --domain beside it.")
-    async with opened_memory(shared) as memory:
+    async with memory_store(shared) as memory:
         if entity is None:
             erased = await memory.erase_by_id(id or "", tenant_id=shared.tenant)
         elif domain is None:

@@ -1,14 +1,22 @@
 """Verbs that run cases: run, work."""
 
+import asyncio
 from pathlib import Path
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
-from casehub.cli import terminal
+from casehub import load_definition
+from casehub.cli.connections import hub_with_jobs, principal_of
 from casehub.cli.exits import Exit, Stopped
-from casehub.cli.options import ACTING, MEMORY, Shared, verb
+from casehub.cli.inputs.arguments import parse_object
+from casehub.cli.inputs.definitions import with_sub_cases
+from casehub.cli.inputs.starts import read_starts
+from casehub.cli.options import ACTION_OPTIONS, MEMORY, SharedOptions, verb
+from casehub.cli.output import terminal
+from casehub.cli.prompts import TaskPrompter, is_interactive
+from casehub.cli.runner import CaseRunner
+from casehub.identity import OPERATOR
 
 Others = Annotated[
     list[Path] | None,
@@ -16,14 +24,9 @@ Others = Annotated[
 ]
 
 
-def register(app: typer.Typer) -> None:
-    app.command()(run)
-    app.command()(work)
-
-
-@verb(*ACTING)
+@verb(*ACTION_OPTIONS)
 async def run(
-    shared: Shared,
+    shared: SharedOptions,
     file: Annotated[str, Argument(metavar="FILE", help="The definition.")],
     input: Annotated[
         str | None,
@@ -48,14 +51,6 @@ async def run(
     others: Others = None,
 ) -> Exit:
     """Run a case, or one for each line of JSON Lines."""
-    from casehub.cli.asking import Asker, someone_is_there
-    from casehub.cli.definitions import with_sub_cases
-    from casehub.cli.given import parse_object
-    from casehub.cli.opening import principal_of, working_hub
-    from casehub.cli.running import Run
-    from casehub.cli.starts import read_starts
-    from casehub.definition import load_definition
-    from casehub.identity import OPERATOR
 
     definition = load_definition(file)
     definitions = with_sub_cases([definition, *map(load_definition, others or ())])
@@ -65,24 +60,19 @@ async def run(
     for warning in definition.warnings:
         terminal.note(f"warning: {warning}")
     with terminal.results_apart():
-        async with working_hub(shared, definitions, create=True) as hub:
-            asker = Asker(hub) if someone_is_there() and not no_ask else None
-            runs = Run(shared, hub, definition, overlay, asker, wait)
+        async with hub_with_jobs(shared, definitions, create=True) as hub:
+            prompter = TaskPrompter(hub) if is_interactive() and not no_ask else None
+            runs = CaseRunner(shared, hub, definition, overlay, prompter, wait)
             return await (runs.one(starts[0]) if len(starts) == 1 else runs.many(starts, parallel))
 
 
 @verb("db", "workers", *MEMORY)
-async def work(shared: Shared, others: Others = None) -> None:
+async def work(shared: SharedOptions, others: Others = None) -> None:
     """Run workers, observers and timers until stopped."""
-    import asyncio
-
-    from casehub.cli.definitions import with_sub_cases
-    from casehub.cli.opening import working_hub
-    from casehub.definition import load_definition
 
     definitions = with_sub_cases(map(load_definition, others or ()))
     try:
-        async with working_hub(shared, definitions, create=True) as hub:
+        async with hub_with_jobs(shared, definitions, create=True) as hub:
             present = [each.name for each in await hub.roster() if each.present]
             staff = f" Present: {', '.join(present)}." if present else ""
             terminal.note(f"Working until Ctrl-C.{staff}")

@@ -9,7 +9,7 @@ from typing import Literal
 
 from casehub import InvalidInput
 from casehub.review.change import Change, ChangedFile, Line, PullRequest
-from casehub.review.git.plumbing import git, text
+from casehub.review.git.command import git, text
 from casehub.review.patch import all_lines, changed_lines
 
 _DIFF = ("diff-tree", "-r", "-M", "-l5000", "--no-ext-diff", "--no-textconv", "--no-color")

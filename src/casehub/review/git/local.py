@@ -1,6 +1,5 @@
 """The review application, reading its changes from a repository on this machine."""
 
-import asyncio
 import hashlib
 import inspect
 import os
@@ -14,6 +13,7 @@ from casehub.review.application import ReviewApplication
 from casehub.review.change import Change, PullRequest
 from casehub.review.git.diff import read_change
 from casehub.review.git.repository import Repository
+from casehub.threads import in_thread
 
 _RECENT = 20
 
@@ -28,7 +28,7 @@ class LocalReview:
         tenant: str = "default",
     ) -> None:
         async def source(pr: PullRequest) -> Change:
-            return await asyncio.to_thread(read_change, repository.path, pr)
+            return await in_thread(read_change, repository.path, pr)
 
         self.repository = repository
         self.application = ReviewApplication(

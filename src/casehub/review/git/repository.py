@@ -9,7 +9,7 @@ from pathlib import Path
 
 from casehub import InvalidInput
 from casehub.review.change import PullRequest
-from casehub.review.git.plumbing import GitRefused, git, text
+from casehub.review.git.command import GitRefused, git, text
 from casehub.review.paths import printable
 
 _DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk")

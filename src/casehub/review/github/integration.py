@@ -25,12 +25,12 @@ from casehub import (
 )
 from casehub.review.application import ReviewApplication
 from casehub.review.definition import packaged_definition
+from casehub.review.extra import require_extra
 from casehub.review.github.api import GitHubApi
 from casehub.review.github.deliveries import EVENTS, Addressed, read_delivery
 from casehub.review.github.files import read_change
-from casehub.review.github.following import SERVICE, Deliveries, Follower
+from casehub.review.github.follower import SERVICE, Deliveries, Follower
 from casehub.review.github.succession import is_live, latest_case
-from casehub.review.needs import require_extra
 
 _DELIVERY_ID = re.compile(r"[\w-]{1,100}", re.ASCII)
 _RACES = 50

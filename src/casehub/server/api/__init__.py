@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Depends
 from fastapi.security import HTTPBearer
 
-from casehub.server.api import cases, events, memories, oversight, tasks
+from casehub.server.api import admin, cases, events, memories, tasks
 from casehub.server.problems import MEDIA_TYPE
 
 _PROBLEM = {
@@ -26,9 +26,9 @@ _PROBLEM = {
 
 router = APIRouter(
     prefix="/api/v1",
-    # This only describes the token. The door has checked it.
+    # This only describes the token. The middleware has checked it.
     dependencies=[Depends(HTTPBearer(auto_error=False))],
     responses={"4XX": _PROBLEM, "503": _PROBLEM},
 )
-for part in (cases, events, tasks, memories, oversight):
+for part in (cases, events, tasks, memories, admin):
     router.include_router(part.router)

@@ -8,43 +8,39 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import StrictBool
 
-from casehub.case.explain.explanation import Explanation
-from casehub.case.model.state import Status
-from casehub.errors import NotFound
-from casehub.hub.case import Case
+from casehub import Case, CaseView, Explanation, Migration, NotFound, Status
 from casehub.identity import ADMIN
-from casehub.queries.views import CaseView, Migration
 from casehub.server.access import Caller, TheCaller
-from casehub.server.api.wire import Form, IdempotencyKey, Json, Limit, Page, page
+from casehub.server.api.wire import IdempotencyKey, Json, Limit, Page, RequestBody, page
 
 router = APIRouter(prefix="/cases", tags=["cases"])
 
 Timeout = Annotated[float, Query(gt=0, le=60, description="Seconds.")]
 
 
-class Start(Form):
+class Start(RequestBody):
     definition: str
     input: dict[str, Any] | None = None
     semantic: dict[str, Any] | None = None
     version: str | None = None
 
 
-class Signal(Form):
+class Signal(RequestBody):
     path: str | list[str]
     value: Any
 
 
-class Migrate(Form):
+class Migrate(RequestBody):
     definition: str
     version: str | None = None
     dry_run: StrictBool = False
 
 
-class Hold(Form):
+class Hold(RequestBody):
     reason: str
 
 
-class Revise(Form):
+class Revise(RequestBody):
     success: StrictBool
     solution: Any = None
     note: str = ""

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Header, Query
 
-from casehub.queries.events import Event
+from casehub import Event
 from casehub.server.access import TheCaller
 from casehub.server.api.stream import EventStream
 from casehub.server.api.wire import Json, Limit, Page, page

@@ -9,11 +9,11 @@ from fastapi import APIRouter, Header, Query
 from fastapi.responses import StreamingResponse
 from pydantic import AwareDatetime, Field
 
-from casehub.errors import InvalidInput
+from casehub import InvalidInput
 from casehub.identity import ADMIN, OPERATOR
 from casehub.memory import Memory, MemoryInput, MemoryQuery, StoreAllResult
 from casehub.server.access import Caller, TheCaller
-from casehub.server.api.wire import Form, Items, Json
+from casehub.server.api.wire import Items, Json, RequestBody
 from casehub.server.problems import Problem, problem_of
 from casehub.values import encode
 
@@ -22,7 +22,7 @@ router = APIRouter(prefix="/memories", tags=["memories"])
 _LINES = "application/x-ndjson"
 
 
-class Fact(Form):
+class Fact(RequestBody):
     entity_id: str
     domain: str
     text: str
@@ -37,7 +37,7 @@ class Fact(Form):
         return MemoryInput(**{**fields, "tenant_id": self.tenant_id or caller.tenant})
 
 
-class Batch(Form):
+class Batch(RequestBody):
     items: list[Fact]
 
 
@@ -46,11 +46,11 @@ class Exported(Fact):
     score: float | None = None
 
 
-class Backup(Form):
+class Backup(RequestBody):
     items: list[Exported]
 
 
-class Search(Form):
+class Search(RequestBody):
     entity_id: list[str]
     domain: str
     question: str | None = None
@@ -60,14 +60,14 @@ class Search(Form):
     limit: int = Field(20, ge=1, le=500)
 
 
-class Selection(Form):
+class Selection(RequestBody):
     entity_id: str | None = None
     domain: str | None = None
     case_id: str | None = None
     key: str | None = None
 
 
-class AcrossTenants(Form):
+class AcrossTenants(RequestBody):
     entity_id: str
     tenant_ids: list[str]
 

@@ -10,8 +10,7 @@ from typing import Any
 from fastapi import HTTPException, Response
 from starlette.types import Receive, Scope, Send
 
-from casehub.errors import CasehubError, InvalidInput
-from casehub.queries.events import Event
+from casehub import CasehubError, Event, InvalidInput
 from casehub.server.access import Caller
 from casehub.server.problems import problem_of
 from casehub.values import encode

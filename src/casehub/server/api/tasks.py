@@ -4,14 +4,14 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from casehub.queries.views import CaseView, Task
+from casehub import CaseView, Task
 from casehub.server.access import TheCaller
-from casehub.server.api.wire import Form, IdempotencyKey, Json, Limit, Page, page
+from casehub.server.api.wire import IdempotencyKey, Json, Limit, Page, RequestBody, page
 
 router = APIRouter(prefix="/tasks", tags=["tasks"])
 
 
-class Answer(Form):
+class Answer(RequestBody):
     outcome: str | None = None
     data: dict[str, Any] | None = None
 

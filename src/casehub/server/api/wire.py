@@ -18,7 +18,7 @@ IdempotencyKey = Annotated[
 ]
 
 
-class Form(BaseModel):
+class RequestBody(BaseModel):
     """A misspelt field is refused: a lost `dry_run` or `domain` must not pass."""
 
     model_config = ConfigDict(extra="forbid")

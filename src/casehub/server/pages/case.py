@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Request, Response
 from casehub.server.access import TheCaller
 from casehub.server.pages import picture, timeline
 from casehub.server.pages.forms import forms_of
-from casehub.server.pages.rendering import render
+from casehub.server.pages.renderer import render
 
 router = APIRouter()
 

@@ -2,12 +2,10 @@
 
 from fastapi import APIRouter, Request, Response
 
-from casehub.case.model.state import Status
-from casehub.hub.hub import Hub
-from casehub.queries.views import CaseView
+from casehub import CaseView, Hub, Status
 from casehub.server.access import TheCaller
-from casehub.server.pages.posting import go_to
-from casehub.server.pages.rendering import link, render
+from casehub.server.pages.renderer import link, render
+from casehub.server.pages.submissions import go_to
 
 router = APIRouter()
 

@@ -8,11 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
+from casehub import InvalidInput, Limits, Task
 from casehub.definition.datafile import parse_json
 from casehub.definition.forms import form_for
-from casehub.errors import InvalidInput
-from casehub.limits import Limits
-from casehub.queries.views import Task
 from casehub.values import Json, encode, same
 
 Kind: TypeAlias = Literal["line", "text", "date", "email", "number", "choice", "json"]

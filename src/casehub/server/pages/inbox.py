@@ -6,12 +6,11 @@ and opens another, so an answer can only ever go to the question that was shown.
 
 from fastapi import APIRouter, Request, Response
 
-from casehub.errors import InvalidInput
-from casehub.queries.views import Task
+from casehub import InvalidInput, Task
 from casehub.server.access import Caller, TheCaller
 from casehub.server.pages.forms import data_of, forms_of
-from casehub.server.pages.posting import Posted, go_to
-from casehub.server.pages.rendering import link, render
+from casehub.server.pages.renderer import link, render
+from casehub.server.pages.submissions import Posted, go_to
 
 router = APIRouter()
 

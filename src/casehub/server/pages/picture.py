@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from casehub.case.explain.explanation import Explanation, Standing
-from casehub.definition import Binding, Definition, HumanTask, SubCase
+from casehub import Definition, Explanation
+from casehub.case.explain.explanation import Standing
+from casehub.definition import Binding, HumanTask, SubCase
 from casehub.definition.flow import Flow
 from casehub.expr import Path
 from casehub.server.pages.layers import Layers, layered

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from fastapi import APIRouter, HTTPException, Response
 
-from casehub.server.pages import case, cases, inbox, learned, signin, steering
+from casehub.server.pages import case, cases, controls, inbox, memory, signin
 
 _MEDIA_TYPES = {
     "casehub.css": "text/css",
@@ -14,7 +14,7 @@ _MEDIA_TYPES = {
 }
 
 router = APIRouter(include_in_schema=False)
-for part in (signin, cases, case, steering, inbox, learned):
+for part in (signin, cases, case, controls, inbox, memory):
     router.include_router(part.router)
 
 

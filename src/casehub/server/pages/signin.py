@@ -6,8 +6,8 @@ from contextlib import suppress
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from casehub.server.access import TheCaller, TheSite, cookie_name, identify
-from casehub.server.pages.posting import Posted, fields_of, go_to
-from casehub.server.pages.rendering import render
+from casehub.server.pages.renderer import render
+from casehub.server.pages.submissions import Posted, fields_of, go_to
 from casehub.storage.tables.tokens import SESSION_LIFE
 
 router = APIRouter()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from casehub.queries.events import Event
+from casehub import Event
 from casehub.values import Json, show, show_path
 
 _SENTENCES = {
@@ -46,7 +46,7 @@ _MOST_CHANGES = 8
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Moment:
+class TimelineEntry:
     seq: int
     at: datetime
     binding: str | None
@@ -60,15 +60,15 @@ class Moment:
     child: str | None
 
 
-def moments(events: Iterable[Event]) -> list[Moment]:
+def moments(events: Iterable[Event]) -> list[TimelineEntry]:
     """Newest first, without the engine's notes to itself."""
     shown = (each for each in events if each.changed_panels or each.type not in _BOOKKEEPING)
     return [_moment(event) for event in shown][::-1]
 
 
-def _moment(event: Event) -> Moment:
+def _moment(event: Event) -> TimelineEntry:
     data, writes, text = event.data, _writes(event), _sentence(event)
-    return Moment(
+    return TimelineEntry(
         seq=event.seq,
         at=event.at,
         binding=event.binding,

@@ -10,19 +10,17 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from casehub.errors import CasehubError, InvalidInput
-from casehub.jobs.observer import Observer
-from casehub.jobs.worker import Worker
+from casehub import CasehubError, InvalidInput, Observer, Worker
 
 
-class Found(NamedTuple):
+class Loaded(NamedTuple):
     workers: list[Worker[..., Any]]
     observers: list[Observer[..., Any]]
 
 
-def load_staff(sources: Iterable[Path]) -> Found:
+def load_workers(sources: Iterable[Path]) -> Loaded:
     """Those at a module's top level, alone or in a list or tuple, in the order written."""
-    staff: list[object] = []
+    loaded: list[object] = []
     for source in dict.fromkeys(sources):
         found = [
             each
@@ -35,10 +33,10 @@ def load_staff(sources: Iterable[Path]) -> Found:
                 f"{source}: there is no worker or observer at its top level. "
                 'Decorate a function with @worker("capability").'
             )
-        staff += found
-    return Found(
-        [each for each in dict.fromkeys(staff) if isinstance(each, Worker)],
-        [each for each in dict.fromkeys(staff) if isinstance(each, Observer)],
+        loaded += found
+    return Loaded(
+        [each for each in dict.fromkeys(loaded) if isinstance(each, Worker)],
+        [each for each in dict.fromkeys(loaded) if isinstance(each, Observer)],
     )
 
 

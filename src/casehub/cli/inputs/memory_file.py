@@ -3,9 +3,9 @@
 from contextlib import suppress
 from datetime import UTC, date, datetime, time
 
-from casehub.cli.given import refuse_lines
+from casehub import InvalidInput
+from casehub.cli.inputs.arguments import refuse_lines
 from casehub.definition.datafile import read_inputs
-from casehub.errors import InvalidInput
 from casehub.limits import DEFAULT_LIMITS
 from casehub.memory import Memory, MemoryInput
 from casehub.memory.admission import check_size

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from casehub import CasehubError, InvalidInput
 from casehub.definition.datafile import parse_json
-from casehub.errors import CasehubError, InvalidInput
 from casehub.limits import DEFAULT_LIMITS
 from casehub.values import Json, show
 

@@ -1,21 +1,35 @@
 """From the shared options to an open hub, or an open memory."""
 
+import asyncio
+import os
 import re
-from collections.abc import AsyncIterator, Iterable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import (
+    AbstractAsyncContextManager,
+    AsyncExitStack,
+    asynccontextmanager,
+    contextmanager,
+)
 from pathlib import Path
 from typing import Any, TypeVar
 
-from casehub.cli.exits import stopping_gently
-from casehub.cli.options import Shared
-from casehub.cli.staff import load_staff
-from casehub.definition import Definition
-from casehub.errors import InvalidInput, NotFound, StorageError
-from casehub.hub.hub import Hub
-from casehub.hub.open import look_at_hub, open_hub
-from casehub.identity import ADMIN, LOCAL, OPERATOR, Principal
-from casehub.jobs.observer import Observer
-from casehub.jobs.worker import Worker
+from casehub import (
+    LOCAL,
+    Definition,
+    Hub,
+    InvalidInput,
+    NotFound,
+    Observer,
+    Principal,
+    StorageError,
+    Worker,
+    open_hub,
+)
+from casehub.cli.exits import Stopped, on_stop_signal
+from casehub.cli.inputs.workers import load_workers
+from casehub.cli.options import SharedOptions
+from casehub.hub.open import look_at_hub
+from casehub.identity import ADMIN, OPERATOR
 from casehub.memory import MemoryStore, open_memory
 
 T = TypeVar("T")
@@ -24,7 +38,7 @@ _NO_ROLE = "none"
 _NOT_A_PATH = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://|(none|memory|:memory):$")
 
 
-def principal_of(shared: Shared) -> Principal:
+def principal_of(shared: SharedOptions) -> Principal:
     """Whoever can open the database can do anything to it, so a name alone is an admin."""
     if not (shared.user is not None or shared.groups or shared.roles or shared.tenant != "default"):
         return LOCAL
@@ -40,13 +54,15 @@ def principal_of(shared: Shared) -> Principal:
 
 
 @asynccontextmanager
-async def looking_hub(shared: Shared, definitions: Iterable[Definition] = ()) -> AsyncIterator[Hub]:
+async def hub_without_jobs(
+    shared: SharedOptions, definitions: Iterable[Definition] = ()
+) -> AsyncIterator[Hub]:
     """A hub on a database that exists. It runs no jobs."""
     principal = principal_of(shared)
     require_database(shared.db, "--db")
     if shared.memory:
         require_database(shared.memory, "--memory")
-    with stopping_gently():
+    with _stopping_gently():
         async with AsyncExitStack() as stack:
             memory = await _memory_of_hub(shared, stack)
             opening = look_at_hub(shared.db, memory=memory, definitions=definitions)
@@ -54,8 +70,8 @@ async def looking_hub(shared: Shared, definitions: Iterable[Definition] = ()) ->
 
 
 @asynccontextmanager
-async def working_hub(
-    shared: Shared,
+async def hub_with_jobs(
+    shared: SharedOptions,
     definitions: Iterable[Definition] = (),
     *,
     workers: Iterable[Worker[..., Any]] = (),
@@ -69,8 +85,8 @@ async def working_hub(
     principal = principal_of(shared)
     if not create:
         require_database(shared.db, "--db")
-    found = load_staff(shared.workers or ())
-    with stopping_gently():
+    found = load_workers(shared.workers or ())
+    with _stopping_gently():
         async with AsyncExitStack() as stack:
             opening = open_hub(
                 shared.db,
@@ -83,11 +99,13 @@ async def working_hub(
 
 
 @asynccontextmanager
-async def opened_memory(shared: Shared, *, create: bool = False) -> AsyncIterator[MemoryStore]:
+async def memory_store(
+    shared: SharedOptions, *, create: bool = False
+) -> AsyncIterator[MemoryStore]:
     principal, address = principal_of(shared), shared.memory or shared.db
     if not create:
         require_database(address, "--memory" if shared.memory else "--db")
-    with stopping_gently():
+    with _stopping_gently():
         async with AsyncExitStack() as stack:
             opening = open_memory(address, principal=principal, embedder=shared.embedder)
             yield await _enter(stack, opening)
@@ -106,7 +124,7 @@ def require_database(address: str, option: str) -> None:
         raise NotFound(f"There is no database at {path}. Name yours with {option}.")
 
 
-async def _memory_of_hub(shared: Shared, stack: AsyncExitStack) -> MemoryStore | None:
+async def _memory_of_hub(shared: SharedOptions, stack: AsyncExitStack) -> MemoryStore | None:
     """Opened before the hub, so that a wrong address or model leaves no new database behind."""
     address = shared.memory or shared.db
     if address == shared.db and shared.embedder is None:
@@ -120,3 +138,28 @@ async def _enter(stack: AsyncExitStack, opening: AbstractAsyncContextManager[T])
     except StorageError as error:
         # A database that cannot be opened is bad input. One that fails later is an outage.
         raise InvalidInput(str(error)) from None
+
+
+@contextmanager
+def _stopping_gently() -> Iterator[None]:
+    """Cancel the current task, so that what it has open is closed, and then raise `Stopped`.
+
+    A second signal ends the process on the spot. All that was acknowledged is on disk either way.
+    """
+    task, received = asyncio.current_task(), list[int]()
+    assert task
+
+    def stop(number: int) -> None:
+        if received:
+            os._exit(Stopped(number).status)
+        received.append(number)
+        task.get_loop().call_soon_threadsafe(task.cancel)
+
+    try:
+        with on_stop_signal(stop):
+            yield
+    except asyncio.CancelledError:
+        if not received:
+            raise
+    if received:
+        raise Stopped(received[0])

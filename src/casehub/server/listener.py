@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
 
-from casehub.errors import InvalidInput
-from casehub.server.door import Door
+from casehub import InvalidInput
+from casehub.server.middleware import AuthMiddleware
 
 _DRAIN_SECONDS = 3
 _EVERYWHERE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
@@ -36,7 +36,7 @@ def url_of(listener: socket.socket) -> str:
 
 
 @asynccontextmanager
-async def serving(app: Door, listener: socket.socket) -> AsyncIterator[None]:
+async def serving(app: AuthMiddleware, listener: socket.socket) -> AsyncIterator[None]:
     """On leaving, streams end at once, and other requests get a few seconds to finish."""
     server = _Server(
         uvicorn.Config(

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
+from casehub import CasehubError, Definition, InvalidInput
 from casehub.case.model.reader import names
-from casehub.cli.given import refuse_lines
-from casehub.definition import BUILT_IN_PANELS, Definition
+from casehub.cli.inputs.arguments import refuse_lines
+from casehub.definition import BUILT_IN_PANELS
 from casehub.definition.datafile import read_inputs
-from casehub.errors import CasehubError, InvalidInput
 from casehub.expr import Expression, ExpressionSyntaxError, compile_expression
 from casehub.limits import DEFAULT_LIMITS
 from casehub.values import Json, same, show

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from casehub import CaseView, Event, Hub, PlanItemDeclined, PlanItemFailed
-from casehub.cli import terminal
 from casehub.cli.exits import Exit, exit_for
-from casehub.cli.options import Shared
+from casehub.cli.options import SharedOptions
+from casehub.cli.output import terminal
 from casehub.review import PullRequest
 from casehub.review.git.history import Reviewed, review_history
 from casehub.review.git.local import LocalReview
@@ -20,7 +20,7 @@ _BAR = 30
 _MOST_SHOWN = 5
 
 
-async def proposal(shared: Shared, hub: Hub, local: LocalReview, pr: PullRequest) -> Exit:
+async def proposal(shared: SharedOptions, hub: Hub, local: LocalReview, pr: PullRequest) -> Exit:
     terminal.show_status("Reviewing...")
     view = await local.review(hub, pr)
     if shared.json:
@@ -40,7 +40,9 @@ async def proposal(shared: Shared, hub: Hub, local: LocalReview, pr: PullRequest
     return exit_for([view.status])
 
 
-async def history(shared: Shared, hub: Hub, local: LocalReview, commits: list[Commit]) -> Exit:
+async def history(
+    shared: SharedOptions, hub: Hub, local: LocalReview, commits: list[Commit]
+) -> Exit:
     """A rejection is the history's, and no failure of this run."""
     tally, new = Counter[str](), 0
     _show_progress(0, len(commits))

@@ -6,46 +6,43 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from casehub.cli import terminal, wording
-from casehub.cli.asking import Asker
+from casehub import CaseView, Conflict, Definition, Hub
 from casehub.cli.exits import Exit, exit_for
-from casehub.cli.following import Narrator, Patience, report, settled
-from casehub.cli.options import Shared
-from casehub.cli.starts import Start
-from casehub.definition import Definition
-from casehub.errors import Conflict
-from casehub.hub.hub import Hub
-from casehub.queries.views import CaseView
+from casehub.cli.inputs.starts import Start
+from casehub.cli.options import SharedOptions
+from casehub.cli.output import phrases, terminal
+from casehub.cli.output.progress import ProgressPrinter, TimeBudget, report, settled
+from casehub.cli.prompts import TaskPrompter
 from casehub.values import Json
 
-_GLANCE_SECONDS = 0.1
+_REFRESH_SECONDS = 0.1
 _QUIET_SECONDS = 5
 _READ_AHEAD = 20
 """Times `parallel`: how many results may wait in memory for a slow one before them."""
 
 
 @dataclass
-class Run:
-    shared: Shared
+class CaseRunner:
+    shared: SharedOptions
     hub: Hub
     definition: Definition
     semantic: dict[str, Json]
-    asker: Asker | None
+    prompter: TaskPrompter | None
     to_the_end: bool
     """Wait for timers, and for what other processes do."""
 
     def __post_init__(self) -> None:
-        self._patience = Patience(self.shared.timeout)
+        self._budget = TimeBudget(self.shared.timeout)
 
     async def one(self, start: Start) -> Exit:
         case = self.hub.case(await self._start(start))
         terminal.note(f"Case {case.id} ({self.definition.name})")
-        narrator = Narrator(case)
-        view = await narrator.follow(self._patience)
+        printer = ProgressPrinter(case)
+        view = await printer.follow(self._budget)
         while await self._ask(view):
-            view = await narrator.follow(self._patience)
+            view = await printer.follow(self._budget)
         if self.to_the_end:
-            view = await narrator.follow(self._patience, to_the_end=True)
+            view = await printer.follow(self._budget, to_the_end=True)
         await report(self.shared, case, view, given=start.input)
         return exit_for([view.status])
 
@@ -97,7 +94,7 @@ class Run:
             except Conflict as refusal:
                 return refusal
             tally.started += 1
-            view = await settled(case, self._patience)
+            view = await settled(case, self._budget)
             tally.settled += 1
             return view
 
@@ -106,7 +103,7 @@ class Run:
     ) -> None:
         while not task.done():
             tally.show()
-            await asyncio.wait([task], timeout=_GLANCE_SECONDS)
+            await asyncio.wait([task], timeout=_REFRESH_SECONDS)
         view = task.result()
         if isinstance(view, Conflict):
             terminal.note(f"Line {start.line}: {view}")
@@ -114,22 +111,22 @@ class Run:
             return
         case = self.hub.case(view.id)
         while await self._ask(view):
-            view = await settled(case, self._patience)
+            view = await settled(case, self._budget)
         if self.to_the_end:
-            view = await settled(case, self._patience, to_the_end=True)
+            view = await settled(case, self._budget, to_the_end=True)
         tally.statuses[view.status] += 1
         if self.shared.json:
             terminal.result_json(view)
         else:
-            line = f"{start.line:>4}  {view.id}  {wording.status_of(view):<9}"
-            terminal.result(f"{line}  {wording.outcome_of(view)}".rstrip(), status=view.status)
+            line = f"{start.line:>4}  {view.id}  {phrases.status_of(view):<9}"
+            terminal.result(f"{line}  {phrases.outcome_of(view)}".rstrip(), status=view.status)
 
     async def _ask(self, view: CaseView) -> bool:
-        if self.asker is None or view.status not in ("WAITING", "RUNNING"):
+        if self.prompter is None or view.status not in ("WAITING", "RUNNING"):
             return False
         began = time.monotonic()
-        asked = await self.asker.ask_one(self.hub.case(view.id))
-        self._patience.extend(time.monotonic() - began)
+        asked = await self.prompter.ask_one(self.hub.case(view.id))
+        self._budget.extend(time.monotonic() - began)
         return asked
 
 

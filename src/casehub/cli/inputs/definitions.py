@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from casehub.definition import Definition, SubCase, load_definition
-from casehub.errors import DefinitionError, InvalidInput
+from casehub import Definition, DefinitionError, InvalidInput, load_definition
+from casehub.definition import SubCase
 from casehub.hub.catalog import Catalog
 from casehub.limits import DEFAULT_LIMITS
 from casehub.textfile import read_text

@@ -9,7 +9,7 @@ from fastapi import HTTPException, Request
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from casehub.errors import CasehubError
+from casehub import CasehubError
 from casehub.limits import MB
 from casehub.server.access import identify, unauthorized
 from casehub.server.problems import is_for_a_person, refuse
@@ -36,7 +36,7 @@ _HEADERS = {
 }
 
 
-class Door:
+class AuthMiddleware:
     def __init__(self, app: ASGIApp, site: Site) -> None:
         self._app = app
         self._site = site

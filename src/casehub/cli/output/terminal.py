@@ -4,6 +4,7 @@ Cases hold other people's text, so control characters are spelled out here, and 
 """
 
 import io
+import logging
 import os
 import re
 import shutil
@@ -14,7 +15,7 @@ from typing import TextIO, TypeVar
 
 import typer
 
-from casehub.errors import StorageError
+from casehub import StorageError
 
 T = TypeVar("T")
 
@@ -24,7 +25,7 @@ _CLEAR_LINE = "\r\x1b[K"
 _COLOURS = {"COMPLETED": "green", "FAILED": "red", "FAULTED": "red", "WAITING": "yellow"}
 
 
-class ReaderLeft(BaseException):
+class PipeClosed(BaseException):
     """Standard output is a pipe that nobody reads any more, as after `| head`."""
 
 
@@ -111,7 +112,6 @@ def clear_status() -> None:
 
 def show_warnings() -> None:
     """Print what the engine logs as plain messages."""
-    import logging
 
     class Notes(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
@@ -153,7 +153,7 @@ def _writing() -> Iterator[TextIO]:
         yield _results()
         _results().flush()
     except BrokenPipeError:
-        raise ReaderLeft from None
+        raise PipeClosed from None
     except OSError as error:
         raise StorageError(f"The results cannot be written: {error.strerror}.") from None
 

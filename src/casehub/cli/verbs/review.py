@@ -1,23 +1,26 @@
 """The verb `review`."""
 
+from dataclasses import replace
 from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
-from casehub.cli import terminal
+from casehub import InvalidInput
+from casehub.agents import provider_for
+from casehub.cli.connections import hub_with_jobs
 from casehub.cli.exits import Exit
-from casehub.cli.options import Shared, verb
-from casehub.errors import InvalidInput
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(review)
+from casehub.cli.inputs.workers import load_workers
+from casehub.cli.options import SharedOptions, verb
+from casehub.cli.output import review_report, terminal
+from casehub.review import model_reviewer
+from casehub.review.definition import DEFINITION_PATH
+from casehub.review.git.local import LocalReview
+from casehub.review.git.repository import Repository
 
 
 @verb("workers", "memory", "tenant", "json")
 async def review(
-    shared: Shared,
+    shared: SharedOptions,
     repo: Annotated[str, Argument(metavar="REPO", help="A git repository.")] = ".",
     base: Annotated[
         str | None,
@@ -50,16 +53,6 @@ async def review(
     ] = None,
 ) -> Exit:
     """Review a range of commits, or a repository's history."""
-    from dataclasses import replace
-
-    from casehub.agents import provider_for
-    from casehub.cli import reviewing
-    from casehub.cli.opening import working_hub
-    from casehub.cli.staff import load_staff
-    from casehub.review import model_reviewer
-    from casehub.review.definition import DEFINITION_PATH
-    from casehub.review.git.local import LocalReview
-    from casehub.review.git.repository import Repository
 
     if print_definition:
         terminal.result(DEFINITION_PATH.read_text(encoding="utf-8").rstrip())
@@ -69,14 +62,14 @@ async def review(
     with terminal.results_apart():
         repository = Repository(repo)
         wanted = repository.history(history, head) if history else repository.proposal(base, head)
-        reviewers, observers = load_staff(shared.workers or ())
+        reviewers, observers = load_workers(shared.workers or ())
         if model is not None:
             reviewers.append(model_reviewer(provider_for(model), name=model))
         local = LocalReview(
             repository, reviewers=reviewers, definition=definition, tenant=shared.tenant
         )
         shared = replace(shared, db=db or str(repository.git_dir / "casehub.db"), workers=None)
-        async with working_hub(
+        async with hub_with_jobs(
             shared,
             local.application.definitions,
             workers=local.application.workers,
@@ -84,5 +77,5 @@ async def review(
             create=True,
         ) as hub:
             if isinstance(wanted, list):
-                return await reviewing.history(shared, hub, local, wanted)
-            return await reviewing.proposal(shared, hub, local, wanted)
+                return await review_report.history(shared, hub, local, wanted)
+            return await review_report.proposal(shared, hub, local, wanted)

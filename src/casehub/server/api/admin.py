@@ -9,18 +9,18 @@ from pydantic import Field, StrictBool
 from casehub import Pruning, Receipt, RosterEntry, TrustScore
 from casehub.identity import ADMIN, OPERATOR
 from casehub.server.access import TheCaller
-from casehub.server.api.wire import Form, Items, Json
-from casehub.server.offerings import Offering, offerings
+from casehub.server.api.wire import Items, Json, RequestBody
+from casehub.server.catalog import Offering, offerings
 
 router = APIRouter(tags=["oversight"])
 
 
-class Erase(Form):
+class Erase(RequestBody):
     entity_id: str
     dry_run: StrictBool = False
 
 
-class Prune(Form):
+class Prune(RequestBody):
     older_than_days: float = Field(ge=0, le=36500, strict=True)
     dry_run: StrictBool = False
 

@@ -2,11 +2,11 @@
 
 from fastapi import APIRouter, Request, Response
 
-from casehub.errors import InvalidInput
+from casehub import InvalidInput
 from casehub.hub.catalog import Catalog
 from casehub.memory import MemoryQuery
 from casehub.server.access import TheCaller
-from casehub.server.pages.rendering import render
+from casehub.server.pages.renderer import render
 
 router = APIRouter()
 

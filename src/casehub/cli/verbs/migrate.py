@@ -2,21 +2,29 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Annotated, NamedTuple, TypeVar
 
+from typer import Argument
+
+from casehub import (
+    Conflict,
+    Definition,
+    DefinitionError,
+    Hub,
+    Migration,
+    NotFound,
+    Status,
+    load_definition,
+)
 from casehub.case.explain.explanation import counted
-from casehub.case.model.state import FINAL, Status
-from casehub.cli import terminal
-from casehub.cli.definitions import with_sub_cases_at_hand
+from casehub.case.model.state import FINAL
+from casehub.cli.connections import hub_with_jobs, hub_without_jobs
 from casehub.cli.exits import Exit
-from casehub.cli.following import Patience, settled
-from casehub.cli.opening import looking_hub, working_hub
-from casehub.cli.options import Shared
-from casehub.definition import Definition, load_definition
-from casehub.errors import Conflict, DefinitionError, NotFound
-from casehub.hub.hub import Hub
+from casehub.cli.inputs.definitions import with_sub_cases_at_hand
+from casehub.cli.options import ACTION_OPTIONS, DryRun, SharedOptions, verb
+from casehub.cli.output import terminal
+from casehub.cli.output.progress import TimeBudget, settled
 from casehub.identity import ADMIN
-from casehub.queries.views import Migration
 
 T = TypeVar("T")
 
@@ -31,11 +39,29 @@ class Refusal(NamedTuple):
     reason: str
 
 
-async def migrate_cases(shared: Shared, file: str, ids: Sequence[str], *, dry_run: bool) -> Exit:
+@verb(*ACTION_OPTIONS)
+async def migrate(
+    shared: SharedOptions,
+    file: Annotated[str, Argument(metavar="FILE", help="The mended definition.")],
+    ids: Annotated[
+        list[str] | None,
+        Argument(metavar="[ID...]", help="By default, every open case of that definition's name."),
+    ] = None,
+    dry_run: DryRun = False,
+) -> Exit:
+    """Move open cases to another definition."""
+
+    with terminal.results_apart():
+        return await _migrate_cases(shared, file, ids or [], dry_run=dry_run)
+
+
+async def _migrate_cases(
+    shared: SharedOptions, file: str, ids: Sequence[str], *, dry_run: bool
+) -> Exit:
     target = load_definition(file)
     # A sub-case that is not at hand stays as each case has pinned it.
     definitions = with_sub_cases_at_hand(target)
-    async with (looking_hub if dry_run else working_hub)(shared, definitions) as hub:
+    async with (hub_without_jobs if dry_run else hub_with_jobs)(shared, definitions) as hub:
         hub.principal.require_role(ADMIN, "migrate a case")
         whole = [(await hub.case(each).view()).id for each in ids] or await _open_cases(hub, target)
 
@@ -50,13 +76,13 @@ async def migrate_cases(shared: Shared, file: str, ids: Sequence[str], *, dry_ru
         )
         _report(shared, outcomes, target, dry_run=dry_run)
         if not dry_run:
-            patience = Patience(shared.timeout)
+            budget = TimeBudget(shared.timeout)
             moved = [each.case_id for each in outcomes if _has_consequences(each)]
 
-            async def go_on(case_id: str) -> None:
-                await settled(hub.case(case_id), patience)
+            async def settle(case_id: str) -> None:
+                await settled(hub.case(case_id), budget)
 
-            await _for_each(moved, go_on, "settled")
+            await _for_each(moved, settle, "settled")
     return Exit.FAILED if any(isinstance(each, Refusal) for each in outcomes) else Exit.FINE
 
 
@@ -97,7 +123,11 @@ def _has_consequences(outcome: Migration | Refusal) -> bool:
 
 
 def _report(
-    shared: Shared, outcomes: Sequence[Migration | Refusal], target: Definition, *, dry_run: bool
+    shared: SharedOptions,
+    outcomes: Sequence[Migration | Refusal],
+    target: Definition,
+    *,
+    dry_run: bool,
 ) -> None:
     alike: dict[str, list[str]] = {}
     for outcome in outcomes:

@@ -4,23 +4,20 @@ import os
 import sys
 from collections.abc import AsyncIterator
 
-from casehub.cli import terminal, wording
+from casehub import Case, Conflict, Hub, InvalidInput, NotFound, PermissionDenied, Task
 from casehub.cli.fields import Field, fields_of
-from casehub.cli.given import parse_value
+from casehub.cli.inputs.arguments import parse_value
+from casehub.cli.output import phrases, terminal
 from casehub.definition.forms import check_form, form_for
-from casehub.errors import Conflict, InvalidInput, NotFound, PermissionDenied
-from casehub.hub.case import Case
-from casehub.hub.hub import Hub
-from casehub.queries.views import Task
 from casehub.threads import in_thread
 from casehub.values import Json, show
 
 
-def someone_is_there() -> bool:
+def is_interactive() -> bool:
     return bool(sys.stdin and sys.stdin.isatty() and sys.stderr.isatty())
 
 
-class Asker:
+class TaskPrompter:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._asked: set[str] = set()
@@ -77,12 +74,12 @@ class Asker:
 
 
 def _introduce(task: Task) -> None:
-    due = f", due {wording.time_of(task.due)} UTC" if task.due else ""
+    due = f", due {phrases.time_of(task.due)} UTC" if task.due else ""
     terminal.note(f"\n{terminal.one_line(task.title)}")
-    terminal.note(f"  (task {task.id[:8]}, for {wording.audience_of(task)}{due})")
+    terminal.note(f"  (task {task.id[:8]}, for {phrases.audience_of(task)}{due})")
     if task.input is not None:
         shown = task.input if isinstance(task.input, dict) else {"input": task.input}
-        for line in wording.members(shown):
+        for line in phrases.members(shown):
             terminal.note(line)
 
 

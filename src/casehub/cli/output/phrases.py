@@ -5,9 +5,8 @@ from datetime import datetime
 
 import msgspec
 
-from casehub.cli.terminal import one_line
-from casehub.queries.events import Event
-from casehub.queries.views import CaseView, Task
+from casehub import CaseView, Event, Task
+from casehub.cli.output.terminal import one_line
 from casehub.values import Json, encode, show
 
 _WIDTH = 100

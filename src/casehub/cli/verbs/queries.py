@@ -2,24 +2,27 @@
 
 from typing import Annotated
 
-import typer
 from typer import Option
 
-from casehub.cli import terminal
-from casehub.cli.options import LOOKING, CaseId, Shared, verb
+from casehub.cli.connections import hub_without_jobs
+from casehub.cli.options import QUERY_OPTIONS, CaseId, SharedOptions, verb
+from casehub.cli.output import terminal
+from casehub.cli.output.phrases import (
+    audience_of,
+    description_of,
+    detail_of,
+    due_of,
+    status_of,
+    time_of,
+)
 
 Limit = Annotated[int, Option("--limit", metavar="N", min=0, help="At most so many; 0 for all.")]
 After = Annotated[str | None, Option("--after", metavar="ID", help="The last of the page before.")]
 
 
-def register(app: typer.Typer) -> None:
-    for command in (cases, show, log, why, tasks, trust, roster):
-        app.command()(command)
-
-
-@verb(*LOOKING)
+@verb(*QUERY_OPTIONS)
 async def cases(
-    shared: Shared,
+    shared: SharedOptions,
     status: Annotated[str | None, Option("--status", metavar="STATUS", help="Only these.")] = None,
     stalled: Annotated[
         bool, Option("--stalled", help="Only those that wait with nothing to move them.")
@@ -34,10 +37,8 @@ async def cases(
     after: After = None,
 ) -> None:
     """List cases, newest first."""
-    from casehub.cli.opening import looking_hub
-    from casehub.cli.wording import status_of, time_of
 
-    async with looking_hub(shared) as hub:
+    async with hub_without_jobs(shared) as hub:
         views = await hub.cases(
             status=status,
             stalled=stalled or None,
@@ -57,13 +58,11 @@ async def cases(
         terminal.note(f"There are more. Add --after {views[limit - 1].id}, or --limit 0.")
 
 
-@verb(*LOOKING)
-async def show(shared: Shared, id: CaseId) -> None:
+@verb(*QUERY_OPTIONS)
+async def show(shared: SharedOptions, id: CaseId) -> None:
     """Print a case's status and panels."""
-    from casehub.cli.opening import looking_hub
-    from casehub.cli.wording import description_of
 
-    async with looking_hub(shared) as hub:
+    async with hub_without_jobs(shared) as hub:
         view = await hub.case(id).view()
     if shared.json:
         terminal.result_json(view)
@@ -71,9 +70,9 @@ async def show(shared: Shared, id: CaseId) -> None:
         terminal.result("\n".join(description_of(view)), status=view.status)
 
 
-@verb(*LOOKING)
+@verb(*QUERY_OPTIONS)
 async def log(
-    shared: Shared,
+    shared: SharedOptions,
     id: CaseId,
     after: Annotated[
         int, Option("--after", metavar="SEQ", min=0, help="Begin after this event.")
@@ -81,10 +80,8 @@ async def log(
     limit: Limit = 0,
 ) -> None:
     """Print a case's events, oldest first."""
-    from casehub.cli.opening import looking_hub
-    from casehub.cli.wording import detail_of, time_of
 
-    async with looking_hub(shared) as hub:
+    async with hub_without_jobs(shared) as hub:
         events = await hub.case(id).events(after=after, limit=limit or None)
     terminal.listing(
         events,
@@ -95,12 +92,11 @@ async def log(
     )
 
 
-@verb(*LOOKING)
-async def why(shared: Shared, id: CaseId) -> None:
+@verb(*QUERY_OPTIONS)
+async def why(shared: SharedOptions, id: CaseId) -> None:
     """Say why a case is where it is, and what would move it."""
-    from casehub.cli.opening import looking_hub
 
-    async with looking_hub(shared) as hub:
+    async with hub_without_jobs(shared) as hub:
         explanation = await hub.case(id).explain()
     if shared.json:
         terminal.result_json(explanation)
@@ -108,9 +104,9 @@ async def why(shared: Shared, id: CaseId) -> None:
         terminal.result(str(explanation))
 
 
-@verb(*LOOKING)
+@verb(*QUERY_OPTIONS)
 async def tasks(
-    shared: Shared,
+    shared: SharedOptions,
     case: Annotated[str | None, Option("--case", metavar="ID", help="Only of this case.")] = None,
     scope: Annotated[str | None, Option("--scope", metavar="LABEL", help="Only these.")] = None,
     type: Annotated[str | None, Option("--type", metavar="LABEL", help="Only these.")] = None,
@@ -118,10 +114,8 @@ async def tasks(
     after: After = None,
 ) -> None:
     """List the open tasks that you could complete, oldest first."""
-    from casehub.cli.opening import looking_hub
-    from casehub.cli.wording import audience_of, due_of
 
-    async with looking_hub(shared) as hub:
+    async with hub_without_jobs(shared) as hub:
         most = limit + 1 if limit else None
         found = await hub.tasks(case_id=case, scope=scope, type=type, limit=most, after=after)
     terminal.listing(
@@ -142,12 +136,11 @@ async def tasks(
         terminal.note(f"There are more. Add --after {found[limit - 1].id}, or --limit 0.")
 
 
-@verb(*LOOKING)
-async def trust(shared: Shared) -> None:
+@verb(*QUERY_OPTIONS)
+async def trust(shared: SharedOptions) -> None:
     """List how far each worker is trusted with each capability."""
-    from casehub.cli.opening import looking_hub
 
-    async with looking_hub(shared) as hub:
+    async with hub_without_jobs(shared) as hub:
         scores = await hub.trust()
     terminal.listing(
         scores,
@@ -160,16 +153,15 @@ async def trust(shared: Shared) -> None:
 
 @verb("db", "json")
 async def roster(
-    shared: Shared,
+    shared: SharedOptions,
     retire: Annotated[
         str | None,
         Option("--retire", metavar="NAME", help="Take it off. An observer's waiting calls go too."),
     ] = None,
 ) -> None:
     """List the workers and observers that processes have brought."""
-    from casehub.cli.opening import looking_hub
 
-    async with looking_hub(shared) as hub:
+    async with hub_without_jobs(shared) as hub:
         if retire is not None:
             await hub.retire(retire)
             terminal.note(f'Retired "{retire}".')

@@ -4,7 +4,7 @@ from fastapi import APIRouter, HTTPException, Response
 
 from casehub.definition.datafile import parse_json
 from casehub.server.access import TheCaller
-from casehub.server.pages.posting import Posted, go_to
+from casehub.server.pages.submissions import Posted, go_to
 
 router = APIRouter()
 

@@ -1,37 +1,32 @@
 """Verbs about what is kept: erase, prune, hold, release."""
 
 import re
-from typing import TYPE_CHECKING, Annotated
+from datetime import timedelta
+from typing import Annotated
 
-import typer
 from typer import Argument, Option
 
-from casehub.cli import terminal
+from casehub import InvalidInput
+from casehub.case.explain.explanation import counted
+from casehub.cli.connections import hub_with_jobs, hub_without_jobs
 from casehub.cli.exits import Exit
-from casehub.cli.options import LOOKING, MEMORY, CaseId, DryRun, Shared, verb
-from casehub.errors import InvalidInput
-
-if TYPE_CHECKING:
-    from datetime import timedelta
+from casehub.cli.options import MEMORY, QUERY_OPTIONS, CaseId, DryRun, SharedOptions, verb
+from casehub.cli.output import terminal
+from casehub.cli.output.phrases import status_of
+from casehub.definition.duration import parse_duration
 
 _SHORT_AGE = re.compile(r"([0-9]+)([wdh])", re.IGNORECASE)
 
 
-def register(app: typer.Typer) -> None:
-    for command in (erase, prune, hold, release):
-        app.command()(command)
-
-
-@verb(*LOOKING, *MEMORY)
+@verb(*QUERY_OPTIONS, *MEMORY)
 async def erase(
-    shared: Shared,
+    shared: SharedOptions,
     entity: Annotated[str, Argument(metavar="ENTITY", help="Its exact id, as in customer:7.")],
     dry_run: DryRun = False,
 ) -> Exit:
     """Erase someone from cases, memory and what was learned."""
-    from casehub.cli.opening import looking_hub, working_hub
 
-    async with (looking_hub if dry_run else working_hub)(shared) as hub:
+    async with (hub_without_jobs if dry_run else hub_with_jobs)(shared) as hub:
         receipt = await hub.erase_subject(entity, dry_run=dry_run)
     if shared.json:
         terminal.result_json(receipt)
@@ -50,20 +45,18 @@ async def erase(
     return Exit.WAITING if receipt.pending and not dry_run else Exit.FINE
 
 
-@verb(*LOOKING)
+@verb(*QUERY_OPTIONS)
 async def prune(
-    shared: Shared,
+    shared: SharedOptions,
     older_than: Annotated[
         str, Option("--older-than", metavar="AGE", help="As in 90d, 12h, 2w or P1DT12H.")
     ],
     dry_run: DryRun = False,
 ) -> None:
     """Delete cases that ended long ago, except those under a hold."""
-    from casehub.case.explain.explanation import counted
-    from casehub.cli.opening import looking_hub
 
     age = _age(older_than)
-    async with looking_hub(shared) as hub:
+    async with hub_without_jobs(shared) as hub:
         pruning = await hub.prune(older_than=age, dry_run=dry_run)
     if shared.json:
         terminal.result_json(pruning)
@@ -73,9 +66,9 @@ async def prune(
         terminal.result("\n  ".join(["Kept, under a hold", *pruning.held]))
 
 
-@verb(*LOOKING)
+@verb(*QUERY_OPTIONS)
 async def hold(
-    shared: Shared,
+    shared: SharedOptions,
     id: CaseId,
     reason: Annotated[str, Argument(metavar="REASON", help="Why it must be kept.")],
 ) -> None:
@@ -83,17 +76,15 @@ async def hold(
     await _set_hold(shared, id, reason)
 
 
-@verb(*LOOKING)
-async def release(shared: Shared, id: CaseId) -> None:
+@verb(*QUERY_OPTIONS)
+async def release(shared: SharedOptions, id: CaseId) -> None:
     """Lift a case's hold."""
     await _set_hold(shared, id, None)
 
 
-async def _set_hold(shared: Shared, id: str, reason: str | None) -> None:
-    from casehub.cli.opening import looking_hub
-    from casehub.cli.wording import status_of
+async def _set_hold(shared: SharedOptions, id: str, reason: str | None) -> None:
 
-    async with looking_hub(shared) as hub:
+    async with hub_without_jobs(shared) as hub:
         case = hub.case(id)
         await (case.release() if reason is None else case.hold(reason))
         view = await case.view()
@@ -103,8 +94,7 @@ async def _set_hold(shared: Shared, id: str, reason: str | None) -> None:
         terminal.result(f"{view.id}  {status_of(view)}", status=view.status)
 
 
-def _age(text: str) -> "timedelta":
-    from casehub.definition.duration import parse_duration
+def _age(text: str) -> timedelta:
 
     if short := _SHORT_AGE.fullmatch(text.strip()):
         text = f"P{'T' * (short[2] in 'hH')}{short[0]}"

@@ -5,18 +5,17 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
-from casehub.cli import terminal, wording
+from casehub import Case, CaseView
 from casehub.cli.exits import Exit, exit_for
-from casehub.cli.options import Shared
-from casehub.hub.case import Case
-from casehub.queries.views import CaseView
+from casehub.cli.options import SharedOptions
+from casehub.cli.output import phrases, terminal
 from casehub.values import Json, same
 
-_GLANCE_SECONDS = 0.1
+_REFRESH_SECONDS = 0.1
 _MOST_WAITS = 5
 
 
-class Patience:
+class TimeBudget:
     """What is left of `--timeout`, which does not run while a person is being asked."""
 
     def __init__(self, seconds: float | None) -> None:
@@ -31,28 +30,28 @@ class Patience:
             self._until += seconds
 
 
-async def settled(case: Case, patience: Patience, *, to_the_end: bool = False) -> CaseView:
-    """The case once it can go no further here, or as it is when patience runs out."""
+async def settled(case: Case, budget: TimeBudget, *, to_the_end: bool = False) -> CaseView:
+    """The case once it can go no further here, or as it is when the time runs out."""
     with suppress(TimeoutError):
-        async with asyncio.timeout(patience.left):
+        async with asyncio.timeout(budget.left):
             if to_the_end:
                 await case.wait()
             return await case.settle()
     return await case.view()
 
 
-class Narrator:
+class ProgressPrinter:
     """Tells a case's events as they happen."""
 
     def __init__(self, case: Case, after: int = 0) -> None:
         self._case = case
         self._told = after
 
-    async def follow(self, patience: Patience, *, to_the_end: bool = False) -> CaseView:
-        settling = asyncio.ensure_future(settled(self._case, patience, to_the_end=to_the_end))
+    async def follow(self, budget: TimeBudget, *, to_the_end: bool = False) -> CaseView:
+        settling = asyncio.ensure_future(settled(self._case, budget, to_the_end=to_the_end))
         began = time.monotonic()
         try:
-            while not (await asyncio.wait([settling], timeout=_GLANCE_SECONDS))[0]:
+            while not (await asyncio.wait([settling], timeout=_REFRESH_SECONDS))[0]:
                 await self._catch_up()
                 terminal.show_status(f"  ... {time.monotonic() - began:.0f} s")
             await self._catch_up()
@@ -64,28 +63,30 @@ class Narrator:
     async def _catch_up(self) -> None:
         for event in await self._case.events(after=self._told):
             self._told = event.seq
-            if line := wording.progress_of(event):
+            if line := phrases.progress_of(event):
                 terminal.note(f"  {line}")
 
 
-async def go_on(shared: Shared, case: Case, before: CaseView) -> Exit:
+async def settle_and_report(shared: SharedOptions, case: Case, before: CaseView) -> Exit:
     """After an act on `case`, go as far as the workers allow, and report where it stands."""
-    view = await Narrator(case, before.seq).follow(Patience(shared.timeout))
+    view = await ProgressPrinter(case, before.seq).follow(TimeBudget(shared.timeout))
     await report(shared, case, view, given=before.working)
     return exit_for([view.status])
 
 
-async def report(shared: Shared, case: Case, view: CaseView, *, given: Mapping[str, Json]) -> None:
+async def report(
+    shared: SharedOptions, case: Case, view: CaseView, *, given: Mapping[str, Json]
+) -> None:
     """In words, only those keys of the working panel that are not as `given`."""
     if shared.json:
         terminal.result_json(view)
     else:
         goals = ", ".join(view.episodic.get("goals", ()))
         terminal.result(
-            f"{view.id}  {wording.status_of(view)}  {goals}".rstrip(), status=view.status
+            f"{view.id}  {phrases.status_of(view)}  {goals}".rstrip(), status=view.status
         )
         news = {key: now for key, now in view.working.items() if not same(now, given.get(key))}
-        for line in wording.members(news):
+        for line in phrases.members(news):
             terminal.result(line)
     if view.status not in ("COMPLETED", "FAILED", "CANCELLED"):
         why = await case.explain()

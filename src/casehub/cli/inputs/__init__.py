@@ -1,0 +1,1 @@
+"""What the command reads: arguments, files of data, definitions and workers."""
