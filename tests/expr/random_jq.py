@@ -1,6 +1,6 @@
 """Random jq expressions and data, from a seeded generator."""
 
-from casehub.expr.vocabulary import ALLOWED, FORMATS
+from casehub.expr.syntax.vocabulary import ALLOWED, FORMATS
 
 KEYS = ["a", "b", "c"]
 SCALARS = [None, True, False, 0, 1, 2, -1, 3, 0.5, -2.5, "", "a", "b", "a,b", "Ab é", "12"]

@@ -9,7 +9,7 @@ import jq
 import pytest
 
 from casehub.expr import compile_expression
-from casehub.expr.vocabulary import ALLOWED, FORMATS
+from casehub.expr.syntax.vocabulary import ALLOWED, FORMATS
 from tests.expr.random_jq import TAKES_A_PLACE, Writer, random_object, random_value
 
 INPUTS = [

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from casehub.expr import ExpressionError, ExpressionSyntaxError, compile_expression
-from casehub.expr.vocabulary import ALLOWED, FORMATS
+from casehub.expr.syntax.vocabulary import ALLOWED, FORMATS
 from casehub.limits import Limits
 from casehub.values import admit
 from tests.expr.random_jq import Writer, random_object

@@ -1,8 +1,7 @@
 """Case definitions: YAML in, a checked and frozen model out."""
 
-from casehub.definition.flow import writers_of
-from casehub.definition.graph import mermaid
-from casehub.definition.keys import json_schema
+from casehub.definition.analysis.flow import writers_of
+from casehub.definition.analysis.graph import mermaid
 from casehub.definition.loader import load_definition, parse_definition
 from casehub.definition.model import (
     BUILT_IN_PANELS,
@@ -29,6 +28,7 @@ from casehub.definition.model import (
 )
 from casehub.definition.paths import split_path
 from casehub.definition.schedule import Schedule
+from casehub.definition.syntax.keys import json_schema
 
 __all__ = [
     "BUILT_IN_PANELS",

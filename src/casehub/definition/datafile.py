@@ -6,8 +6,8 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from casehub.definition.nodes import to_json
 from casehub.definition.report import Report, one_line
+from casehub.definition.syntax.nodes import to_json
 from casehub.errors import InvalidInput
 from casehub.limits import Limits
 from casehub.textfile import decode_text, read_text
@@ -80,7 +80,7 @@ def _guess(lines: list[str]) -> str:
 
 
 def _yaml(text: str, report: Report, limits: Limits) -> Json:
-    from casehub.definition.yamlfile import read_yaml
+    from casehub.definition.syntax.yamlfile import read_yaml
 
     root = read_yaml(text, report, limits, size_limit=_SIZE_LIMIT)
     if root is None:

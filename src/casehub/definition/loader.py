@@ -3,12 +3,12 @@
 import os
 from dataclasses import replace
 
-from casehub.definition.assembly import assemble
-from casehub.definition.keys import DEFINITION
-from casehub.definition.lint import warn
+from casehub.definition.analysis.lint import warn
+from casehub.definition.assembly.definition import assemble
 from casehub.definition.model import Definition
 from casehub.definition.report import Report, one_line
-from casehub.definition.shapes import Code, Place
+from casehub.definition.syntax.keys import DEFINITION
+from casehub.definition.syntax.shapes import Code, Place
 from casehub.errors import DefinitionError, InvalidInput
 from casehub.expr import Expression
 from casehub.limits import DEFAULT_LIMITS, Limits
@@ -49,7 +49,7 @@ def _parse(
     source: str, report: Report, limits: Limits, sites: dict[Expression, Code]
 ) -> Definition | None:
     # ruamel is imported on use, since most commands read no definition.
-    from casehub.definition.yamlfile import read_yaml
+    from casehub.definition.syntax.yamlfile import read_yaml
 
     root = read_yaml(source, report, limits, size_limit=_SIZE_LIMIT)
     top = None if root is None else DEFINITION.read(root, Place(report))

@@ -1,10 +1,10 @@
 """jq expressions: their values, what they read, and why they are false."""
 
-from casehub.expr.clauses import Clause
+from casehub.expr.analysis.clauses import Clause
+from casehub.expr.analysis.reads import Comparison
 from casehub.expr.errors import ExpressionError, ExpressionSyntaxError
 from casehub.expr.expression import Expression, compile_expression
 from casehub.expr.paths import Path, PathSet
-from casehub.expr.reads import Comparison
 
 __all__ = [
     "Clause",

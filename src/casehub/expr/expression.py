@@ -10,17 +10,17 @@ from functools import cached_property
 from purejq import JqError
 from purejq.compiler import Env
 
-from casehub.expr.arithmetic import NonFinite
-from casehub.expr.clauses import Clause, Condition
+from casehub.expr.analysis.clauses import Clause, Condition
+from casehub.expr.analysis.projection import Projection
+from casehub.expr.analysis.reads import Reading
+from casehub.expr.builtins.arithmetic import NonFinite
 from casehub.expr.errors import ExpressionError, ExpressionSyntaxError
-from casehub.expr.panels import CONTEXT, WORKING, Rooted
+from casehub.expr.evaluation.program import program
 from casehub.expr.paths import Path
-from casehub.expr.program import program
-from casehub.expr.projection import Projection
-from casehub.expr.reads import Reading
-from casehub.expr.syntax import Syntax
-from casehub.expr.tree import IDENTITY, levels
-from casehub.expr.vocabulary import check_names, expand
+from casehub.expr.syntax.panels import CONTEXT, WORKING, Rooted
+from casehub.expr.syntax.parser import Syntax
+from casehub.expr.syntax.tree import IDENTITY, levels
+from casehub.expr.syntax.vocabulary import check_names, expand
 from casehub.values import Json, show, show_path, storable
 
 _DEEPEST_TREE = 100

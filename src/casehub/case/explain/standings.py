@@ -9,7 +9,7 @@ from casehub.case.model.instants import Instant
 from casehub.case.model.reader import Reader
 from casehub.case.model.state import LIVE, Item, Phase, State, timer
 from casehub.definition import Binding, Definition, Goal, Milestone
-from casehub.definition.flow import Flow, overlap
+from casehub.definition.analysis.flow import Flow, overlap
 from casehub.errors import CasehubError
 from casehub.expr import Expression, Path
 from casehub.values import Json, copy, encode, show

@@ -8,7 +8,7 @@ from itertools import pairwise
 from casehub import Definition, Explanation
 from casehub.case.explain.explanation import Standing
 from casehub.definition import Binding, HumanTask, SubCase
-from casehub.definition.flow import Flow
+from casehub.definition.analysis.flow import Flow
 from casehub.expr import Path
 from casehub.server.pages.layers import Layers, layered
 

@@ -1,0 +1,1 @@
+"""What a checked definition shows without running: its flow, its picture, its warnings."""

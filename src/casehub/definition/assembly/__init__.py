@@ -1,0 +1,1 @@
+"""From sections to the model: names are resolved and expressions compiled."""

@@ -1,0 +1,150 @@
+"""From a file's sections to a Definition: compiles expressions and checks what names refer to.
+
+Problems go to the file's report and assembly goes on, so that all are found in one pass. What it
+returns may be used only if the report has not failed.
+"""
+
+import hashlib
+from collections.abc import Callable, Collection, Iterable, Iterator
+from typing import Literal, TypeVar
+
+from casehub.definition.assembly.bindings import BindingReader, read_capability, writable_panels
+from casehub.definition.assembly.memory import read_cbr, read_recall, read_remember
+from casehub.definition.assembly.scope import Scope
+from casehub.definition.assembly.subcases import read_groups
+from casehub.definition.model import (
+    BUILT_IN_PANELS,
+    Completion,
+    Definition,
+    ExpectedSignal,
+    Goal,
+    GoalSet,
+    Milestone,
+)
+from casehub.definition.paths import split_path
+from casehub.definition.report import advice, listing
+from casehub.definition.syntax.shapes import Code, Section
+from casehub.errors import InvalidInput
+from casehub.expr import Expression
+from casehub.values import show
+
+T = TypeVar("T")
+
+
+def assemble(top: Section, source: str, sites: dict[Expression, Code]) -> Definition:
+    """`sites` is filled with where each context expression is written."""
+    spec, episodic = top.part("spec"), top.part("episodic")
+    panels = _panels(top["panels"])
+    context = Scope((*BUILT_IN_PANELS, *panels), sites=sites)
+    capabilities = _by_name(spec["capabilities"], lambda each: read_capability(each, context))
+    reader = BindingReader(
+        context,
+        capabilities,
+        _by_name(spec["capabilities"], lambda each: each),
+        read_groups(spec["bindings"]),
+    )
+    bindings = _by_name(spec["bindings"], reader.read)
+    goal_names = _by_name(spec["goals"], lambda each: each)
+    completion = _completion(spec.part("completion"), context, goal_names)
+    goals = _by_name(spec["goals"], lambda each: _goal(each, context, completion))
+    milestones = _by_name(spec["milestones"], lambda each: _milestone(each, context))
+    return Definition(
+        namespace=top["namespace"],
+        name=top["name"],
+        version=top["version"],
+        title=top["title"],
+        summary=top["summary"],
+        file=top.place.report.file,
+        source=source,
+        hash=hashlib.sha256(source.encode()).hexdigest(),
+        semantic=top["semanticData"] or {},
+        panels=panels,
+        subjects=tuple(map(context.compile, top["subjects"])),
+        recall=episodic["memory"] and read_recall(episodic["memory"], context),
+        remember=tuple(read_remember(each, context, bindings) for each in episodic["remember"]),
+        capabilities=capabilities,
+        bindings=bindings,
+        goals=tuple(goals.values()),
+        milestones=tuple(milestones.values()),
+        completion=completion,
+        signals=tuple(_signals(spec["signals"], context)),
+        cbr=spec["cbr"] and read_cbr(spec["cbr"], context, top["name"]),
+        max_firings=spec.part("limits")["maxFirings"],
+        warnings=(),
+    )
+
+
+def _by_name(sections: Iterable[Section], read: Callable[[Section], T]) -> dict[str, T]:
+    values: dict[str, T] = {}
+    lines: dict[str, int] = {}
+    for section in sections:
+        name, value = section["name"], read(section)
+        if name in values:
+            section.refuse("name", f"this is a duplicate of the one on line {lines[name]}.")
+        elif name is not None:
+            values[name], lines[name] = value, section.line
+    return values
+
+
+def _panels(sections: Iterable[Section]) -> tuple[str, ...]:
+    panels = _by_name(sections, lambda each: each)
+    for name in BUILT_IN_PANELS:
+        if name in panels:
+            built_in = listing(BUILT_IN_PANELS, "and")
+            panels.pop(name).refuse("name", f"{built_in} are built in. Choose another name.")
+    return tuple(panels)
+
+
+def _goal(section: Section, context: Scope, completion: Completion) -> Goal:
+    fails = completion.failure is not None and section["name"] in completion.failure.goals
+    return Goal(
+        name=section["name"],
+        line=section.line,
+        description=section["description"],
+        kind=section["kind"] or ("failure" if fails else "success"),
+        condition=context.required(section, "condition"),
+    )
+
+
+def _milestone(section: Section, context: Scope) -> Milestone:
+    return Milestone(
+        name=section["name"],
+        line=section.line,
+        description=section["description"],
+        condition=context.required(section, "condition"),
+        entry=context.optional(section, "entryCriteria"),
+        sla=section["slaDuration"],
+    )
+
+
+def _completion(section: Section, context: Scope, goals: Collection[str]) -> Completion:
+    return Completion(
+        success=_goal_set(section.part("success"), goals),
+        failure=_goal_set(section.part("failure"), goals),
+        done_when=context.optional(section, "doneWhen"),
+    )
+
+
+def _goal_set(section: Section, goals: Collection[str]) -> GoalSet | None:
+    mode: Literal["allOf", "anyOf"] = "allOf" if "allOf" in section else "anyOf"
+    names = section[mode]
+    if mode == "allOf" and names == ():
+        section.refuse(mode, "name at least one goal, or the case would end as it starts.")
+    for name in (name for name in names or () if name not in goals):
+        section.refuse(mode, f"{show(name)} is not under spec.goals. {advice(name, goals)}")
+    return GoalSet(mode=mode, goals=names) if names else None
+
+
+def _signals(sections: Iterable[Section], context: Scope) -> Iterator[ExpectedSignal]:
+    for section in sections:
+        when = context.optional(section, "when")
+        if section["path"] is None:
+            continue
+        try:
+            path = split_path(section["path"], context.panels or ())
+        except InvalidInput as error:
+            section.refuse("path", str(error))
+            continue
+        if path[0] not in writable_panels(context):
+            section.refuse("path", f"signals go to working or a declared panel, not to {path[0]}.")
+        yield ExpectedSignal(path=path, when=when)

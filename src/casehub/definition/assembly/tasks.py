@@ -1,0 +1,65 @@
+"""Reads what is asked of people: tasks and gates."""
+
+import re
+from collections.abc import Iterator
+
+from casehub.definition.assembly.scope import Scope
+from casehub.definition.forms import form_problems
+from casehub.definition.model import Gate, HumanTask
+from casehub.definition.syntax.shapes import Code, Section
+from casehub.expr import Expression
+from casehub.values import show_path
+
+GATE_OUTCOMES = ("APPROVED", "REJECTED")
+
+_INSERTION = re.compile(r"#\{([^{}]*)\}")
+_DOTTED = re.compile(r"[\w-]+(\.[\w-]+)*")
+
+
+def read_task(section: Section, binding: str, scope: Scope) -> HumanTask:
+    return _task(section, binding, scope, tuple(dict.fromkeys(section["outcomes"])))
+
+
+def read_gate(section: Section, binding: str, scope: Scope) -> Gate:
+    if not set(section["outcomes"]) <= set(GATE_OUTCOMES):
+        section.refuse("outcomes", "a gate's outcomes are always APPROVED and REJECTED.")
+    return Gate(
+        task=_task(section, binding, scope, GATE_OUTCOMES),
+        when=scope.optional(section, "when"),
+        input=scope.optional(section, "inputMapping"),
+    )
+
+
+def _task(section: Section, binding: str, scope: Scope, outcomes: tuple[str, ...]) -> HumanTask:
+    if section["form"] is not None:
+        for problem in form_problems(section["form"], outcomes):
+            section.refuse("form", problem)
+    return HumanTask(
+        title=tuple(_title(section, scope)) if section["title"] else (binding,),
+        candidate_groups=section["candidateGroups"],
+        candidate_users=section["candidateUsers"],
+        escalate_to=section["escalateTo"],
+        exclude_users=scope.optional(section, "excludeUsers"),
+        outcomes=outcomes,
+        form=section["form"],
+        expires_in=scope.optional(section, "expiresInExpression") or section["expiresIn"],
+        scope=scope.optional(section, "scopeExpression") or section["scope"],
+        types=section["types"],
+    )
+
+
+def _title(section: Section, scope: Scope) -> Iterator[str | Expression]:
+    for position, piece in enumerate(_INSERTION.split(section["title"])):
+        if position % 2 and piece.strip():
+            source = _as_jq(piece.strip())
+            yield scope.compile(Code(source, section.lines["title"], section.place.at("title")))
+        elif position % 2 or "#{" in piece:
+            section.refuse("title", "an insertion is a path in braces, as in #{payment.id}.")
+        elif piece:
+            yield piece
+
+
+def _as_jq(insertion: str) -> str:
+    if _DOTTED.fullmatch(insertion):
+        return show_path(insertion.split("."))
+    return f".{insertion}" if insertion[0].isalpha() or insertion[0] == "_" else insertion

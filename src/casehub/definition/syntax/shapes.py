@@ -1,0 +1,307 @@
+"""The shapes that a value in a definition can have.
+
+Each reads a node and describes itself as JSON Schema, so the loader and an editor agree. A value
+of the wrong shape is reported and read as absent, which lets the rest of the file be checked.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from difflib import get_close_matches
+from typing import Any, Protocol
+
+from casehub.definition.report import Report, listing, one_slip_apart
+from casehub.definition.syntax.nodes import ListNode, MapNode, Node, ScalarNode, describe, to_json
+from casehub.values import Json, show
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a value stands, in its author's terms: `binding "x", humanTask.title`."""
+
+    report: Report
+    owner: str = ""
+    keys: tuple[str, ...] = ()
+
+    def at(self, key: str) -> "Place":
+        return Place(self.report, self.owner, (*self.keys, f"{key:.60}"))
+
+    def expected(self, what: str, node: Node) -> None:
+        self.report.error(node.line, f"{self} must be {what}, not {describe(node)}.")
+
+    def __str__(self) -> str:
+        return ", ".join(filter(None, (self.owner, ".".join(self.keys)))) or "the definition"
+
+
+class Shape(Protocol):
+    def read(self, node: Node, place: Place) -> Any:
+        """The value, or None once its problem is reported."""
+
+    def schema(self) -> dict[str, Json]: ...
+
+
+@dataclass(frozen=True)
+class Scalar:
+    expected: str
+    json_schema: dict[str, Json]
+    convert: Callable[[ScalarNode], Any]
+    """Returns None for what is not as expected, or raises ValueError to say more."""
+
+    def read(self, node: Node, place: Place) -> Any:
+        try:
+            usable = isinstance(node, ScalarNode) and not node.is_null
+            value = self.convert(node) if usable and isinstance(node, ScalarNode) else None
+        except ValueError as error:
+            place.report.error(node.line, f"{place}: {error}")
+            return None
+        if value is None:
+            place.expected(self.expected, node)
+        return value
+
+    def schema(self) -> dict[str, Json]:
+        return self.json_schema
+
+
+@dataclass(frozen=True)
+class Code:
+    """An expression's text, not yet compiled."""
+
+    text: str
+    line: int
+    place: Place
+
+
+class Jq:
+    """An expression. Unquoted, `{a: .b}` is a map to YAML, so its source is taken instead."""
+
+    def read(self, node: Node, place: Place) -> Code | None:
+        if isinstance(node, ScalarNode) and not node.text.strip():
+            place.expected("a jq expression", node)
+        elif not node.text or _quotes_a_path(node):
+            place.expected('a jq expression in one piece of text, such as "{a: .b}"', node)
+        else:
+            return Code(node.text, node.line, place)
+        return None
+
+    def schema(self) -> dict[str, Json]:
+        return {"type": ["string", "boolean", "number", "object", "array"], "minLength": 1}
+
+
+def _quotes_a_path(node: Node) -> bool:
+    """In `{a: ".b"}` the author means a path, and jq would see text."""
+    inner = node.members.values() if isinstance(node, MapNode) else getattr(node, "elements", ())
+    return any(
+        each.quoted and each.text.startswith((".", "$item"))
+        if isinstance(each, ScalarNode)
+        else _quotes_a_path(each)
+        for each in inner
+    )
+
+
+class Data:
+    """A map of any JSON."""
+
+    def read(self, node: Node, place: Place) -> Json:
+        if isinstance(node, MapNode):
+            return to_json(node, str(place), place.report)
+        place.expected("a map", node)
+        return None
+
+    def schema(self) -> dict[str, Json]:
+        return {"type": "object"}
+
+
+@dataclass(frozen=True)
+class ListOf:
+    element: Shape
+    or_one: bool = False
+    """Whether a lone value may stand for a list of one."""
+
+    def read(self, node: Node, place: Place) -> tuple[Any, ...] | None:
+        if not isinstance(node, ListNode) and not self.or_one:
+            place.expected("a list", node)
+            return None
+        elements = node.elements if isinstance(node, ListNode) else [node]
+        values = (self.element.read(element, place) for element in elements)
+        return tuple(value for value in values if value is not None)
+
+    def schema(self) -> dict[str, Json]:
+        many = {"type": "array", "items": self.element.schema()}
+        return {"anyOf": [many, self.element.schema()]} if self.or_one else many
+
+
+@dataclass(frozen=True)
+class MapOf:
+    member: Shape
+
+    def read(self, node: Node, place: Place) -> dict[str, Any] | None:
+        if not isinstance(node, MapNode):
+            place.expected("a map", node)
+            return None
+        return {key: self.member.read(value, place.at(key)) for key, value in node.members.items()}
+
+    def schema(self) -> dict[str, Json]:
+        return {"type": "object", "additionalProperties": self.member.schema()}
+
+
+@dataclass(frozen=True)
+class Key:
+    shape: Shape
+    description: str
+    _: KW_ONLY
+    default: Any = None
+    required: bool = False
+    alias: str | None = None
+
+    def schema(self) -> dict[str, Json]:
+        schema = self.shape.schema()
+        if not self.required:
+            schema = {"anyOf": [schema, {"type": "null"}]}
+        default = {} if self.default in (None, ()) else {"default": self.default}
+        return {"description": self.description, **schema, **default}
+
+
+@dataclass(frozen=True)
+class Section:
+    """A record as it was read. A key that is absent or was refused gives its default."""
+
+    record: "Record"
+    place: Place
+    line: int
+    values: dict[str, Any] = field(default_factory=dict)
+    lines: dict[str, int] = field(default_factory=dict)
+
+    def __getitem__(self, key: str) -> Any:
+        value = self.values.get(key)
+        return self.record.keys[key].default if value is None else value
+
+    def __contains__(self, key: str) -> bool:
+        """Whether the author wrote it, well or not."""
+        return key in self.values
+
+    def part(self, key: str) -> "Section":
+        """The section under `key`, or an empty one."""
+        record = self.record.keys[key].shape
+        assert isinstance(record, Record)
+        return self.values.get(key) or Section(record, self.place.at(key), self.line)
+
+    def refuse(self, key: str, message: str) -> None:
+        self.place.report.error(self.lines.get(key, self.line), f"{self.place.at(key)}: {message}")
+
+
+@dataclass(frozen=True)
+class Record:
+    """A map with known keys."""
+
+    keys: Mapping[str, Key]
+    _: KW_ONLY
+    noun: str | None = None
+    """What messages call one, before its name."""
+    one_of: tuple[str, ...] = ()
+    """Exactly one of these keys is needed."""
+    exclusive: tuple[tuple[str, str], ...] = ()
+    short_for: str | None = None
+    """The key whose value may stand for the whole record."""
+
+    def read(self, node: Node, place: Place) -> Section | None:
+        if isinstance(node, ScalarNode) and node.is_null and not node.text:
+            node = MapNode(node.line)
+        elif isinstance(node, ScalarNode) and self.short_for:
+            key = self.short_for
+            node = MapNode(node.line, members={key: node}, key_lines={key: node.line})
+        if not isinstance(node, MapNode):
+            place.expected(f"a map with keys such as {listing(list(self.keys)[:3], 'and')}", node)
+            return None
+        section = Section(self, self._named(node, place), node.line)
+        for written, value in node.members.items():
+            self._read_member(section, written, value, node)
+        self._check_presence(section)
+        return section
+
+    def _named(self, node: MapNode, place: Place) -> Place:
+        if self.noun is None:
+            return place
+        name = node.members.get("name")
+        if isinstance(name, ScalarNode) and name.text:
+            return Place(place.report, f"{self.noun} {show(name.text)}")
+        return Place(place.report, f"this {self.noun}")
+
+    def _read_member(self, section: Section, written: str, value: Node, node: MapNode) -> None:
+        line, place = node.key_lines[written], section.place
+        key = self._spellings.get(written) or self._unknown(written, node, place)
+        if key is None or self._says_nothing(value, self.keys[key]):
+            return
+        if key in section:
+            both = f'"{key}" and "{self.keys[key].alias or written}"'
+            place.report.error(line, f"{place} has both {both}, which mean the same. Keep one.")
+        section.values[key] = self.keys[key].shape.read(value, place.at(written))
+        section.lines[key] = line
+
+    @staticmethod
+    def _says_nothing(value: Node, key: Key) -> bool:
+        """`gate:` or `when:` with nothing after it must not pass for no gate or no guard."""
+        if not isinstance(value, ScalarNode) or not value.is_null:
+            return False
+        return bool(value.text) or not isinstance(key.shape, Record | Jq)
+
+    @property
+    def _spellings(self) -> dict[str, str]:
+        aliases = {key.alias: name for name, key in self.keys.items() if key.alias}
+        return {name: name for name in self.keys} | aliases
+
+    def _unknown(self, written: str, node: MapNode, place: Place) -> str | None:
+        """Report a key. If it is a slip for an absent one, return that, so it is checked too."""
+        spellings = self._spellings
+        present = {spellings.get(each) for each in spellings if each in node.members}
+        absent = [each for each, key in spellings.items() if key not in present]
+        line, message = node.key_lines[written], f"{place} has an unknown key {show(written)}."
+        for spelling in absent:
+            if one_slip_apart(written, spelling):
+                place.report.error(line, f'{message} Did you mean "{spelling}"?')
+                return spellings[spelling]
+        if home := self._home_of(written):
+            message += f" It is ignored here, and has a meaning under {home}."
+        elif close := get_close_matches(written[:60], absent, n=1, cutoff=0.75):
+            message += f' It is ignored. Did you mean "{close[0]}"?'
+        else:
+            message += " It is ignored."
+        place.report.warn(line, message, "unknown-key")
+        return None
+
+    def _home_of(self, written: str) -> str | None:
+        for name, key in self.keys.items():
+            if isinstance(key.shape, Record):
+                if written in key.shape.keys:
+                    return name
+                if deeper := key.shape._home_of(written):
+                    return f"{name}.{deeper}"
+        return None
+
+    def _check_presence(self, section: Section) -> None:
+        report, place = section.place.report, section.place
+        for name, key in self.keys.items():
+            if key.required and name not in section:
+                report.error(section.line, f'{place} needs the key "{name}".')
+        chosen = [name for name in self.one_of if name in section]
+        if self.one_of and len(chosen) != 1:
+            found = f", and has {listing(chosen, 'and')}" if chosen else ""
+            report.error(
+                section.line, f"{place} needs exactly one of {listing(self.one_of)}{found}."
+            )
+        for one, other in self.exclusive:
+            if one in section and other in section:
+                report.error(section.lines[other], f'{place} takes "{one}" or "{other}", not both.')
+
+    def schema(self) -> dict[str, Json]:
+        properties = {written: self.keys[key].schema() for written, key in self._spellings.items()}
+        rules: list[Json] = [
+            {"anyOf": [{"required": [each]} for each in (name, key.alias) if each]}
+            for name, key in self.keys.items()
+            if key.required
+        ]
+        if self.one_of:
+            rules.append({"oneOf": [{"required": [name]} for name in self.one_of]})
+        rules += [{"not": {"required": list(pair)}} for pair in self.exclusive]
+        schema = {"type": "object", "properties": properties} | ({"allOf": rules} if rules else {})
+        if self.short_for:
+            return {"anyOf": [schema, self.keys[self.short_for].shape.schema()]}
+        return schema

@@ -1,0 +1,1 @@
+"""jq's operators and functions, on Python values."""

@@ -1,0 +1,120 @@
+"""The builtins that run as Python: purejq's where they agree with jq, and ours where not."""
+
+# mypy: allow-untyped-calls
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from purejq import ops
+from purejq.builtins import PY_BUILTINS, PY_BUILTINS_PATH
+from purejq.compiler import ValueClosure
+
+from casehub.expr.builtins import containers, dates, regexes
+from casehub.expr.builtins.arithmetic import MATH, double, power, tidy
+from casehub.values import Json
+
+
+@dataclass(frozen=True, slots=True)
+class Native:
+    values: Callable[..., Iterator[Json]]
+    """Takes the input, the scope, and a closure for each argument."""
+    arguments: str = ""
+    """A letter each: `v` sees the input, `p` is a path in it, and `e` sees something else."""
+    single: bool = True
+    """It gives exactly one value if its `v` arguments do."""
+    reads_input: bool = True
+    paths: Callable[..., Iterator[tuple[list[Json], Json]]] | None = None
+    """How it runs inside `path(…)` or left of `=`, if it can."""
+    function: Callable[..., Json] | None = None
+    """The same as a plain function of the input and of the arguments' values, if it is one."""
+
+
+def _plain(function: Callable[..., Json], arity: int = 0, *, reads_input: bool = True) -> Native:
+    def values(value: Json, _scope: Any, *arguments: Any) -> Iterator[Json]:
+        for given in _combinations(value, arguments):
+            yield function(value, *given)
+
+    return Native(values, "v" * arity, reads_input=reads_input, function=function)
+
+
+def _combinations(value: Json, arguments: tuple[Any, ...]) -> Iterator[tuple[Json, ...]]:
+    """The last argument varies slowest, as in jq."""
+    if not arguments:
+        yield ()
+        return
+    for last in arguments[-1].vals(value):
+        for others in _combinations(value, arguments[:-1]):
+            yield (*others, last)
+
+
+def _borrowed(names: str, arguments: str = "", **traits: Any) -> dict[tuple[str, int], Native]:
+    keys = [(name, len(arguments)) for name in names.split()]
+    return {
+        key: Native(PY_BUILTINS[key], arguments, paths=PY_BUILTINS_PATH.get(key), **traits)
+        for key in keys
+    }
+
+
+def _borrowed_plain(names: str) -> dict[tuple[str, int], Native]:
+    """Builtins of one argument. jq evaluates it before it looks at the input, and purejq after."""
+
+    def function(run: Callable[..., Iterator[Json]]) -> Callable[..., Json]:
+        return lambda value, given: next(run(value, None, ValueClosure(given)))
+
+    return {(name, 1): _plain(function(PY_BUILTINS[name, 1]), 1) for name in names.split()}
+
+
+def _some(value: Json, _scope: Any, stream: Any) -> Iterator[bool]:
+    yield any(map(ops.truthy, stream.vals(value)))
+
+
+def _everything(value: Json, scope: Any) -> Iterator[Json]:
+    return (member for _, member in containers.everything(value, [], scope))
+
+
+def _angle(_input: Json, y: Json, x: Json) -> Json:
+    return tidy(math.atan2(double(y), double(x)))
+
+
+# A name that begins with `_` is for the definitions in vocabulary.py alone.
+NATIVES: dict[tuple[str, int], Native] = {
+    **_borrowed("not type length utf8bytelength keys keys_unsorted error sort unique"),
+    **_borrowed("tostring tojson toboolean explode implode isinfinite isnan"),
+    **_borrowed("ascii_downcase ascii_upcase trim ltrim rtrim"),
+    **_borrowed("map sort_by group_by unique_by min_by max_by", "e"),
+    **_borrowed("empty", single=False, reads_input=False),
+    **_borrowed("select last", "v", single=False, reads_input=False),
+    **_borrowed("path", "p", single=False),
+    **_borrowed_plain("delpaths ltrimstr rtrimstr startswith endswith split bsearch"),
+    ("_upto", 1): Native(PY_BUILTINS["range", 1], "v", single=False, reads_input=False),
+    ("_some", 1): Native(_some, "v", reads_input=False),
+    ("recurse", 0): Native(_everything, single=False, paths=containers.everything),
+    ("walk", 1): Native(containers.walk, "e", single=False),
+    ("getpath", 1): replace(_plain(containers.getpath, 1), paths=PY_BUILTINS_PATH["getpath", 1]),
+    ("setpath", 2): _plain(containers.setpath, 2),
+    ("has", 1): _plain(containers.has, 1),
+    ("contains", 1): _plain(containers.contains, 1),
+    ("indices", 1): _plain(containers.indices, 1),
+    ("add", 0): _plain(containers.add),
+    ("reverse", 0): _plain(containers.reverse),
+    ("join", 1): _plain(containers.join, 1),
+    ("flatten", 0): _plain(containers.flatten),
+    ("_flatten", 1): _plain(containers.flatten, 1),
+    ("tonumber", 0): _plain(containers.to_number),
+    ("fromjson", 0): _plain(containers.from_json),
+    ("test", 2): _plain(regexes.test, 2),
+    ("_matches", 2): _plain(regexes.matches, 2),
+    ("_split", 2): _plain(regexes.split, 2),
+    ("_substitute", 3): Native(regexes.substitute, "vev", single=False),
+    ("gmtime", 0): _plain(dates.gmtime),
+    ("mktime", 0): _plain(dates.mktime),
+    ("strftime", 1): _plain(dates.strftime, 1),
+    ("strptime", 1): _plain(dates.strptime, 1),
+    **{(name, 0): _plain(function) for name, function in MATH.items()},
+    ("pow", 2): _plain(lambda _, x, y: power(x, y), 2, reads_input=False),
+    ("atan2", 2): _plain(_angle, 2, reads_input=False),
+    ("nan", 0): _plain(lambda _: tidy(math.nan), reads_input=False),
+    ("infinite", 0): _plain(lambda _: tidy(math.inf), reads_input=False),
+}
