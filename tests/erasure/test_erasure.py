@@ -339,7 +339,7 @@ async def test_a_file_that_cannot_be_rewritten_leaves_the_erasure_pending(tmp_pa
 
     db = str(tmp_path / "cases.db")
     with monkeypatch.context() as patch:
-        patch.setattr("casehub.storage.scrub._vacuum", full)
+        patch.setattr("casehub.storage.sqlite.scrub._vacuum", full)
         async with open_hub(db, definitions=[PART]) as hub:
             await hub.start("part", {"who": ZELDA})
             assert "free space" in (await hub.erase_subject(ZELDA)).pending[0]
@@ -354,6 +354,6 @@ async def test_a_pending_erasure_does_not_rewrite_the_file_at_every_try(tmp_path
     backend.down = True
     async with open_hub(db, memory=backend) as hub:
         assert (await hub.erase_subject(ZELDA)).pending
-    monkeypatch.setattr("casehub.storage.tables.erasures.scrub", rewrites.append)
+    monkeypatch.setattr("casehub.storage.sqlite.database.scrub", rewrites.append)
     async with open_hub(db, memory=backend):
         assert rewrites == []

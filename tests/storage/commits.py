@@ -4,6 +4,7 @@ import asyncio
 
 from casehub.case.model.jobs import Job
 from casehub.storage.port import CaseHeader, Commit
+from casehub.storage.statements import Sql
 
 NOW = 1_000_000
 BIRTH = CaseHeader("test", "case")
@@ -18,6 +19,7 @@ def commit(case_id, number=0, seq=1, **changes):
         "at": NOW,
         "outline": b"outline",
         "data": b"data",
+        "checksum": 0,
         "status": "RUNNING",
         "stalled": False,
         "status_changed": False,
@@ -33,13 +35,20 @@ def job(case_id, name="work/1/1", address="here", due=NOW):
     return Job("acme", case_id, name, address, due)
 
 
+def statement(text, *values, **traits):
+    return Sql("test", text, **traits), values
+
+
+_PIN = Sql("pin", "INSERT INTO definitions (hash, file, source) VALUES ($1, $2, $2)")
+
+
 def pin(hash):
     """A statement that fails if it runs twice."""
-    return "INSERT INTO definitions (hash, file, source) VALUES ($1, $2, $2)", (hash, b"")
+    return _PIN, (hash, b"")
 
 
 async def rows(database, sql, *arguments):
-    return [tuple(row) for row in await database.fetch(sql, *arguments)]
+    return [tuple(row) for row in await database.fetch(Sql("test", sql), *arguments)]
 
 
 async def until(condition):

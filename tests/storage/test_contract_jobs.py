@@ -3,7 +3,7 @@
 import asyncio
 
 from casehub.storage.tables.backlog import Backlog
-from tests.storage.commits import NOW, Desk, commit, job, rows, until
+from tests.storage.commits import NOW, Desk, commit, job, rows, statement, until
 
 
 async def finish(database, desk, job):
@@ -131,7 +131,7 @@ async def test_a_row_from_a_plain_statement_is_delivered(database, other):
     desk = await Desk().serve(database)
     number = await other.append(commit("a"))
     insert = "INSERT INTO jobs (case_number, name, address, due) VALUES ($1, $2, $3, $4)"
-    await other.write((insert, (number, "work/1/1", "here", NOW)))
+    await other.write(statement(insert, number, "work/1/1", "here", NOW))
     assert await desk.next() == job("a")
 
 

@@ -8,7 +8,7 @@ from casehub.errors import InvalidInput, StorageError
 from casehub.storage.port import CaseHeader, Outcome, Stale
 from casehub.storage.tables import trust
 from casehub.storage.tables.roster import NEXT_EPOCH
-from tests.storage.commits import NOW, commit, job, pin, rows
+from tests.storage.commits import NOW, commit, job, pin, rows, statement
 
 
 async def outcomes(*appends):
@@ -79,7 +79,7 @@ async def test_an_id_or_a_start_key_is_born_once(database, other):
     assert await rows(database, "SELECT count(*) FROM commits") == [(31,)]
 
 
-@pytest.mark.parametrize("bad", [pin("taken"), ("NOT SQL", ()), (pin("")[0], (object(), b""))])
+@pytest.mark.parametrize("bad", [pin("taken"), statement("NOT SQL"), (pin("")[0], (object(), b""))])
 async def test_a_failure_falls_on_its_own_commit_alone(database, bad):
     await database.write(pin("taken"))
     first, failed, last = await outcomes(
@@ -103,7 +103,7 @@ async def test_a_write_is_one_transaction(database):
 
 async def test_each_commits_statements_keep_their_order(database):
     def rename(old, new):
-        return "UPDATE definitions SET hash = $2 WHERE hash = $1", (old, new)
+        return statement("UPDATE definitions SET hash = $2 WHERE hash = $1", old, new)
 
     await asyncio.gather(
         database.write(pin("b")),
@@ -125,13 +125,18 @@ async def test_upserts_of_shared_rows_from_two_processes_all_count(database, oth
 
     async def write(each, names):
         for turn in range(20):
-            await each.append(commit(f"{names}{turn}", statements=[(count, (n,)) for n in names]))
+            await each.append(
+                commit(
+                    f"{names}{turn}",
+                    statements=[statement(count, n, shares_rows=True) for n in names],
+                )
+            )
 
     await asyncio.gather(write(database, "xyz"), write(other, "zyx"))
     assert await rows(database, "SELECT rank FROM roster") == [(40,)] * 3
 
 
-@pytest.mark.parametrize("statements", [[], [("DELETE FROM roster", ())]])
+@pytest.mark.parametrize("statements", [[], [statement("DELETE FROM roster")]])
 async def test_only_stored_commits_add_to_trust(database, other, statements):
     done = {"outcomes": [Outcome("model", "score", 1.0, 0.25, 1.0)], "statements": statements}
     number = await database.append(commit("a"))
@@ -146,7 +151,7 @@ async def test_only_stored_commits_add_to_trust(database, other, statements):
 
 async def test_a_commit_to_a_case_that_has_been_pruned_is_stale(database):
     number = await database.append(commit("a"))
-    await database.write(("DELETE FROM commits", ()), ("DELETE FROM cases", ()))
+    await database.write(statement("DELETE FROM commits"), statement("DELETE FROM cases"))
     with pytest.raises(Stale):
         await database.append(commit("a", number, 2))
 
@@ -165,7 +170,7 @@ async def test_no_commit_of_an_old_epoch_lands_after_the_next_has_begun(database
 
     writing = asyncio.gather(*map(write_until_stale, "abcde"))
     await going.wait()
-    await database.write(NEXT_EPOCH, ("UPDATE commits SET data = NULL", ()))
+    await database.write(NEXT_EPOCH, statement("UPDATE commits SET data = NULL"))
     await writing
 
     assert await rows(database, "SELECT count(data) FROM commits") == [(0,)]
@@ -245,13 +250,13 @@ async def test_processes_that_open_an_empty_database_together_all_succeed(db, co
 
 async def test_a_failed_read_is_a_storage_error(database):
     with pytest.raises(StorageError, match="cannot be read"):
-        await database.fetch("SELECT * FROM nowhere")
+        await rows(database, "SELECT * FROM nowhere")
 
 
 async def test_a_closed_database_says_so(database):
     await database.close()
     for call in (
-        database.fetch("SELECT 1"),
+        rows(database, "SELECT 1"),
         database.write(pin("x")),
         database.append(commit("a")),
     ):

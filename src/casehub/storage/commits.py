@@ -7,6 +7,7 @@ from casehub.case.model import codec
 from casehub.case.model.state import Status
 from casehub.case.rules import jobs
 from casehub.case.rules.draft import Draft
+from casehub.storage.checksums import checksum
 from casehub.storage.port import CaseHeader, Commit, Outcome
 from casehub.storage.tables import directory, erasures, inbox, log
 from casehub.storage.tables.log import Recall, Stored
@@ -64,6 +65,7 @@ def prepare_commit(
         at=draft.now,
         outline=outline,
         data=data,
+        checksum=checksum(state.tenant, state.case_id, state.seq, draft.now, outline, data),
         status=status.value,
         stalled=is_stalled(definition, state),
         status_changed=status is Status.WAITING or status is not before.status,
@@ -72,5 +74,6 @@ def prepare_commit(
         drop_jobs=dropped,
         statements=statements,
         outcomes=outcomes,
+        recall_count=len(recalls) if recalls else None,
     )
     return commit, after

@@ -8,15 +8,19 @@ from msgspec import Struct
 
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job
+from casehub.errors import StorageError
 from casehub.storage.held_jobs import HeldJobs
+from casehub.storage.statements import Sql, Statement
 
 Row: TypeAlias = Sequence[Any]
-Statement: TypeAlias = tuple[str, Sequence[Any]]
-"""SQL whose parameters are `$1`, `$2` and so on, and their values."""
 
 
 class Stale(Exception):
     """Another writer came first. Nothing was written: read the case, and decide again."""
+
+
+class MalformedRow(StorageError):
+    """The database itself finds that what it was asked to read is damaged."""
 
 
 class CaseHeader(Struct, frozen=True, gc=False):
@@ -56,6 +60,7 @@ class Commit(Struct, frozen=True, gc=False):
     at: Instant
     outline: bytes
     data: bytes
+    checksum: int
     status: str
     stalled: bool
     status_changed: bool
@@ -66,6 +71,8 @@ class Commit(Struct, frozen=True, gc=False):
     """Run last. They keep indexes and snapshots, and most commits have none."""
     outcomes: Sequence[Outcome] = ()
     """A transaction ends with `trust.statements` of all the commits that it has accepted."""
+    recall_count: int | None = None
+    """How many recalled pieces the statements of a first commit add."""
 
 
 class Change(NamedTuple):
@@ -135,7 +142,14 @@ class Database(Feed, Protocol):
     def address(self) -> str:
         """Where it is, in the form that opens it. It may hold a password."""
 
-    async def fetch(self, sql: str, *arguments: Any) -> Sequence[Row]:
+    @property
+    def out_of_reach(self) -> Sequence[str]:
+        """Where deleted rows may linger in spite of `scrub`."""
+
+    async def scrub(self) -> None:
+        """Make deleted rows leave the database's bytes, as far as that can be done."""
+
+    async def fetch(self, sql: Sql, *arguments: Any) -> Sequence[Row]:
         """Sees all that any process has had acknowledged."""
 
     async def write(self, *statements: Statement) -> None:

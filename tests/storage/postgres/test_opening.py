@@ -8,7 +8,7 @@ from casehub import open_hub
 from casehub.errors import InvalidInput, StorageError
 from casehub.storage.open import open_database
 from tests.services.daemon import free_port
-from tests.storage.commits import commit, rows
+from tests.storage.commits import commit, rows, statement
 
 SECRET = "hunter2secret"
 
@@ -97,7 +97,7 @@ async def test_a_role_that_owns_only_the_schema_is_enough(db, psql):
 async def test_commits_wait_for_the_disk_even_where_the_server_would_not(db, connect):
     database = await connect(db + "&synchronous_commit=off")
     setting = "INSERT INTO definitions VALUES (current_setting('synchronous_commit'), '', '')"
-    await database.write((setting, ()))
+    await database.write(statement(setting))
     assert await rows(database, "SELECT hash FROM definitions") == [("on",)]
 
 

@@ -5,7 +5,7 @@ import asyncio
 from pgqueuer import AsyncpgDriver, Queries
 
 from casehub.storage.tables.backlog import Backlog
-from tests.storage.commits import NOW, Desk, commit, job, until
+from tests.storage.commits import NOW, Desk, commit, job, statement, until
 
 LAPSE = "UPDATE pgqueuer SET heartbeat = now() - interval '1 day'"
 
@@ -58,7 +58,7 @@ async def test_nothing_piles_up_in_pgqueuers_tables(database, other, psql):
     await other.append(commit("a", add_jobs=jobs))
     desk.let_go(await desk.next(), RuntimeError("The customer's name"))
     await desk.next()
-    await other.write(("DELETE FROM jobs", ()))
+    await other.write(statement("DELETE FROM jobs"))
     desk.let_go(job("a"))
 
     await until(lambda: psql.fetchval("SELECT count(*) = 0 FROM pgqueuer"))

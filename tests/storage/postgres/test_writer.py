@@ -7,7 +7,7 @@ import pytest
 from casehub.errors import StorageError
 from casehub.storage.port import Stale
 from casehub.storage.tables.roster import NEXT_EPOCH
-from tests.storage.commits import Desk, commit, job, pin, rows, until
+from tests.storage.commits import Desk, commit, job, pin, rows, statement, until
 from tests.storage.postgres.relay import Relay
 
 WAITERS = """
@@ -86,7 +86,7 @@ async def test_a_long_outage_is_an_error_that_says_what_is_not_known(relay, conn
     relay.break_at(b"marker", then_refuse=True)
     with pytest.raises(StorageError, match="may or may not have been stored"):
         await database.append(commit("a", data=b"marker"))
-    for call in (database.append(commit("b")), database.fetch("SELECT 1")):
+    for call in (database.append(commit("b")), rows(database, "SELECT 1")):
         with pytest.raises(StorageError, match="cannot be reached"):
             await call
 
@@ -97,7 +97,7 @@ async def test_a_long_outage_is_an_error_that_says_what_is_not_known(relay, conn
 
 async def test_a_node_whose_connections_are_ended_goes_on(database, other, psql):
     desk, heard = await Desk().serve(database), asyncio.Queue()
-    await database.fetch("SELECT 1")
+    await rows(database, "SELECT 1")
     database.watch(heard.put_nowait)
     await psql.execute(
         "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity "
@@ -124,7 +124,9 @@ async def test_the_feed_keeps_a_place_for_a_slow_commit(database, other, psql):
 async def test_the_next_epoch_waits_for_a_commit_under_way(database, other, db, connect, psql):
     third = await connect(db)
     slow = await slow_commit(database, psql, "slow")
-    erasing = asyncio.create_task(other.write(NEXT_EPOCH, ("UPDATE commits SET data = NULL", ())))
+    erasing = asyncio.create_task(
+        other.write(NEXT_EPOCH, statement("UPDATE commits SET data = NULL"))
+    )
     await until(lambda: waiting(database, 2))
     late = asyncio.create_task(third.append(commit("late")))
     await until(lambda: waiting(database, 3))
@@ -166,5 +168,5 @@ async def test_concurrent_commits_share_a_transaction(database):
 async def test_deleted_commits_leave_the_feed(database, psql):
     for id in "ab":
         number = await database.append(commit(id))
-    await database.write(("DELETE FROM commits WHERE case_number = $1", (number,)))
+    await database.write(statement("DELETE FROM commits WHERE case_number = $1", number))
     assert await psql.fetchval("SELECT count(*) FROM feed") == 1

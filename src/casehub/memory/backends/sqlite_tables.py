@@ -14,7 +14,7 @@ from casehub.memory.embedding import Vectors
 from casehub.memory.ranking import Candidate, rank
 from casehub.memory.records import Memory, MemoryQuery
 from casehub.memory.words import words
-from casehub.storage.scrub import scrub as scrub_file
+from casehub.storage.sqlite.scrub import scrub as scrub_file
 from casehub.values import encode
 
 SQL = statements("sqlite")

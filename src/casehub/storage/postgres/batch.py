@@ -7,17 +7,30 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
+from msgspec.structs import astuple
+
 from casehub.case.model.jobs import Job
-from casehub.storage.port import Commit, Statement
+from casehub.storage.port import CaseHeader, Commit, Outcome
 from casehub.storage.postgres.lanes import JobKey, Lanes
 from casehub.storage.postgres.notices import Notice
-from casehub.storage.tables import backlog, trust
-from casehub.storage.tables.roster import NEXT_EPOCH
+from casehub.storage.statements import Sql, Statement
+from casehub.storage.tables import trust
 
 _MOST_REQUESTS = 150
 """So many case ids fit in a notice."""
 _MOST_BYTES = 16 * 1024 * 1024
-_FINISH = backlog.SQL["finish"]
+
+
+def _parameters(prefix: str, *fields: str) -> list[str]:
+    return [f"{prefix}_{field}" for field in fields]
+
+
+_COMMIT = _parameters("commit", *Commit.__struct_fields__)
+_HEADER = _parameters("header", *CaseHeader.__struct_fields__)
+_NO_HEADER = (None,) * len(_HEADER)
+_DROPPED = _parameters("dropped", "case_id", "name")
+_JOB = [*_parameters("job", *Job.__struct_fields__), "ticket_status"]
+_OUTCOME = _parameters("outcome", "case_id", "tenant", *Outcome._fields)
 
 
 @dataclass(slots=True)
@@ -34,7 +47,7 @@ class Request:
 
     @property
     def raises_epoch(self) -> bool:
-        return self.commit is None and any(sql == NEXT_EPOCH[0] for sql, _ in self.statements)
+        return self.commit is None and any(sql.raises_epoch for sql, _ in self.statements)
 
 
 class Landing(NamedTuple):
@@ -93,15 +106,15 @@ class Batch:
         return "picked" if self.lanes.reserve(job.address) else "queued"
 
     @property
-    def further_sql(self) -> set[str]:
+    def further_sql(self) -> set[Sql]:
         """What may run after the statement `append`. Most batches have nothing."""
         found = {sql for request in self.requests for sql, _ in request.statements}
-        return found and found | {trust.SQL["add"]}
+        return found and found | {trust.ADD_ONE}
 
     @property
     def needs_turn(self) -> bool:
-        """An upsert may be of a row that cases share, and nodes reach such rows in any order."""
-        return any("DO UPDATE" in sql for each in self.commits for sql, _ in each.statements)
+        """Nodes reach the rows that cases share in any order, and so could deadlock."""
+        return any(sql.shares_rows for each in self.commits for sql, _ in each.statements)
 
     def notice(self, node: str) -> Notice:
         return Notice(
@@ -109,25 +122,27 @@ class Batch:
             None if self.requests[0].raises_epoch else [each.case_id for each in self.commits],
             Counter(job.address for job, status in self.jobs if status == "queued"),
             any(status is None for _, status in self.jobs)
-            or any(sql != _FINISH for sql, _ in self.writes),
+            or any(not sql.ends_job for sql, _ in self.writes),
         )
 
-    def columns(self) -> list[Sequence[Any]]:
-        """The arrays that the statement `append` takes."""
+    def columns(self) -> dict[str, Sequence[Any]]:
+        """The arrays for the statement `append`, by name: `commit_seq` has each `Commit.seq`."""
         adding = {(job.case_id, job.name) for job, _ in self.jobs}
         dropping = [key for key in _dropped(self.commits) if key not in adding]
-        jobs = [(job.case_id, job.name, job.address, job.due, status) for job, status in self.jobs]
+        jobs = [(*astuple(job), status) for job, status in self.jobs]
+        headers = [astuple(each.header) if each.header else _NO_HEADER for each in self.commits]
         # Trust comes last in a transaction, so where more is to follow it is left to `runs`.
         learning = () if self.further_sql else self.commits
         outcomes = [(each.case_id, each.tenant, *row) for each in learning for row in each.outcomes]
-        return [
-            *zip(*map(_row, self.commits), strict=True),
-            *_columns(dropping, 2),
-            *_columns(jobs, 5),
-            *_columns(outcomes, 7),
-        ]
+        return {
+            **_columns(_COMMIT, list(map(astuple, self.commits))),
+            **_columns(_HEADER, headers),
+            **_columns(_DROPPED, dropping),
+            **_columns(_JOB, jobs),
+            **_columns(_OUTCOME, outcomes),
+        }
 
-    def runs(self, landing: Landing) -> Iterator[tuple[str, list[Sequence[Any]]]]:
+    def runs(self, landing: Landing) -> Iterator[tuple[Sql, list[Sequence[Any]]]]:
         """The statements that follow, each with all the values for which it runs.
 
         Each commit's keep their order, and those of different commits run side by side.
@@ -137,7 +152,7 @@ class Batch:
         while pending:
             sql, values = pending[0][0][0], []
             for statements in pending:
-                while statements and statements[0][0] == sql:
+                while statements and statements[0][0] is sql:
                     values.append(statements.popleft()[1])
             yield sql, values
             pending = [statements for statements in pending if statements]
@@ -154,7 +169,7 @@ class Batch:
         lanes = self.lanes
         stored = [each for each in self.commits if each.case_id in landing.numbers]
         lanes.note(_dropped(stored), dropped=True)
-        lanes.note(((row[0], row[1]) for sql, row in self.writes if sql == _FINISH), dropped=True)
+        lanes.note(((row[0], row[1]) for sql, row in self.writes if sql.ends_job), dropped=True)
         for job, status in self.jobs:
             if job.case_id not in landing.numbers:
                 continue
@@ -170,19 +185,7 @@ def _dropped(commits: Iterable[Commit]) -> Iterator[JobKey]:
     return ((commit.case_id, name) for commit in commits for name in commit.drop_jobs)
 
 
-def _columns(rows: Sequence[Sequence[Any]], width: int) -> list[Sequence[Any]]:
-    return list(zip(*rows, strict=True)) if rows else [()] * width
-
-
-def _row(commit: Commit) -> tuple[Any, ...]:
-    header = commit.header
-    head = commit.case_id, commit.number, commit.epoch, commit.expected, commit.seq, commit.at
-    status = (
-        (commit.status, int(commit.stalled)) if header or commit.status_changed else (None,) * 2
-    )
-    born: tuple[Any, ...] = (None,) * 7
-    if header:
-        keys = header.start_key, header.start_digest
-        names = commit.tenant, header.namespace, header.name
-        born = *names, header.parent, *keys, int(header.has_recalls)
-    return *head, commit.outline, commit.data, *status, *born
+def _columns(names: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, Sequence[Any]]:
+    if not rows:
+        return dict.fromkeys(names, ())
+    return dict(zip(names, zip(*rows, strict=True), strict=True))

@@ -10,13 +10,14 @@ from uuid import uuid4
 import asyncpg
 
 from casehub.errors import InvalidInput, StorageError
-from casehub.storage.port import Change, Commit, Row, Statement
+from casehub.storage.port import Change, Commit, MalformedRow, Row
 from casehub.storage.postgres.lanes import Lanes
 from casehub.storage.postgres.link import FAILURES, SQL, Link, Outage, Unreachable, failure
 from casehub.storage.postgres.notices import Notice
 from casehub.storage.postgres.queue import PostgresQueue
 from casehub.storage.postgres.url import Url
 from casehub.storage.postgres.writer import Writer
+from casehub.storage.statements import Sql, Statement
 
 _READERS = 4
 _CURSOR = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18}))?")
@@ -25,6 +26,8 @@ _LAST = 2**63 - 1
 
 
 class PostgresDatabase:
+    out_of_reach = ("PostgreSQL's write-ahead log, and dead rows until they are vacuumed.",)
+
     @classmethod
     async def open(cls, url: str) -> Self:
         """A server that cannot be reached is an error at once. Later outages are waited out."""
@@ -50,7 +53,7 @@ class PostgresDatabase:
         self._notify: Callable[[Collection[str] | None], None] = lambda _: None
         self._closed = False
 
-    async def fetch(self, sql: str, *arguments: Any) -> Sequence[Row]:
+    async def fetch(self, sql: Sql, *arguments: Any) -> Sequence[Row]:
         outage = None
         while True:
             try:
@@ -81,6 +84,9 @@ class PostgresDatabase:
         rows = await self.fetch(SQL["changes"], *start, tenant, limit)
         return [Change(f"{place}-{position}", *rest) for place, position, *rest in rows]
 
+    async def scrub(self) -> None:
+        """The server reuses the space when it sees fit."""
+
     async def close(self) -> None:
         try:
             await self.queue.stop(0)
@@ -90,7 +96,7 @@ class PostgresDatabase:
                 link.cut()
             await self._writer.close()
 
-    async def _read(self, sql: str, arguments: Sequence[Any]) -> Sequence[Row]:
+    async def _read(self, sql: Sql, arguments: Sequence[Any]) -> Sequence[Row]:
         async with self._turns:
             if self._closed:
                 raise StorageError("The hub is closed.")
@@ -98,9 +104,11 @@ class PostgresDatabase:
             try:
                 connection = await link.connection()
                 try:
-                    rows = await connection.fetch(sql, *arguments)
+                    rows = await connection.fetch(sql.text, *arguments)
                 except asyncpg.CharacterNotInRepertoireError:
-                    rows = await connection.fetch(sql, *map(_without_nul, arguments))
+                    rows = await connection.fetch(sql.text, *map(_without_nul, arguments))
+            except asyncpg.DataCorruptedError as error:
+                raise MalformedRow(str(failure(self._url, "read", error))) from None
             except FAILURES as error:
                 refusal = failure(self._url, "read", error)
                 raise Unreachable(refusal) if link.is_broken_by(error) else refusal from None

@@ -22,6 +22,7 @@ from casehub.storage.postgres.lanes import NEVER, Lane, Lanes
 from casehub.storage.postgres.link import FAILURES, SQL, Connection, Link, Outage, failure
 from casehub.storage.postgres.notices import Notice
 from casehub.storage.postgres.url import Url
+from casehub.storage.statements import Sql
 
 if TYPE_CHECKING:
     from casehub.storage.postgres.tickets import Tickets
@@ -38,7 +39,7 @@ class PostgresQueue:
     _tickets: "Tickets"
 
     def __init__(
-        self, url: Url, node: UUID, lanes: Lanes, fetch: Callable[[str], Awaitable[Sequence[Row]]]
+        self, url: Url, node: UUID, lanes: Lanes, fetch: Callable[[Sql], Awaitable[Sequence[Row]]]
     ) -> None:
         self.held = lanes.jobs
         self._url = url
@@ -92,7 +93,7 @@ class PostgresQueue:
 
     async def _attend(self, connection: Connection) -> None:
         """The server frees these locks the moment that it loses the connection."""
-        await connection.execute(SQL["attend"], list(map(_lock_key, self._lanes.by_address)))
+        await connection.execute(SQL["attend"].text, list(map(_lock_key, self._lanes.by_address)))
 
     async def _go_round(self) -> None:
         outage = None
@@ -186,7 +187,7 @@ class PostgresQueue:
             await asyncio.sleep(_SHORTEST_SLEEP)
         await self._keep_leases()
         connection = await self._link.connection()
-        await connection.execute(SQL["leave"], Notice(self._node.hex, []).encode())
+        await connection.execute(SQL["leave"].text, Notice(self._node.hex, []).encode())
 
 
 def _lock_key(address: str) -> int:

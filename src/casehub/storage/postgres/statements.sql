@@ -1,6 +1,6 @@
 -- name: receipt
 -- A transaction that has been given up breaks NOT NULL here, however late it arrives.
-INSERT INTO receipts (node, serial, notice) VALUES ($1, $2, $3)
+INSERT INTO receipts (node, serial, notice) VALUES ($node, $serial, $notice)
 ON CONFLICT (node) DO UPDATE SET
     serial = CASE WHEN excluded.serial > receipts.void THEN excluded.serial END,
     batch = excluded.batch, notice = excluded.notice, at = excluded.at
@@ -8,30 +8,39 @@ RETURNING batch
 
 -- name: append
 -- Any number of commits, each of another case. It waits for no case's lock, so it cannot deadlock
--- on one: a case that is locked comes back as busy.
+-- on one: a case that is locked comes back as busy. `Batch.columns` gives the arrays.
 WITH receipt AS ({receipt}
 ), given AS MATERIALIZED (
     SELECT * FROM unnest(
-        $5::text[], $6::bigint[], $7::bigint[], $8::bigint[], $9::bigint[], $10::bigint[],
-        $11::bytea[], $12::bytea[], $13::text[], $14::integer[],
-        $15::text[], $16::text[], $17::text[], $18::text[], $19::text[], $20::text[], $21::integer[]
+        $commit_case_id::text[], $commit_number::bigint[], $commit_epoch::bigint[],
+        $commit_expected::bigint[], $commit_seq::bigint[], $commit_at::bigint[],
+        $commit_outline::bytea[], $commit_data::bytea[], $commit_checksum::bigint[],
+        $commit_status::text[], $commit_stalled::boolean[], $commit_status_changed::boolean[],
+        $commit_tenant::text[], $commit_recall_count::integer[],
+        $header_namespace::text[], $header_name::text[], $header_parent::text[],
+        $header_start_key::text[], $header_start_digest::text[], $header_has_recalls::boolean[]
     ) AS given (
-        id, number, epoch, expected, seq, at, outline, data, status, stalled,
-        tenant, namespace, name, parent, start_key, start_digest, has_recalls
-    ) WHERE epoch = (SELECT hold_epoch($4))
-), born AS (
+        id, number, epoch,
+        expected, seq, at,
+        outline, data, checksum,
+        status, stalled, status_changed,
+        tenant, recall_count,
+        namespace, name, parent,
+        start_key, start_digest, has_recalls
+    ) WHERE epoch = (SELECT hold_epoch($schema_version))
+), started AS (
     INSERT INTO cases (
         id, tenant, namespace, name, seq, status, stalled, created_at, updated_at,
-        parent, start_key, start_digest, has_recalls
+        parent, start_key, start_digest, has_recalls, recall_count
     )
-    SELECT id, tenant, namespace, name, seq, status, stalled, at, at,
-        parent, start_key, start_digest, has_recalls
+    SELECT id, tenant, namespace, name, seq, status, stalled::integer, at, at,
+        parent, start_key, start_digest, has_recalls::integer, recall_count
     FROM given WHERE name IS NOT NULL
     ON CONFLICT DO NOTHING RETURNING id, number
 ), advanced AS (
     UPDATE cases SET seq = given.seq, updated_at = given.at,
-        status = coalesce(given.status, cases.status),
-        stalled = coalesce(given.stalled, cases.stalled)
+        status = CASE WHEN status_changed THEN given.status ELSE cases.status END,
+        stalled = CASE WHEN status_changed THEN given.stalled::integer ELSE cases.stalled END
     FROM given CROSS JOIN LATERAL (
         SELECT number FROM cases WHERE number = given.number AND seq = given.expected
         FOR NO KEY UPDATE SKIP LOCKED
@@ -41,25 +50,28 @@ WITH receipt AS ({receipt}
 ), stored AS (
     -- A map, since a join of two lists that the planner takes for short is quadratic.
     SELECT jsonb_object_agg(id, number) AS numbers
-    FROM (TABLE born UNION ALL TABLE advanced) AS either
+    FROM (TABLE started UNION ALL TABLE advanced) AS either
 ), logged AS (
-    INSERT INTO commits (case_number, seq, at, outline, data, batch)
-    SELECT (numbers ->> id)::bigint, seq, at, outline, data, (TABLE receipt)
+    INSERT INTO commits (case_number, seq, at, outline, data, checksum, batch)
+    SELECT (numbers ->> id)::bigint, seq, at, outline, data, checksum, (TABLE receipt)
     FROM stored, given WHERE numbers ? id
 ), dropped AS (
-    DELETE FROM jobs USING stored, unnest($22::text[], $23::text[]) AS dropping (id, name)
+    DELETE FROM jobs USING stored,
+        unnest($dropped_case_id::text[], $dropped_name::text[]) AS dropping (id, name)
     WHERE case_number = (numbers ->> id)::bigint AND jobs.name = dropping.name
 ), adding AS MATERIALIZED (
     SELECT (numbers ->> id)::bigint AS number, adding.*,
         CASE WHEN status IS NOT NULL THEN nextval('pgqueuer_id_seq') END AS ticket
-    FROM stored, unnest($24::text[], $25::text[], $26::text[], $27::bigint[], $28::text[])
-        WITH ORDINALITY AS adding (id, name, address, due, status, ordinal)
+    FROM stored, unnest(
+        $job_case_id::text[], $job_name::text[], $job_address::text[], $job_due::bigint[],
+        $ticket_status::text[]
+    ) WITH ORDINALITY AS adding (id, name, address, due, status, ordinal)
     WHERE numbers ? id
 ), issued AS (
     INSERT INTO pgqueuer (id, priority, entrypoint, payload, dedupe_key, status, queue_manager_id)
     SELECT ticket, 0, address, convert_to(number || ' ' || name, 'UTF8'),
         encode(sha256(convert_to(number || ' ' || name || ' ' || address, 'UTF8')), 'hex'),
-        status::pgqueuer_status, CASE WHEN status = 'picked' THEN $1::uuid END
+        status::pgqueuer_status, CASE WHEN status = 'picked' THEN $node::uuid END
     FROM adding WHERE ticket IS NOT NULL
     ON CONFLICT DO NOTHING RETURNING id
 ), ticketed AS (
@@ -71,22 +83,7 @@ WITH receipt AS ({receipt}
     SELECT number, name, address, due, ticket FROM ticketed
     ON CONFLICT (case_number, name) DO UPDATE SET address = excluded.address, due = excluded.due,
         ticket = excluded.ticket, failures = 0, error = NULL
-), learned AS (
-    -- What `trust.statements` does, in the same order. All nodes want these few rows, and here
-    -- they are not held while a client takes its time.
-    INSERT INTO trust (tenant, worker, capability, good, bad, observations)
-    SELECT tenant, worker, capability, sum(good), sum(bad), sum(observations)
-    FROM stored, unnest(
-        $29::text[], $30::text[], $31::text[], $32::text[],
-        $33::float8[], $34::float8[], $35::float8[]
-    ) AS outcomes (id, tenant, worker, capability, good, bad, observations)
-    WHERE numbers ? id GROUP BY tenant, capability, worker
-    ORDER BY tenant COLLATE "C", capability COLLATE "C", worker COLLATE "C"
-    ON CONFLICT (tenant, capability, worker) DO UPDATE SET
-        good = trust.good + excluded.good,
-        bad = trust.bad + excluded.bad,
-        observations = trust.observations + excluded.observations
-)
+), learned AS ({add_trust})
 SELECT
     coalesce(numbers, '{}')::text,
     ARRAY(
@@ -95,6 +92,18 @@ SELECT
     ),
     ARRAY(SELECT (ordinal, ticket) FROM ticketed WHERE ticket IS NOT NULL)
 FROM stored
+
+-- name: trust_sums
+-- In the order of `trust.statements`. All nodes want these few rows, and within `append` they are
+-- not held while a client takes its time.
+SELECT tenant, capability, worker, sum(good), sum(bad), sum(observations)
+FROM stored, unnest(
+    $outcome_case_id::text[], $outcome_tenant::text[],
+    $outcome_worker::text[], $outcome_capability::text[],
+    $outcome_good::float8[], $outcome_bad::float8[], $outcome_observations::float8[]
+) AS outcomes (id, tenant, worker, capability, good, bad, observations)
+WHERE numbers ? id GROUP BY tenant, capability, worker
+ORDER BY tenant COLLATE "C", capability COLLATE "C", worker COLLATE "C"
 
 -- name: take_turn
 SELECT pg_advisory_xact_lock(1667330917, 4)

@@ -21,15 +21,17 @@ from uuid import UUID
 
 from pgqueuer import Queries
 from pgqueuer.adapters.persistence import qb
-from pgqueuer.domain.types import JobId, QueueEntrypoint, QueueManagerId
-from pgqueuer.ports.driver import Driver
-from pgqueuer.ports.repository import EntrypointExecutionParameter
+from pgqueuer.db import Driver
+from pgqueuer.queries import EntrypointExecutionParameter
+from pgqueuer.types import JobId, QueueEntrypoint, QueueManagerId
 
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job
 from casehub.storage.postgres.link import SQL, Link
+from casehub.storage.statements import Sql
 
-# Built without validation, which would take names from variables such as CHANNEL and TRIGGER.
+# `Queries` takes these builders, but no top-level module of pgqueuer exports them. Its defaults
+# would take the names of tables from the host's variables, such as QUEUE_TABLE and TRIGGER.
 _SETTINGS = qb.DBSettings.model_construct(prefix="", db_schema="casehub")
 _UNLIMITED = EntrypointExecutionParameter(concurrency_limit=0)
 
@@ -97,5 +99,5 @@ class Tickets:
         """A job that is still there gets a new ticket when it is due."""
         await self._fetch(SQL["hand_back"], self._node, tickets)
 
-    async def _fetch(self, sql: str, *arguments: Any) -> Sequence[Any]:
-        return await (await self._link.connection()).fetch(sql, *arguments)
+    async def _fetch(self, sql: Sql, *arguments: Any) -> Sequence[Any]:
+        return await (await self._link.connection()).fetch(sql.text, *arguments)

@@ -19,17 +19,23 @@ import msgspec
 from asyncpg.prepared_stmt import PreparedStatement
 
 from casehub.errors import StorageError
-from casehub.storage.port import Commit, Stale, Statement
+from casehub.storage.port import Commit, Stale
 from casehub.storage.postgres.batch import Batch, Landing, Request, next_requests
-from casehub.storage.postgres.installing import install, scripts
 from casehub.storage.postgres.lanes import Lanes
 from casehub.storage.postgres.link import FAILURES, SQL, Connection, Link, Outage, failure
 from casehub.storage.postgres.notices import CHANNEL, Notice, read_notice
+from casehub.storage.postgres.schema import install, scripts
 from casehub.storage.postgres.url import Url
+from casehub.storage.statements import Sql, Statement
+from casehub.storage.tables import trust
 
 logger = logging.getLogger("casehub")
 
-_APPEND = SQL["append"].replace("{receipt}", "\n" + SQL["receipt"])
+_RECEIPT, _RECEIPT_PARAMETERS = SQL["receipt"].numbered()
+_ADD_TRUST = trust.SQL["add"].format(sums=SQL["trust_sums"])
+_APPEND, _APPEND_PARAMETERS = (
+    SQL["append"].format(receipt=SQL["receipt"], add_trust=_ADD_TRUST).numbered()
+)
 _MOST_PREPARED = 200
 _LONGEST_PAUSE = 0.1
 _CLOSING_SECONDS = 5
@@ -48,7 +54,7 @@ class Writer:
         self._waiting: deque[Request] = deque()
         self._unanswered: set[asyncio.Future[Any]] = set()
         self._stirred = asyncio.Event()
-        self._prepared: dict[str, PreparedStatement[asyncpg.Record]] = {}
+        self._prepared: dict[Sql, PreparedStatement[asyncpg.Record]] = {}
         self._serial = 0
         self._writing: asyncio.Task[None] | None = None
         self._closed = False
@@ -91,10 +97,10 @@ class Writer:
         self._prepared = {}
         if not self._writing:
             await install(connection, self._url.where)
-            await connection.execute(SQL["forget_receipts"])
+            await connection.execute(SQL["forget_receipts"].text)
         connection.add_termination_listener(lambda _: self._stirred.set())
         await connection.add_listener(CHANNEL, self._hear)
-        self.place = await connection.fetchval(SQL["listen"])
+        self.place = await connection.fetchval(SQL["listen"].text)
         self._heard(Notice())  # Anything may have happened while nobody listened.
 
     def _hear(self, connection: object, pid: int, channel: str, payload: object) -> None:
@@ -162,30 +168,32 @@ class Writer:
     async def _transact(self, connection: Connection, batch: Batch) -> Landing:
         # The server does not time out a client that pauses half way through preparing a statement,
         # so all are prepared before any lock is taken.
-        first = _APPEND if batch.commits else SQL["receipt"]
+        first = _APPEND if batch.commits else _RECEIPT
         further = batch.further_sql
         if len(self._prepared) > _MOST_PREPARED:
             self._prepared = {}
         for sql in {first, *further} - self._prepared.keys():
-            self._prepared[sql] = await connection.prepare(sql)
+            self._prepared[sql] = await connection.prepare(sql.text)
 
         if not further:
             return await self._append(batch)
         await connection.execute("BEGIN")
         landing = await self._append(batch)
         if batch.needs_turn:
-            await connection.execute(SQL["take_turn"])
+            await connection.execute(SQL["take_turn"].text)
         for sql, values in batch.runs(landing):
             await self._prepared[sql].executemany(values)
         await connection.execute("COMMIT")
         return landing
 
     async def _append(self, batch: Batch) -> Landing:
-        receipt = self._node, self._serial, batch.notice(self._node.hex).encode()
+        notice = batch.notice(self._node.hex).encode()
+        values = {"node": self._node, "serial": self._serial, "notice": notice}
         if not batch.commits:
-            await self._prepared[SQL["receipt"]].fetch(*receipt)
+            await self._prepared[_RECEIPT].fetch(*map(values.__getitem__, _RECEIPT_PARAMETERS))
             return Landing({}, (), {})
-        arguments = *receipt, len(scripts()), *batch.columns()
+        values.update(batch.columns(), schema_version=len(scripts()))
+        arguments = map(values.__getitem__, _APPEND_PARAMETERS)
         [[numbers, busy, tickets]] = await self._prepared[_APPEND].fetch(*arguments)
         jobs = ((batch.jobs[ordinal - 1][0], ticket) for ordinal, ticket in tickets)
         by_key = {(job.case_id, job.name): ticket for job, ticket in jobs}
@@ -198,11 +206,13 @@ class Writer:
             await outage.pause()
             try:
                 connection = await self._link.connection()
-                [[landed, batch]] = await connection.fetch(SQL["void"], self._node, self._serial)
+                [[landed, batch]] = await connection.fetch(
+                    SQL["void"].text, self._node, self._serial
+                )
                 if not landed:
                     return None
-                numbers = await connection.fetch(SQL["landed"], batch)
-                tickets = await connection.fetch(SQL["landed_tickets"], batch, self._node)
+                numbers = await connection.fetch(SQL["landed"].text, batch)
+                tickets = await connection.fetch(SQL["landed_tickets"].text, batch, self._node)
             except (StorageError, *FAILURES) as error:
                 self._link.is_broken_by(error)
                 cause = error

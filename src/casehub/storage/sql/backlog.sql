@@ -1,4 +1,5 @@
 -- name: finish
+-- traits: ends_job
 DELETE FROM jobs WHERE case_number = (SELECT number FROM cases WHERE id = $1) AND name = $2
 
 -- name: postpone

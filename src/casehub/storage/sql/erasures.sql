@@ -47,13 +47,21 @@ SELECT count(*) FROM trust WHERE tenant = $1 AND worker = $2
 -- name: blank_precedents
 SELECT case_id, domain, case_type FROM precedents WHERE tenant = $1 AND data IS NULL
 
--- name: drop_suggestions
-DELETE FROM recalls WHERE kind = 'suggestion' AND case_number IN (
+-- name: doomed_copies
+-- A condition. A suggestion is made of precedents, and so goes with any of them.
+case_number IN (SELECT case_number FROM recalls WHERE source = $1)
+AND case_number NOT IN (SELECT number FROM kept_cases)
+AND (source = $1 OR kind = 'suggestion' AND case_number IN (
     SELECT case_number FROM recalls WHERE source = $1 AND kind = 'precedents'
-) AND case_number NOT IN (SELECT number FROM kept_cases)
+))
+
+-- name: uncount_copies
+UPDATE cases SET recall_count = recall_count - (
+    SELECT count(*) FROM recalls WHERE case_number = cases.number AND {doomed}
+) WHERE number IN (SELECT case_number FROM recalls WHERE source = $1)
 
 -- name: drop_copies
-DELETE FROM recalls WHERE source = $1 AND case_number NOT IN (SELECT number FROM kept_cases)
+DELETE FROM recalls WHERE {doomed}
 
 -- name: retag_copies
 -- Copies that a hold keeps outlive their precedent, and a later erasure has to find them.
@@ -101,23 +109,8 @@ ON CONFLICT DO NOTHING
 -- name: drop_subjects
 DELETE FROM subjects WHERE case_number = (SELECT number FROM cases WHERE id = $1)
 
--- name: mark_erased
-UPDATE cases SET erased = 1, start_digest = NULL, has_recalls = 0 WHERE id = $1
-
--- name: drop_data
-UPDATE commits SET data = NULL WHERE case_number = (SELECT number FROM cases WHERE id = $1)
-
--- name: drop_inbox
-DELETE FROM inbox WHERE task_number IN (
-    SELECT number FROM tasks WHERE case_number = (SELECT number FROM cases WHERE id = $1)
-)
-
--- name: drop_rows
-DELETE FROM {table} WHERE case_number = (SELECT number FROM cases WHERE id = $1)
-
--- name: drop_jobs
-DELETE FROM jobs
-WHERE case_number = (SELECT number FROM cases WHERE id = $1) AND address <> 'memory'
+-- name: number
+SELECT number FROM cases WHERE id = $1
 
 -- name: hurry_jobs
 UPDATE jobs SET due = $2, error = NULL

@@ -1,4 +1,5 @@
 -- name: fill
+-- traits: shares_rows
 INSERT INTO shelves (shelf, filled, generation) VALUES ($1, 1, 0)
 ON CONFLICT (shelf) DO UPDATE SET filled = shelves.filled + 1
 

@@ -13,4 +13,5 @@ DELETE FROM roster WHERE kind = $1 AND name = $2 AND offers = $3
 DELETE FROM jobs WHERE address = $1
 
 -- name: next_epoch
+-- traits: raises_epoch
 UPDATE epoch SET epoch = epoch + 1

@@ -1,10 +1,13 @@
 -- name: add
-INSERT INTO trust (tenant, capability, worker, good, bad, observations)
-VALUES ($1, $2, $3, $4, $5, $6)
+-- Rows are written last and in one order, so they are shared without taking turns.
+INSERT INTO trust (tenant, capability, worker, good, bad, observations) {sums}
 ON CONFLICT (tenant, capability, worker) DO UPDATE SET
     good = trust.good + excluded.good,
     bad = trust.bad + excluded.bad,
     observations = trust.observations + excluded.observations
+
+-- name: one_sum
+VALUES ($1, $2, $3, $4, $5, $6)
 
 -- name: of_tenant
 SELECT worker, capability, good, bad, observations FROM trust WHERE tenant = $1

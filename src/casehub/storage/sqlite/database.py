@@ -5,18 +5,20 @@ import logging
 import re
 import sqlite3
 from collections.abc import Callable, Collection, Sequence
+from contextlib import closing
 from functools import cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
 from casehub.errors import InvalidInput, StorageError
-from casehub.storage.port import Change, Commit, Row, Stale, Statement
-from casehub.storage.sqlite.file import IN_MEMORY, connect, open_for_writing
+from casehub.storage.port import Change, Commit, MalformedRow, Row, Stale
+from casehub.storage.sqlite.file import IN_MEMORY, connect, is_corrupt, open_for_writing
 from casehub.storage.sqlite.locks import Locks
 from casehub.storage.sqlite.queue import SqliteQueue
+from casehub.storage.sqlite.scrub import scrub
 from casehub.storage.sqlite.writer import Writer
-from casehub.storage.statements import named_statements
+from casehub.storage.statements import Sql, Statement, named_statements
 from casehub.storage.tables import trust
 
 logger = logging.getLogger("casehub")
@@ -29,6 +31,8 @@ _POLLS_PER_LOCK_ATTEMPT = 5
 
 class SqliteDatabase:
     """Reads run on the event loop: under WAL they wait for no writer."""
+
+    out_of_reach = ()
 
     @classmethod
     async def open(cls, path: str) -> Self:
@@ -46,21 +50,22 @@ class SqliteDatabase:
         self._accepted: list[Commit] = []
         self._unwritten: dict[int, Commit] = {}
         self._notify: Callable[[Collection[str] | None], None] = lambda _: None
-        self._epoch, self._epoch_in_doubt = 0, True
+        self._epoch, self._reread_epoch = 0, True
         self._data_version = 0
         self._others_wrote = False
         self._closed = False
         self._told_position = int(self.cursor())
         self._polling = asyncio.create_task(self._poll())
 
-    async def fetch(self, sql: str, *arguments: Any) -> Sequence[Row]:
+    async def fetch(self, sql: Sql, *arguments: Any) -> Sequence[Row]:
         return self._read(sql, arguments)
 
     async def write(self, *statements: Statement) -> None:
         def run(connection: sqlite3.Connection) -> None:
             self._execute(connection, statements)
-            # In doubt from the next transaction on, since this one may yet be rolled back.
-            self._epoch, self._epoch_in_doubt = _read_epoch(connection), True
+            if any(sql.raises_epoch for sql, _ in statements):
+                # The next transaction reads it again, since this one may yet be rolled back.
+                self._epoch, self._reread_epoch = _read_epoch(connection), True
 
         await self._writer.submit(run)
 
@@ -80,6 +85,14 @@ class SqliteDatabase:
         rows = self._read(SQL["changes"], (int(after), tenant, limit))
         return [Change(str(position), *rest) for position, *rest in rows]
 
+    async def scrub(self) -> None:
+        def rewrite() -> None:
+            with closing(connect(self.address)) as connection:
+                scrub(connection)
+
+        if self.address != IN_MEMORY:
+            await asyncio.to_thread(rewrite)
+
     async def close(self) -> None:
         self._polling.cancel()
         await self.queue.stop(0)
@@ -88,13 +101,24 @@ class SqliteDatabase:
             self._reader.close()
         await self._writer.close()
 
-    def _read(self, sql: str, arguments: Sequence[Any]) -> Sequence[Row]:
+    def _read(self, sql: Sql, arguments: Sequence[Any]) -> Sequence[Row]:
         if self._closed:
             raise StorageError("The hub is closed.")
         try:
-            return self._reader.execute(_translated(sql), arguments).fetchall()
+            return self._reader.execute(_translated(sql.text), arguments).fetchall()
         except sqlite3.Error as error:
-            raise StorageError(f"{self.address} cannot be read: {error}.") from error
+            if not hasattr(error, "sqlite_errorcode") and self._reader.text_factory is str:
+                return self._read_damaged_text(sql, arguments)
+            kind = MalformedRow if is_corrupt(error) else StorageError
+            raise kind(f"{self.address} cannot be read: {error}.") from error
+
+    def _read_damaged_text(self, sql: Sql, arguments: Sequence[Any]) -> Sequence[Row]:
+        """Text that is not UTF-8 fails in Python's module, and would take all rows with it."""
+        self._reader.text_factory = partial(str, encoding="utf-8", errors="replace")
+        try:
+            return self._read(sql, arguments)
+        finally:
+            self._reader.text_factory = str
 
     def _append(self, commit: Commit, connection: sqlite3.Connection) -> int:
         if commit.epoch != self._epoch:
@@ -104,16 +128,18 @@ class SqliteDatabase:
             names = commit.case_id, commit.tenant, header.namespace, header.name
             head = commit.seq, commit.status, commit.stalled, commit.at
             rest = header.parent, header.start_key, header.start_digest, header.has_recalls
-            result = execute(SQL["add_case"], (*names, *head, *rest))
+            result = execute(SQL["add_case"].text, (*names, *head, *rest, commit.recall_count))
             number = result.lastrowid or 0
         else:
             if number in self._unwritten:
                 self._execute(connection, ())  # It may drop a job that is not written yet.
             advance = number, commit.expected, commit.seq, commit.at
             if commit.status_changed:
-                result = execute(SQL["advance_status"], (*advance, commit.status, commit.stalled))
+                result = execute(
+                    SQL["advance_status"].text, (*advance, commit.status, commit.stalled)
+                )
             else:
-                result = execute(SQL["advance"], advance)
+                result = execute(SQL["advance"].text, advance)
         if result.rowcount != 1:
             raise Stale
         self._accepted.append(commit)
@@ -127,24 +153,26 @@ class SqliteDatabase:
         if unwritten := self._unwritten:
             commits, dropped, added = [], [], []
             for number, commit in unwritten.items():
-                commits.append((number, commit.seq, commit.at, commit.outline, commit.data))
+                commits.append(
+                    (number, commit.seq, commit.at, commit.outline, commit.data, commit.checksum)
+                )
                 for name in commit.drop_jobs:
                     dropped.append((number, name))
                 for job in commit.add_jobs:
                     added.append((number, job.name, job.address, job.due))
             unwritten.clear()
-            connection.executemany(SQL["add_commit"], commits)
-            connection.executemany(SQL["drop_job"], dropped)
-            connection.executemany(SQL["add_job"], added)
+            connection.executemany(SQL["add_commit"].text, commits)
+            connection.executemany(SQL["drop_job"].text, dropped)
+            connection.executemany(SQL["add_job"].text, added)
         for sql, arguments in statements:
-            connection.execute(_translated(sql), arguments)
+            connection.execute(_translated(sql.text), arguments)
 
     def _begun(self, connection: sqlite3.Connection) -> None:
         self._accepted.clear()
         self._unwritten.clear()
         self._look_for_others(connection)
-        if self._epoch_in_doubt:
-            self._epoch, self._epoch_in_doubt = _read_epoch(connection), False
+        if self._reread_epoch:
+            self._epoch, self._reread_epoch = _read_epoch(connection), False
 
     def _ending(self, connection: sqlite3.Connection) -> None:
         self._execute(connection, trust.statements(self._accepted))
@@ -155,7 +183,7 @@ class SqliteDatabase:
         [[version]] = connection.execute("PRAGMA data_version")
         if version != self._data_version:
             self._data_version = version
-            self._others_wrote = self._epoch_in_doubt = True
+            self._others_wrote = self._reread_epoch = True
 
     async def _poll(self) -> None:
         for polls in count():
@@ -187,7 +215,7 @@ class SqliteDatabase:
 
 
 def _read_epoch(connection: sqlite3.Connection) -> int:
-    return int(connection.execute(SQL["epoch"]).fetchall()[0][0])
+    return int(connection.execute(SQL["epoch"].text).fetchall()[0][0])
 
 
 @cache

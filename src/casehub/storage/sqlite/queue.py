@@ -17,6 +17,7 @@ from casehub.errors import StorageError
 from casehub.storage.held_jobs import HeldJobs
 from casehub.storage.port import Commit, Row
 from casehub.storage.sqlite.locks import Locks
+from casehub.storage.statements import Sql
 from casehub.storage.tables import backlog
 
 logger = logging.getLogger("casehub")
@@ -41,7 +42,7 @@ class _Lane:
 
 
 class SqliteQueue:
-    def __init__(self, locks: Locks, read: Callable[[str, Sequence[Any]], Sequence[Row]]) -> None:
+    def __init__(self, locks: Locks, read: Callable[[Sql, Sequence[Any]], Sequence[Row]]) -> None:
         self.held = HeldJobs()
         self._locks = locks
         self._read = read

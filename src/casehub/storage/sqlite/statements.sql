@@ -4,8 +4,8 @@ SELECT epoch FROM epoch
 -- name: add_case
 INSERT INTO cases (
     id, tenant, namespace, name, seq, status, stalled, created_at, updated_at,
-    parent, start_key, start_digest, has_recalls
-) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?9, ?10, ?11, ?12) ON CONFLICT DO NOTHING
+    parent, start_key, start_digest, has_recalls, recall_count
+) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?8, ?9, ?10, ?11, ?12, ?13) ON CONFLICT DO NOTHING
 
 -- name: advance
 UPDATE cases SET seq = ?3, updated_at = ?4 WHERE number = ?1 AND seq = ?2
@@ -15,7 +15,7 @@ UPDATE cases SET seq = ?3, updated_at = ?4, status = ?5, stalled = ?6
 WHERE number = ?1 AND seq = ?2
 
 -- name: add_commit
-INSERT INTO commits (case_number, seq, at, outline, data) VALUES (?, ?, ?, ?, ?)
+INSERT INTO commits (case_number, seq, at, outline, data, checksum) VALUES (?, ?, ?, ?, ?, ?)
 
 -- name: add_job
 INSERT OR REPLACE INTO jobs (case_number, name, address, due) VALUES (?, ?, ?, ?)

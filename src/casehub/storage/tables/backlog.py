@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job
-from casehub.storage.port import Database, Statement
-from casehub.storage.statements import named_statements, placeholders
+from casehub.storage.port import Database
+from casehub.storage.statements import Statement, named_statements, placeholders
 from casehub.values import storable
 
 SQL = named_statements("casehub.storage", "sql/backlog.sql")

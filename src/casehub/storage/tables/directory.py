@@ -1,14 +1,16 @@
 """Finding cases: by key, by a prefix of the id, and in lists."""
 
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from casehub.errors import NotFound
-from casehub.storage.port import Database, Statement
-from casehub.storage.statements import named_statements
+from casehub.storage.port import Database
+from casehub.storage.statements import Sql, Statement, all_of, named_statements
 from casehub.values import digest
 
 SQL = named_statements("casehub.storage", "sql/directory.sql")
+
+_WITH_SUBJECT = SQL["with_subject"].format(about=SQL["about"])
 
 
 class CaseFilter(NamedTuple):
@@ -59,14 +61,12 @@ class Directory:
     ) -> list[str]:
         """Ids, newest first, beginning after the case `after`."""
         before = None if after is None else await self._number(tenant, after)
-        preamble, query, arguments = _selection(tenant, wanted, before)
-        sql = f"{preamble}\n{query} ORDER BY number DESC LIMIT ${len(arguments) + 1}"
-        return [row[0] for row in await self._fetch(sql, *arguments, limit)]
+        sql, values = _filtered(SQL["newest"], tenant, wanted, before)
+        return [row[0] for row in await self._fetch(sql, limit, *values)]
 
     async def count(self, tenant: str, wanted: CaseFilter, limit: int) -> int:
-        preamble, query, arguments = _selection(tenant, wanted, None, column="1")
-        sql = f"{preamble}\nSELECT count(*) FROM ({query} LIMIT ${len(arguments) + 1}) AS few"
-        return int((await self._fetch(sql, *arguments, limit))[0][0])
+        sql, values = _filtered(SQL["count"], tenant, wanted, None)
+        return int((await self._fetch(sql, limit, *values))[0][0])
 
     async def _number(self, tenant: str, case_id: str) -> int:
         rows = await self._fetch(SQL["number"], case_id, tenant)
@@ -75,30 +75,21 @@ class Directory:
         return int(rows[0][0])
 
 
-def _selection(
-    tenant: str, wanted: CaseFilter, before: int | None, column: str = "id"
-) -> tuple[str, str, list[Any]]:
-    """What has to precede the query, the query, and its arguments."""
-    arguments: list[Any] = []
-    conditions, preamble = [], ""
-    if wanted.subject is not None:
-        arguments.append(subject_digest(tenant, wanted.subject))
-        conditions.append("number IN (SELECT number FROM about)")
-        preamble = SQL["about"]
-    if wanted.stalled is not None:
-        conditions.append(f"stalled = {wanted.stalled:d}")
+def _filtered(
+    query: Sql, tenant: str, wanted: CaseFilter, before: int | None
+) -> tuple[Sql, list[object]]:
+    """The query with its conditions, and their values, which follow its limit."""
     tests = {
-        "tenant =": tenant,
-        "status =": wanted.status,
-        "namespace =": wanted.namespace,
-        "name =": wanted.name,
-        "number <": before,
+        SQL["of_tenant"]: tenant,
+        SQL["with_status"]: wanted.status,
+        SQL["in_namespace"]: wanted.namespace,
+        SQL["with_name"]: wanted.name,
+        SQL["older"]: before,
+        _WITH_SUBJECT: None if wanted.subject is None else subject_digest(tenant, wanted.subject),
     }
-    for test, value in tests.items():
-        if value is not None:
-            arguments.append(value)
-            conditions.append(f"{test} ${len(arguments)}")
-    return preamble, f"SELECT {column} FROM cases WHERE {' AND '.join(conditions)}", arguments
+    given = {test: value for test, value in tests.items() if value is not None}
+    flags = [] if wanted.stalled is None else [SQL["stalled" if wanted.stalled else "not_stalled"]]
+    return query.format(conditions=all_of((*given, *flags), 2)), list(given.values())
 
 
 def rename_statement(case_id: str, namespace: str, name: str) -> Statement:

@@ -1,25 +1,17 @@
 """The rows that an erasure reads and removes."""
 
-import asyncio
 from collections.abc import Collection, Iterable
-from contextlib import closing
 from typing import NamedTuple
 
 from casehub.case.model.instants import Instant
-from casehub.storage.addresses import scheme_of
-from casehub.storage.port import Database, Statement
-from casehub.storage.scrub import scrub
-from casehub.storage.sqlite.file import IN_MEMORY, connect
-from casehub.storage.statements import named_statements, placeholders
-from casehub.storage.tables import directory
+from casehub.storage.port import Database
+from casehub.storage.statements import Sql, Statement, named_statements, placeholders
+from casehub.storage.tables import directory, registry
 from casehub.storage.tables.roster import NEXT_EPOCH
 
 SQL = named_statements("casehub.storage", "sql/erasures.sql")
 
-CASE_TABLES = ("snapshots", "recalls", "command_keys", "tasks")
-"""Those that hold nothing which a tombstone needs."""
-
-_POSTGRES_OUT_OF_REACH = "PostgreSQL's write-ahead log, and dead rows until they are vacuumed."
+_ERASE_CASE = registry.erasure_of(SQL["number"])
 
 
 class Erasure(NamedTuple):
@@ -42,13 +34,7 @@ class MemoryJob(NamedTuple):
 
 
 def tombstone_statements(case_id: str, now: Instant) -> list[Statement]:
-    """Jobs for memory stay, and find nothing to write. Once they have gone, none is in flight."""
-    names = "mark_erased", "drop_data", "drop_inbox", "drop_jobs"
-    return [
-        *((SQL[name], (case_id,)) for name in names),
-        *((SQL["drop_rows"].format(table=table), (case_id,)) for table in CASE_TABLES),
-        (SQL["hurry_jobs"], (case_id, now)),
-    ]
+    return [*((sql, (case_id,)) for sql in _ERASE_CASE), (SQL["hurry_jobs"], (case_id, now))]
 
 
 def hold_statement(case_id: str, *, held: bool) -> Statement:
@@ -61,22 +47,8 @@ class Erasures:
     def __init__(self, database: Database) -> None:
         self._fetch = database.fetch
         self._write = database.write
-        self._address = database.address
-
-    @property
-    def out_of_reach(self) -> list[str]:
-        """What an erasure cannot remove from this kind of database."""
-        return [_POSTGRES_OUT_OF_REACH] if scheme_of(self._address) else []
-
-    async def scrub(self) -> None:
-        """Make deleted rows leave the bytes of a SQLite file."""
-
-        def rewrite() -> None:
-            with closing(connect(self._address)) as connection:
-                scrub(connection)
-
-        if self._address != IN_MEMORY and scheme_of(self._address) is None:
-            await asyncio.to_thread(rewrite)
+        self.scrub = database.scrub
+        self.out_of_reach = list(database.out_of_reach)
 
     async def begin(self, erasure: Erasure) -> None:
         assert erasure.entity
@@ -132,7 +104,7 @@ class Erasures:
             NEXT_EPOCH,
             *((SQL["blank_precedent"], (case_id,)) for case_id in precedents),
             *((SQL["next_generation"], (shelf,)) for shelf in sorted(set(precedents.values()))),
-            *_dropping_copies(subject, precedents),
+            *_removal_of_copies(subject, precedents),
             (SQL["drop_trust"], (erasure.tenant, worker)),
             (SQL["advance"], (erasure.id, "memory", erasure.entity.encode())),
         )
@@ -146,7 +118,7 @@ class Erasures:
         tombstones = [case.id for case in await self.cases(subject) if case.erased]
         await self._write(
             NEXT_EPOCH,
-            *_dropping_copies(subject, precedents),
+            *_removal_of_copies(subject, precedents),
             *((SQL["drop_precedent"], (case_id,)) for case_id in precedents),
             *((SQL["bequeath"], (case_id,)) for case_id in tombstones),
             *((SQL["drop_subjects"], (case_id,)) for case_id in tombstones),
@@ -155,13 +127,13 @@ class Erasures:
         )
 
 
-def _about(name: str) -> str:
+def _about(name: str) -> Sql:
     return SQL[name].format(about=directory.SQL["about"])
 
 
-def _dropping_copies(subject: str, precedents: Iterable[str]) -> list[Statement]:
+def _removal_of_copies(subject: str, precedents: Iterable[str]) -> list[Statement]:
     return [
         *((SQL["retag_copies"], (case_id, subject)) for case_id in precedents),
-        (SQL["drop_suggestions"], (subject,)),
-        (SQL["drop_copies"], (subject,)),
+        (SQL["uncount_copies"].format(doomed=SQL["doomed_copies"]), (subject,)),
+        (SQL["drop_copies"].format(doomed=SQL["doomed_copies"]), (subject,)),
     ]

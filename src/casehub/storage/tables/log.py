@@ -12,8 +12,8 @@ from casehub.case.model.instants import Instant
 from casehub.case.model.panels import Panels
 from casehub.case.model.state import State, Status
 from casehub.errors import NotFound
-from casehub.storage.port import Database, Row, Statement
-from casehub.storage.statements import named_statements
+from casehub.storage.port import Database, Row
+from casehub.storage.statements import Statement, named_statements
 from casehub.values import Json, decode, encode
 
 SQL = named_statements("casehub.storage", "sql/log.sql")

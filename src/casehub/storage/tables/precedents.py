@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from casehub.storage.port import Database, Statement
-from casehub.storage.statements import named_statements, placeholders
+from casehub.storage.port import Database
+from casehub.storage.statements import Statement, named_statements, placeholders
 from casehub.values import digest
 
 SQL = named_statements("casehub.storage", "sql/precedents.sql")

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from casehub.case.model.instants import Instant
-from casehub.storage.port import Database, Row, Statement
-from casehub.storage.statements import named_statements, placeholders
-from casehub.storage.tables import erasures
+from casehub.storage.port import Database, Row
+from casehub.storage.statements import Statement, named_statements, placeholders
+from casehub.storage.tables import erasures, registry
 
 SQL = named_statements("casehub.storage", "sql/pruning.sql")
 
 _PAGE = 200
+_DELETE_MARKED = registry.pruning_of(SQL["marked"])
 
 
 class Pruner:
@@ -29,23 +30,16 @@ class Pruner:
             free = [row for row in rows if not row[3]]
             pruned += len(free)
             if free and not dry_run:
-                await database.write(*_deleting(free))
+                await database.write(*_deletions(free))
                 sql = SQL["remaining"].format(ids=placeholders(len(free), 1))
                 pruned -= (await database.fetch(sql, *(row[1] for row in free)))[0][0]
         return pruned, held
 
 
-def _deleting(rows: Sequence[Row]) -> list[Statement]:
+def _deletions(rows: Sequence[Row]) -> list[Statement]:
     statements: list[Statement] = []
     for number, case_id, seq, _ in rows:
         statements.append((SQL["mark"], (number, seq)))
         statements += [(erasures.SQL[name], (case_id,)) for name in ("inherit", "bequeath")]
-    marked, span = SQL["marked"], (rows[0][0], rows[-1][0])
-    tables = "commits", "jobs", *erasures.CASE_TABLES
-    return [
-        *statements,
-        (SQL["drop_inbox"].format(marked=marked), span),
-        (SQL["drop_subjects"].format(marked=marked), span),
-        *((SQL["drop_rows"].format(table=table, marked=marked), span) for table in tables),
-        (SQL["drop_cases"].format(marked=marked), span),
-    ]
+    span = rows[0][0], rows[-1][0]
+    return [*statements, *((sql, span) for sql in _DELETE_MARKED)]

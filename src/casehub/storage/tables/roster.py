@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from casehub.case.model.jobs import MEMORY, observer_address, worker_address
-from casehub.storage.port import Database, Statement
-from casehub.storage.statements import named_statements
+from casehub.storage.port import Database
+from casehub.storage.statements import Statement, named_statements
 
 SQL = named_statements("casehub.storage", "sql/roster.sql")
 

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
-from casehub.storage.port import Commit, Database, Outcome, Statement
-from casehub.storage.statements import named_statements
+from casehub.storage.port import Commit, Database, Outcome
+from casehub.storage.statements import Statement, named_statements
 
 SQL = named_statements("casehub.storage", "sql/trust.sql")
+
+ADD_ONE = SQL["add"].format(sums=SQL["one_sum"])
 
 
 def statements(commits: Iterable[Commit]) -> list[Statement]:
@@ -16,7 +18,7 @@ def statements(commits: Iterable[Commit]) -> list[Statement]:
             key = commit.tenant, capability, worker
             had = sums.get(key, (0.0, 0.0, 0.0))
             sums[key] = had[0] + good, had[1] + bad, had[2] + observations
-    return [(SQL["add"], (*key, *sums[key])) for key in sorted(sums)]
+    return [(ADD_ONE, (*key, *sums[key])) for key in sorted(sums)]
 
 
 class TrustTotals:

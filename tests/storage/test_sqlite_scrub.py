@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from casehub.errors import StorageError
-from casehub.storage.scrub import scrub
+from casehub.storage.sqlite.scrub import scrub
 
 
 @pytest.fixture
