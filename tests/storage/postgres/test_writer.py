@@ -128,7 +128,7 @@ async def test_the_next_epoch_waits_for_a_commit_under_way(database, other, db, 
         other.write(NEXT_EPOCH, statement("UPDATE commits SET data = NULL"))
     )
     await until(lambda: waiting(database, 2))
-    late = asyncio.create_task(third.append(commit("late")))
+    late = asyncio.ensure_future(third.append(commit("late")))
     await until(lambda: waiting(database, 3))
 
     await psql.execute("ROLLBACK")
