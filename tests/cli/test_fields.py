@@ -1,6 +1,6 @@
 import pytest
 
-from casehub.cli.fields import fields_of
+from casehub.cli.fields import fields_to_ask, prompt_for, read_answer
 
 
 @pytest.mark.parametrize(
@@ -17,15 +17,18 @@ from casehub.cli.fields import fields_of
     ],
 )
 def test_what_is_typed_is_read_by_the_type_of_its_field(schema, typed, value):
-    [field] = fields_of({"properties": {"a": schema}, "$defs": {"code": {"type": "string"}}})
-    assert field.read(typed) == {"a": value}
+    [field] = fields_to_ask({"properties": {"a": schema}, "$defs": {"code": {"type": "string"}}})
+    assert read_answer(field, typed) == {"a": value}
 
 
 def test_a_prompt_says_what_is_wanted():
     properties = {"sum": {"type": "number", "title": "Amount"}, "how": {"enum": ["cash", "card"]}}
-    fields = fields_of({"properties": properties, "required": ["sum"]})
-    assert [each.prompt for each in fields] == ["Amount (number)", "how (cash / card; optional)"]
+    fields = fields_to_ask({"properties": properties, "required": ["sum"]})
+    assert [prompt_for(each) for each in fields] == [
+        "Amount (number)",
+        "how (cash / card; optional)",
+    ]
 
 
 def test_a_form_with_branches_is_not_split_into_fields():
-    assert fields_of({"properties": {"a": {}}, "oneOf": [{"required": ["b"]}]}) == []
+    assert fields_to_ask({"properties": {"a": {}}, "oneOf": [{"required": ["b"]}]}) == []

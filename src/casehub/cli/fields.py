@@ -1,103 +1,65 @@
-"""A form's fields: how each is asked for, and what a typed answer means."""
-
-from dataclasses import dataclass
+"""A form at a terminal: the prompt for each field, and what a typed answer means."""
 
 from casehub import InvalidInput
 from casehub.cli.inputs.arguments import parse_value
+from casehub.forms import Field, form_of
 from casehub.values import Json, show
 
 _BOOLEANS = {"y": True, "yes": True, "true": True, "n": False, "no": False, "false": False}
 _HINTS = {"boolean": "y/n", "integer": "whole number", "number": "number"}
-_DEEPEST_REFERENCE = 20
+_TYPED_AS_JSON = ("array", "object")
 
 
-@dataclass(frozen=True)
-class Field:
-    name: str
-    schema: dict[str, Json]
-    required: bool
-    form: Json
-    """A form of this field alone, to check an answer by."""
-
-    @property
-    def prompt(self) -> str:
-        schema = self.schema
-        choices = " / ".join(_spelled(choice) for choice in schema.get("enum", ()))
-        kind = choices or schema.get("format") or _HINTS.get(self._type)
-        if self._type in ("array", "object"):
-            kind = "JSON, or words with commas between" if self._lists_text else "JSON"
-        absent = f"default {show(schema['default'])}" if "default" in schema else "optional"
-        if self.required and "default" not in schema:
-            absent = ""
-        hints = "; ".join(filter(None, [schema.get("description"), kind, absent]))
-        return f"{schema.get('title', self.name)}" + (f" ({hints})" if hints else "")
-
-    def read(self, typed: str) -> dict[str, Json]:
-        """The data that this answer adds."""
-        if typed:
-            return {self.name: self._value(typed)}
-        return {self.name: self.schema["default"]} if "default" in self.schema else {}
-
-    def _value(self, typed: str) -> Json:
-        for choice in self.schema.get("enum", ()):
-            if _spelled(choice) == typed:
-                return choice
-        if self._type == "string":
-            return typed
-        if self._type == "boolean":
-            return _BOOLEANS.get(typed.lower(), typed)
-        if self._lists_text and not typed.startswith("["):
-            return [word.strip() for word in typed.split(",")]
-        try:
-            return parse_value(typed, "That")
-        except InvalidInput:
-            if self._type in ("array", "object"):
-                raise
-            return typed  # Checking it against the form says what was wanted instead.
-
-    @property
-    def _type(self) -> str:
-        stated = self.schema.get("type", "")
-        kinds = [stated] if isinstance(stated, str) else [k for k in stated if k != "null"]
-        return kinds[0] if len(kinds) == 1 else ""
-
-    @property
-    def _lists_text(self) -> bool:
-        items = self.schema.get("items")
-        return self._type == "array" and isinstance(items, dict) and items.get("type") == "string"
+def fields_to_ask(schema: Json) -> list[Field]:
+    """There are none where fields cannot be checked one by one. Such a form is asked as JSON."""
+    form = form_of(schema)
+    return [] if form.has_branches else form.members
 
 
-def fields_of(form: Json) -> list[Field]:
-    """None for a form that does not list its fields plainly, which is then asked for as JSON."""
-    form = form if isinstance(form, dict) else {}
-    schema = _resolved(form, form)
-    properties, required = schema.get("properties", {}), schema.get("required", [])
-    if not schema.keys().isdisjoint(("allOf", "anyOf", "oneOf", "if")):
-        return []
-    shared = {key: form[key] for key in ("$schema", "$defs", "definitions") if key in form}
-    fields = []
-    for name in dict.fromkeys([*properties, *required]):
-        field = _resolved(properties.get(name), form)
-        alone = {"type": "object", "properties": {name: field}, **shared}
-        if name in required:
-            alone["required"] = [name]
-        fields.append(Field(name, field, name in required, alone))
-    return fields
+def prompt_for(field: Field) -> str:
+    hints = "; ".join(filter(None, [field.description, _what_to_type(field), _if_blank(field)]))
+    return (field.title or field.key) + (f" ({hints})" if hints else "")
 
 
-def _resolved(schema: Json, root: Json) -> dict[str, Json]:
-    """With what its `$ref` points to, which the loader has made sure is in the same form."""
-    resolved = dict(schema) if isinstance(schema, dict) else {}
-    for _ in range(_DEEPEST_REFERENCE):
-        reference = resolved.pop("$ref", "")
-        if not reference.startswith("#/"):
-            break
-        target = root
-        for key in reference[2:].split("/"):
-            key = key.replace("~1", "/").replace("~0", "~")
-            target = target.get(key) if isinstance(target, dict) else None
-        resolved = {**target, **resolved} if isinstance(target, dict) else resolved
-    return resolved
+def read_answer(field: Field, typed: str) -> dict[str, Json]:
+    """The data that this answer adds."""
+    if typed:
+        return {field.key: _value(field, typed)}
+    return {field.key: field.default} if field.has_default else {}
+
+
+def _what_to_type(field: Field) -> str:
+    if field.type in _TYPED_AS_JSON:
+        return "JSON, or words with commas between" if _lists_text(field) else "JSON"
+    return " / ".join(map(_spelled, field.choices)) or field.format or _HINTS.get(field.type, "")
+
+
+def _if_blank(field: Field) -> str:
+    if field.has_default:
+        return f"default {show(field.default)}"
+    return "" if field.required else "optional"
+
+
+def _value(field: Field, typed: str) -> Json:
+    for choice in field.choices:
+        if _spelled(choice) == typed:
+            return choice
+    if field.type == "string":
+        return typed
+    if field.type == "boolean":
+        return _BOOLEANS.get(typed.lower(), typed)
+    if _lists_text(field) and not typed.startswith("["):
+        return [word.strip() for word in typed.split(",")]
+    try:
+        return parse_value(typed, "That")
+    except InvalidInput:
+        if field.type in _TYPED_AS_JSON:
+            raise
+        return typed  # Checking it against the form says what was wanted instead.
+
+
+def _lists_text(field: Field) -> bool:
+    return field.type == "array" and field.element.type == "string"
 
 
 def _spelled(choice: Json) -> str:

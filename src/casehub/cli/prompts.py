@@ -5,10 +5,11 @@ import sys
 from collections.abc import AsyncIterator
 
 from casehub import Case, Conflict, Hub, InvalidInput, NotFound, PermissionDenied, Task
-from casehub.cli.fields import Field, fields_of
+from casehub.cli.fields import fields_to_ask, prompt_for, read_answer
 from casehub.cli.inputs.arguments import parse_value
 from casehub.cli.output import phrases, terminal
 from casehub.definition.forms import check_form, form_for
+from casehub.forms import Field
 from casehub.threads import in_thread
 from casehub.values import Json, show
 
@@ -98,7 +99,7 @@ async def _choose(outcomes: list[str]) -> str | None:
 
 async def _fill(task: Task, outcome: str | None) -> Json:
     schema = form_for(task.form, outcome)
-    fields = fields_of(schema)
+    fields = fields_to_ask(schema)
     if not fields:
         # With neither a form nor an outcome, the data is all that the answer can say.
         if schema is None and outcome is not None:
@@ -114,8 +115,8 @@ async def _fill(task: Task, outcome: str | None) -> Json:
 async def _fill_field(field: Field) -> dict[str, Json]:
     while True:
         try:
-            answer = field.read(await _line(f"  {field.prompt}:"))
-            check_form(field.form, None, answer)
+            answer = read_answer(field, await _line(f"  {prompt_for(field)}:"))
+            check_form(field.schema_alone(), None, answer)
         except InvalidInput as error:
             terminal.note(f"    {error}")
         else:

@@ -1,6 +1,6 @@
-"""From a task's JSON Schema to fields that a person fills in, and from those back to data.
+"""A task's form on a page: a control for each field, and from what was typed back to data.
 
-What no plain field can hold is asked for as JSON. The hub checks the data against the schema.
+What no plain control can hold is asked for as JSON. The hub checks the data against the schema.
 """
 
 import re
@@ -11,6 +11,7 @@ from typing import Literal, TypeAlias
 from casehub import InvalidInput, Limits, Task
 from casehub.definition.datafile import parse_json
 from casehub.definition.forms import form_for
+from casehub.forms import Field, form_of
 from casehub.values import Json, encode, same
 
 Kind: TypeAlias = Literal["line", "text", "date", "email", "number", "choice", "json"]
@@ -21,11 +22,11 @@ _SENT_AS_JSON = ("number", "choice", "json")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Field:
+class Control:
     name: str
     """In the page. It is made up, since browsers rewrite some characters in names."""
     key: str | None
-    """In the data. None for a field that holds all of it."""
+    """In the data. None for a control that holds all of it."""
     label: str
     kind: Kind
     hint: str = ""
@@ -38,7 +39,7 @@ class Field:
 @dataclass(frozen=True, slots=True)
 class Form:
     outcomes: list[str]
-    fields: list[Field]
+    controls: list[Control]
 
 
 def forms_of(task: Task, typed: Mapping[str, str] | None = None) -> list[Form]:
@@ -54,97 +55,76 @@ def forms_of(task: Task, typed: Mapping[str, str] | None = None) -> list[Form]:
             groups.append((schema, [outcome]))
     forms = []
     for schema, outcomes in groups:
-        fields = _fields(schema)
+        controls = _controls(schema)
         if typed and (len(groups) == 1 or typed.get("outcome") in outcomes):
-            fields = [replace(field, text=typed.get(field.name, "")) for field in fields]
-        forms.append(Form(outcomes, fields))
+            controls = [replace(each, text=typed.get(each.name, "")) for each in controls]
+        forms.append(Form(outcomes, controls))
     return forms
 
 
 def data_of(task: Task, outcome: str | None, typed: Mapping[str, str], limits: Limits) -> Json:
     """A field that is left empty is left out."""
     data = {}
-    for field in _fields(form_for(task.form, outcome)):
-        if (text := typed.get(field.name, "")).strip():
-            value = _value(field, text, limits)
-            if field.key is None:
+    for control in _controls(form_for(task.form, outcome)):
+        if (text := typed.get(control.name, "")).strip():
+            value = _value(control, text, limits)
+            if control.key is None:
                 return value
-            data[field.key] = value
+            data[control.key] = value
     return data
 
 
-def _fields(schema: Json) -> list[Field]:
-    schema = _resolved(schema, schema)
-    properties, required = schema.get("properties", {}), schema.get("required", [])
-    is_composed = any(keyword in schema for keyword in ("allOf", "anyOf", "oneOf", "if", "$ref"))
-    if is_composed and _asks_beyond(schema, set(properties)):
-        return [Field(name="data", key=None, label="Data", kind="json", hint="A JSON object.")]
-    return [
-        _field(f"field{number}", key, _resolved(properties.get(key), schema), key in required)
-        for number, key in enumerate(dict.fromkeys([*properties, *required]))
-    ]
+def _controls(schema: Json) -> list[Control]:
+    form = form_of(schema)
+    if form.asks_beyond_members:
+        return [Control(name="data", key=None, label="Data", kind="json", hint="A JSON object.")]
+    return [_control(f"field{number}", field) for number, field in enumerate(form.members)]
 
 
-def _asks_beyond(schema: Json, known: set[str]) -> bool:
-    """Whether some branch of the schema may want a key that has no field."""
-    if not isinstance(schema, dict):
-        return False
-    branches = [each for word in ("allOf", "anyOf", "oneOf") for each in schema.get(word, [])]
-    branches += [schema.get("then"), schema.get("else")]
-    named = {*schema.get("properties", {}), *schema.get("required", [])}
-    return "$ref" in schema or bool(named - known) or any(_asks_beyond(b, known) for b in branches)
-
-
-def _resolved(schema: Json, root: Json) -> dict[str, Json]:
-    if not isinstance(schema, dict):
-        return {}
-    target = root.get("$defs", {}).get(schema.get("$ref", "").removeprefix("#/$defs/"))
-    if not isinstance(target, dict):
-        return schema
-    return {**target, **{word: value for word, value in schema.items() if word != "$ref"}}
-
-
-def _field(name: str, key: str, schema: dict[str, Json], required: bool) -> Field:
-    kind = _kind(schema)
-    values = schema.get("enum") or ([schema["const"]] if "const" in schema else [True, False])
-    default = schema.get("default")
-    words = re.sub(r"(?<=[a-z])[A-Z](?=[a-z])", lambda m: f" {m[0].lower()}", key).replace("_", " ")
-    is_text = kind in ("line", "text", "date", "email") and isinstance(default, str)
-    return Field(
+def _control(name: str, field: Field) -> Control:
+    kind, default = _kind(field), field.default
+    values = (field.choices or [True, False]) if kind == "choice" else []
+    is_text = kind not in _SENT_AS_JSON and isinstance(default, str)
+    return Control(
         name=name,
-        key=key,
-        label=schema.get("title") or words[:1].upper() + words[1:],
+        key=field.key,
+        label=field.title or _in_words(field.key),
         kind=kind,
-        hint=schema.get("description") or ("As JSON." if kind == "json" else ""),
-        required=required,
-        choices=tuple((_json(each), _label(each)) for each in values) if kind == "choice" else (),
+        hint=field.description or ("As JSON." if kind == "json" else ""),
+        required=field.required,
+        choices=tuple((_json(each), _label(each)) for each in values),
         text=str(default) if is_text else "" if default is None else _json(default),
     )
 
 
-def _kind(schema: dict[str, Json]) -> Kind:
-    stated = schema.get("type", [])
-    types = [each for each in ([stated] if isinstance(stated, str) else stated) if each != "null"]
-    if schema.get("enum") or "const" in schema or types == ["boolean"]:
+def _kind(field: Field) -> Kind:
+    if field.choices or field.type == "boolean":
         return "choice"
-    if types in (["integer"], ["number"]):
+    if field.type in ("integer", "number"):
         return "number"
-    if types != ["string"] and schema.keys() - {"title", "description"}:
+    if field.type != "string" and not field.takes_anything:
         return "json"
-    if schema.get("format") in ("date", "email"):
-        return "date" if schema["format"] == "date" else "email"
-    is_short = schema.get("maxLength", _LONGEST_LINE + 1) <= _LONGEST_LINE
-    return "line" if is_short or "pattern" in schema or "format" in schema else "text"
+    if field.format in ("date", "email"):
+        return "date" if field.format == "date" else "email"
+    is_short = field.schema.get("maxLength", _LONGEST_LINE + 1) <= _LONGEST_LINE
+    return "line" if is_short or field.format or "pattern" in field.schema else "text"
 
 
-def _value(field: Field, text: str, limits: Limits) -> Json:
-    if field.kind == "number":
+def _in_words(key: str) -> str:
+    words = re.sub(r"(?<=[a-z])[A-Z](?=[a-z])", lambda m: f" {m[0].lower()}", key).replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def _value(control: Control, text: str, limits: Limits) -> Json:
+    if control.kind == "number":
         match = _NUMBER.fullmatch(text.strip())
         if not match or not (match[2] or match[3]):
-            raise InvalidInput(f"{field.label} must be a number such as 1200.5, not {text!r:.80}.")
+            raise InvalidInput(
+                f"{control.label} must be a number such as 1200.5, not {text!r:.80}."
+            )
         sign, whole, fraction, exponent = match.groups("")
         text = f"{sign.strip('+')}{whole.lstrip('0') or 0}{fraction}{exponent}"
-    return parse_json(text, field.label, limits) if field.kind in _SENT_AS_JSON else text
+    return parse_json(text, control.label, limits) if control.kind in _SENT_AS_JSON else text
 
 
 def _json(value: Json) -> str:
