@@ -49,6 +49,12 @@ def steps_of(page):
     return steps
 
 
+def output_of(page):
+    """What the blocks marked `output` say that the samples print."""
+    blocks = BLOCK.findall(page.read_text(encoding="utf-8"))
+    return "".join(dedent(text) for _, _, options, text in blocks if options.split() == ["output"])
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if steps_of(page)], ids=name_of)
 def test_the_samples_of_a_page_run_from_top_to_bottom(page, tmp_path):
     ran = subprocess.run(
@@ -61,6 +67,8 @@ def test_the_samples_of_a_page_run_from_top_to_bottom(page, tmp_path):
         check=False,
     )
     assert ran.returncode == 0, ran.stderr
+    if shown := output_of(page):
+        assert ran.stdout == shown
 
 
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
