@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Literal, TypeAlias
 
 from casehub.errors import InvalidInput, PermissionDenied
 from casehub.values import check_name
@@ -58,3 +60,19 @@ def _names(names: Iterable[str], what: str) -> frozenset[str]:
 
 LOCAL = Principal("local", roles={ADMIN})
 """Whoever opened the database. Only this very object may act as someone else."""
+
+
+GrantKind: TypeAlias = Literal["token", "link", "session"]
+
+SESSION_LIFE = timedelta(hours=12)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Grant:
+    """What a token, a sign-in link or a session stands for. The id is no secret."""
+
+    id: str
+    kind: GrantKind
+    principal: Principal
+    created_at: datetime
+    expires_at: datetime | None

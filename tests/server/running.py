@@ -10,7 +10,6 @@ import httpx
 from casehub import Principal, open_hub
 from casehub.server import create_app
 from casehub.server.listener import listen, serving, url_of
-from casehub.server.site import tokens_of
 from tests.server import payments
 
 ANALYST = Principal("ana", groups={"analysts"})
@@ -26,7 +25,7 @@ _TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 class Server:
     def __init__(self, hub, app, url, stack):
         self.hub, self.app, self.url, self._stack = hub, app, url, stack
-        self.tokens = tokens_of(hub)
+        self.tokens = hub.tokens
 
     def client(self, token=None):
         headers = {"Authorization": f"Bearer {token}"} if token else {}

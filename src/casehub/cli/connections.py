@@ -98,6 +98,15 @@ async def hub_with_jobs(
             yield (await _enter(stack, opening)).acting_as(principal)
 
 
+def hub_for_tokens(
+    shared: SharedOptions, *, create: bool = False
+) -> AbstractAsyncContextManager[Hub]:
+    """Tokens span all tenants, so this hub acts as whoever opened it. It runs no jobs."""
+    if not create:
+        require_database(shared.db, "--db")
+    return look_at_hub(shared.db)
+
+
 @asynccontextmanager
 async def memory_store(
     shared: SharedOptions, *, create: bool = False

@@ -8,8 +8,8 @@ from typing import Annotated
 from fastapi import Depends, HTTPException, Request
 
 from casehub import Hub, PermissionDenied, Principal
+from casehub.identity import Grant
 from casehub.server.site import Site
-from casehub.storage.tables.tokens import Grant
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +38,7 @@ class Caller:
 
     async def require_standing(self) -> None:
         """For an answer that comes long after the request did."""
-        if not await self.site.tokens.stands(self.grant):
+        if not await self.site.hub.tokens.stands(self.grant):
             raise unauthorized("The token has been revoked, or the session has ended.")
 
 
@@ -47,11 +47,11 @@ async def identify(site: Site, request: Request) -> Caller:
         scheme, _, token = header.partition(" ")
         # A proxy in front may have a browser send credentials of its own.
         if scheme.lower() == "bearer":
-            if grant := await site.tokens.find(token.strip(), "token"):
+            if grant := await site.hub.tokens.find(token.strip(), "token"):
                 return Caller(site, grant, site.hub.acting_as(grant.principal), None)
             raise unauthorized("The token is unknown, or has been revoked.")
     session = request.cookies.get(cookie_name(request))
-    if session and (grant := await site.tokens.find(session, "session")):
+    if session and (grant := await site.hub.tokens.find(session, "session")):
         form_key = hmac.new(session.encode(), b"form", hashlib.sha256).hexdigest()
         return Caller(site, grant, site.hub.acting_as(grant.principal), form_key)
     raise unauthorized(

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from casehub.hub.catalog import Catalog
+from casehub import Definition
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -16,7 +16,7 @@ class Offering:
     """The paths at which it expects news from outside."""
 
 
-def offerings(catalog: Catalog) -> list[Offering]:
+def offerings(definitions: list[Definition]) -> list[Offering]:
     return [
         Offering(
             name=each.name,
@@ -26,5 +26,5 @@ def offerings(catalog: Catalog) -> list[Offering]:
             summary=each.summary,
             signals=[".".join(signal.path) for signal in each.signals],
         )
-        for each in catalog.definitions
+        for each in definitions
     ]

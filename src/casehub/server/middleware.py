@@ -66,7 +66,7 @@ class AuthMiddleware:
             if writes and caller.form_key and not is_for_a_person(request):
                 raise unauthorized("A browser's session may only read the API. Send a token.")
             # The rest is room for the other fields, and for white space.
-            largest = self._site.limits.value_bytes + MB
+            largest = self._site.hub.limits.value_bytes + MB
         if writes and is_for_a_person(request) and _is_from_another_site(request):
             raise HTTPException(403, "This form was sent from another site.")
         length = request.headers.get("content-length", "")

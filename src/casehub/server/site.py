@@ -1,13 +1,10 @@
-"""What all requests share. The server reaches behind `Hub` here, and nowhere else."""
+"""What all requests share."""
 
 import asyncio
 from collections.abc import Mapping
-from datetime import datetime
 from typing import Protocol
 
-from casehub import LOCAL, Case, Definition, Hub, InvalidInput
-from casehub.hub.catalog import Catalog
-from casehub.storage.tables.tokens import Tokens
+from casehub import LOCAL, Hub, InvalidInput
 
 
 class Receiver(Protocol):
@@ -23,27 +20,5 @@ class Site:
         self.github = github
         self.host_tenant = host_tenant
         """Of those who run the server. Only they see or change what all tenants share."""
-        self.catalog = catalog_of(hub)
-        self.limits = hub.limits
-        self.tokens = tokens_of(hub)
         self.closing = asyncio.Event()
         """Set when the server stops, so that open streams do not hold it up."""
-
-    def now(self) -> datetime:
-        return self.hub.now()
-
-    def cursor(self) -> str:
-        """The present place in the feed of events."""
-        return self.hub.cursor()
-
-    async def definition_of(self, case: Case) -> Definition | None:
-        """The one that it is pinned to, which this server may not have been given."""
-        return await case.definition()
-
-
-def catalog_of(hub: Hub) -> Catalog:
-    return hub._services.catalog
-
-
-def tokens_of(hub: Hub) -> Tokens:
-    return hub.tokens

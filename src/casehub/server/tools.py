@@ -18,7 +18,6 @@ from casehub import Case, CasehubError, Hub, Status
 from casehub.identity import OPERATOR
 from casehub.memory import MemoryInput, MemoryQuery
 from casehub.server.catalog import offerings
-from casehub.server.site import catalog_of
 from casehub.values import decode, encode, storable
 
 _INSTRUCTIONS = """\
@@ -65,7 +64,7 @@ class _Tools:
 
     async def list_definitions(self) -> object:
         """The kinds of case that can be started."""
-        return {"items": offerings(catalog_of(self._hub))}
+        return {"items": offerings(self._hub.definitions)}
 
     async def start_case(
         self, definition: str, input: dict[str, Any], key: Key = None, wait: Wait = 10

@@ -41,7 +41,6 @@ async def serve(
     require("casehub.server.app", "server")
     from casehub.server import create_app
     from casehub.server.listener import listen, serving, url_of
-    from casehub.server.site import tokens_of
 
     principal, github = principal_of(shared), _github(shared.tenant)
     opening = hub_with_jobs(
@@ -56,7 +55,7 @@ async def serve(
             async with opening as hub:
                 if github:
                     github.attach(hub)
-                url, code = url_of(listener), await tokens_of(hub).create_link(principal)
+                url, code = url_of(listener), await hub.tokens.create_link(principal)
                 async with serving(create_app(hub, tenant=shared.tenant, github=github), listener):
                     hook = f" GitHub's webhook is {url}/webhooks/github." if github else ""
                     terminal.note(f"Serving {url} until Ctrl-C.{hook}")

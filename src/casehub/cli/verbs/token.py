@@ -1,18 +1,14 @@
 """`casehub token`: create, list, revoke."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
 from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from casehub.cli.connections import principal_of, require_database
+from casehub.cli.connections import hub_for_tokens, principal_of
 from casehub.cli.options import SharedOptions, Texts, verb
 from casehub.cli.output import terminal
-from casehub.hub.clock import reading_of
-from casehub.storage.storage import open_storage
-from casehub.storage.tables.tokens import Grant, Tokens
+from casehub.identity import Grant
 
 group = Typer(no_args_is_help=True)
 
@@ -33,8 +29,8 @@ async def create_token(
 
     person = replace(shared, user=user, tenant=tenant, groups=group, roles=role or ["none"])
     principal = principal_of(person)
-    async with _tokens(shared, create=True) as tokens:
-        terminal.result(await tokens.create(principal))
+    async with hub_for_tokens(shared, create=True) as hub:
+        terminal.result(await hub.tokens.create(principal))
 
 
 @group.command("list")
@@ -44,8 +40,8 @@ async def list_tokens(
     tenant: Annotated[str | None, Option(metavar="NAME", help="Only this tenant's.")] = None,
 ) -> None:
     """List tokens, sign-in links, and the sessions that links have opened."""
-    async with _tokens(shared) as tokens:
-        grants = await tokens.listed(tenant)
+    async with hub_for_tokens(shared) as hub:
+        grants = await hub.tokens.listed(tenant)
     terminal.listing(
         [_described(grant) for grant in grants],
         ("ID", "KIND", "USER", "TENANT", "GROUPS", "ROLES", "CREATED"),
@@ -62,9 +58,9 @@ async def revoke_token(
     id: Annotated[str, Argument(metavar="ID", help="Its id, a prefix of that, or the token.")],
 ) -> None:
     """End a token, with its sessions and its open streams."""
-    async with _tokens(shared) as tokens:
-        grant = await tokens.named(id)
-        await tokens.revoke(grant)
+    async with hub_for_tokens(shared) as hub:
+        grant = await hub.tokens.named(id)
+        await hub.tokens.revoke(grant)
     terminal.note(f'Revoked the {grant.kind} {grant.id} of "{grant.principal.id}".')
 
 
@@ -79,15 +75,3 @@ def _described(grant: Grant) -> dict[str, str | list[str]]:
         "roles": sorted(who.roles),
         "created_at": grant.created_at.isoformat(timespec="seconds"),
     }
-
-
-@asynccontextmanager
-async def _tokens(shared: SharedOptions, *, create: bool = False) -> AsyncIterator[Tokens]:
-
-    if not create:
-        require_database(shared.db, "--db")
-    storage = await open_storage(shared.db, reading_of(None))
-    try:
-        yield storage.tokens
-    finally:
-        await storage.close()

@@ -42,7 +42,7 @@ async def who_am_i(caller: TheCaller) -> Json:
 @router.get("/definitions", response_model=Items[Offering])
 async def list_definitions(caller: TheCaller) -> Json:
     """Those that the server was given. No route adds one."""
-    return Json(Items(offerings(caller.site.catalog)))
+    return Json(Items(offerings(caller.hub.definitions)))
 
 
 @router.get("/trust", response_model=Items[TrustScore])

@@ -172,7 +172,7 @@ async def migrate_case(caller: TheCaller, id: str, body: Migrate) -> Json:
     case = caller.hub.case(id)
     await case.view()
     caller.principal.require_role(ADMIN, "migrate a case")
-    target = caller.site.catalog.find(body.definition, body.version)
+    target = caller.hub.definition(body.definition, version=body.version)
     return Json(await case.migrate(target, dry_run=body.dry_run))
 
 

@@ -49,5 +49,5 @@ async def stream_tenant(
     last_event_id: LastEventId = None,
 ) -> EventStream:
     """The events of all the tenant's cases: from now on, or with `after=0` from the first."""
-    cursor = last_event_id or after or caller.site.cursor()
+    cursor = last_event_id or after or caller.hub.cursor()
     return EventStream(caller, caller.hub.subscribe(panel=panel, after=cursor), cursor)

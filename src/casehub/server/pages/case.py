@@ -27,7 +27,7 @@ async def show_case(
     last = min(upto or view.seq, view.seq)
     earlier = max(last - _EVENTS, 0)
     events = await case.events(after=earlier, limit=last - earlier)
-    definition = None if view.erased else await caller.site.definition_of(case)
+    definition = None if view.erased else await case.definition()
     tasks = await caller.hub.tasks(case_id=case.id, limit=_TASKS)
     return render(
         request,

@@ -50,7 +50,7 @@ async def list_cases(
         filters=filters,
         counts=counts,
         most_counted=_MOST_COUNTED,
-        definitions=sorted({each.name for each in caller.site.catalog.definitions}),
+        definitions=sorted({each.name for each in caller.hub.definitions}),
     )
 
 

@@ -15,7 +15,7 @@ async def steer(caller: TheCaller, id: str, action: str, fields: Posted) -> Resp
     await case.view()
     match action, fields:
         case "signal", {"path": path, "value": value}:
-            await case.signal(path.strip(), parse_json(value, "The value", caller.site.limits))
+            await case.signal(path.strip(), parse_json(value, "The value", caller.hub.limits))
         case "retry", _:
             await case.retry()
         case "suspend", _:

@@ -33,7 +33,7 @@ async def show_task(request: Request, caller: TheCaller, id: str, after: str = "
 async def answer_task(request: Request, caller: TheCaller, id: str, fields: Posted) -> Response:
     task, outcome = await caller.hub.task(id), fields.get("outcome")
     try:
-        data = data_of(task, outcome, fields, caller.site.limits)
+        data = data_of(task, outcome, fields, caller.hub.limits)
         await caller.hub.complete_task(task.id, outcome, data=data)
     except InvalidInput as error:
         return await _inbox(request, caller, task, typed=fields, error=str(error))

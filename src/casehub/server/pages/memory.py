@@ -2,8 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from casehub import InvalidInput
-from casehub.hub.catalog import Catalog
+from casehub import Definition, InvalidInput
 from casehub.memory import MemoryQuery
 from casehub.server.access import TheCaller
 from casehub.server.pages.renderer import render
@@ -30,7 +29,7 @@ async def search_memory(
             found = await caller.hub.memory.query(query)
     except InvalidInput as refusal:
         error = str(refusal)
-    domains = _domains(caller.site.catalog)
+    domains = _domains(caller.hub.definitions)
     return render(
         request,
         "memory.html",
@@ -51,6 +50,6 @@ async def show_trust(request: Request, caller: TheCaller) -> Response:
     return render(request, "trust.html", scores=scores)
 
 
-def _domains(catalog: Catalog) -> list[str]:
-    uses = (use for each in catalog.definitions for use in (each.recall, *each.remember, each.cbr))
+def _domains(definitions: list[Definition]) -> list[str]:
+    uses = (use for each in definitions for use in (each.recall, *each.remember, each.cbr))
     return list(dict.fromkeys(use.domain for use in uses if use))

@@ -21,7 +21,7 @@ _GIST = 4
 def render(request: Request, template: str, *, status: int = 200, **context: Any) -> HTMLResponse:
     html = _templates.get_template(template).render(
         me=getattr(request.state, "caller", None),
-        now=request.state.site.now(),
+        now=request.state.site.hub.now(),
         **context,
     )
     # A browser drops a NUL in silence, which would make two texts look alike.

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from fastapi import APIRouter, HTTPException, Request, Response
 
+from casehub.identity import SESSION_LIFE
 from casehub.server.access import TheCaller, TheSite, cookie_name, identify
 from casehub.server.pages.renderer import render
 from casehub.server.pages.submissions import Posted, fields_of, go_to
-from casehub.storage.tables.tokens import SESSION_LIFE
 
 router = APIRouter()
 
@@ -18,7 +18,7 @@ _OUR_OWN = re.compile(r"/(?![/\\])[!-~]*")
 
 @router.get("/signin")
 async def follow_link(request: Request, site: TheSite, code: str = "") -> Response:
-    if code and (session := await site.tokens.session_from_link(code)):
+    if code and (session := await site.hub.tokens.session_from_link(code)):
         return _enter(request, session, "/")
     with suppress(HTTPException):
         await identify(site, request)
@@ -33,7 +33,7 @@ async def follow_link(request: Request, site: TheSite, code: str = "") -> Respon
 async def sign_in(request: Request, site: TheSite) -> Response:
     fields = await fields_of(request)
     place = fields["next"] if _OUR_OWN.fullmatch(fields.get("next", "")) else "/"
-    if session := await site.tokens.session_from_token(fields.get("token", "").strip()):
+    if session := await site.hub.tokens.session_from_token(fields.get("token", "").strip()):
         return _enter(request, session, place)
     error = "That token is unknown, or has been revoked."
     return render(request, "signin.html", status=401, next=place, error=error)
@@ -42,7 +42,7 @@ async def sign_in(request: Request, site: TheSite) -> Response:
 @router.post("/signout")
 async def sign_out(request: Request, caller: TheCaller, _: Posted) -> Response:
     if caller.grant.kind == "session":
-        await caller.site.tokens.revoke(caller.grant)
+        await caller.site.hub.tokens.revoke(caller.grant)
     response = go_to("/signin")
     response.delete_cookie(cookie_name(request))
     return response

@@ -7,37 +7,22 @@ row does, and a row goes with the token that opened it.
 import hashlib
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass
-from datetime import datetime, timedelta
-from typing import Literal, TypeAlias
+from datetime import timedelta
 
 from casehub.case.model.instants import Instant, later, moment
 from casehub.errors import InvalidInput, NotFound
-from casehub.identity import Principal
+from casehub.identity import SESSION_LIFE, Grant, GrantKind, Principal
 from casehub.storage.port import Database, Row
 from casehub.storage.statements import named_statements
 from casehub.values import decode, encode
 
 SQL = named_statements("casehub.storage", "sql/tokens.sql")
 
-Kind: TypeAlias = Literal["token", "link", "session"]
 
 LINK_LIFE = timedelta(minutes=15)
-SESSION_LIFE = timedelta(hours=12)
 
 # Lets secret scanners, and people, know a token when they see one.
 _PREFIX = "casehub_"
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Grant:
-    """What a secret stands for. The id is no secret."""
-
-    id: str
-    kind: Kind
-    principal: Principal
-    created_at: datetime
-    expires_at: datetime | None
 
 
 class Tokens:
@@ -63,7 +48,7 @@ class Tokens:
         values = _digest(code), _digest(session), now, later(now, SESSION_LIFE)
         return await self._open(session, await self.find(code, "link"), "link", values)
 
-    async def find(self, secret: str, kind: Kind) -> Grant | None:
+    async def find(self, secret: str, kind: GrantKind) -> Grant | None:
         rows = await self._database.fetch(SQL["by_digest"], _digest(secret), kind, self._now())
         return _grant(rows[0]) if rows else None
 
@@ -91,14 +76,16 @@ class Tokens:
         """End it, and the sessions that were opened with it."""
         await self._database.write((SQL["revoke"], (grant.id,)))
 
-    async def _add(self, secret: str, kind: Kind, who: Principal, expiry: Instant | None) -> str:
+    async def _add(
+        self, secret: str, kind: GrantKind, who: Principal, expiry: Instant | None
+    ) -> str:
         now, names = self._now(), (encode(sorted(who.groups)), encode(sorted(who.roles)))
         row = _new_id(), _digest(secret), kind, who.tenant, who.id, *names, now, expiry
         await self._database.write((SQL["drop_expired"], (now,)), (SQL["add"], row))
         return secret
 
     async def _open(
-        self, session: str, source: Grant | None, kind: Kind, values: Row
+        self, session: str, source: Grant | None, kind: GrantKind, values: Row
     ) -> str | None:
         if source is None:
             return None  # A stranger's guess costs no write.
