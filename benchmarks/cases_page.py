@@ -26,7 +26,7 @@ from benchmarks.measuring import (
 from casehub import Principal, open_hub
 from casehub.definition import parse_definition
 from casehub.server import create_app
-from casehub.server.listener import listen, serving, url_of
+from casehub.server.listener import listen, run_server, url_of
 
 FEW, MANY, ROUNDS, TARGET, PAGE = 1_000, 100_000, 40, 3, 50
 
@@ -62,7 +62,7 @@ async def fill(file, count):
 async def serve(stack, file):
     hub = await stack.enter_async_context(open_hub(file, definitions=[DEFINITION]))
     listener, token = listen("127.0.0.1", 0), await hub.tokens.create(Principal("viewer"))
-    await stack.enter_async_context(serving(create_app(hub), listener))
+    await stack.enter_async_context(run_server(create_app(hub), listener))
     headers = {"Authorization": f"Bearer {token}"}
     client = httpx.AsyncClient(base_url=url_of(listener), headers=headers, trust_env=False)
     return await stack.enter_async_context(client)

@@ -9,7 +9,7 @@ import httpx
 
 from casehub import Principal, open_hub
 from casehub.server import create_app
-from casehub.server.listener import listen, serving, url_of
+from casehub.server.listener import listen, run_server, url_of
 from tests.server import payments
 
 ANALYST = Principal("ana", groups={"analysts"})
@@ -72,5 +72,5 @@ async def running(db, *, definitions=(), workers=payments.WORKERS, github=None, 
         opening = open_hub(db, definitions=definitions, workers=workers, **options)
         hub = await stack.enter_async_context(opening)
         app, listener = create_app(hub, github=github), listen("127.0.0.1", 0)
-        await stack.enter_async_context(serving(app, listener))
+        await stack.enter_async_context(run_server(app, listener))
         yield Server(hub, app, url_of(listener), stack)

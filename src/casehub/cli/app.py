@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from casehub import CasehubError, MemoryUnavailable, StorageError
-from casehub.cli.exits import Exit, Stopped, stopping_at_once
+from casehub.cli.exits import Exit, Stopped, stop_at_once
 from casehub.cli.output import terminal
 from casehub.cli.verbs import VERBS
 
@@ -28,7 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     # No option before the verb takes a value, so the first other word is the verb.
     named = [word for word in words if not word.startswith("-")][:1]
     try:
-        with stopping_at_once():
+        with stop_at_once():
             app = build_app(named)
         app(args=arguments, prog_name="casehub")
     except Stopped as stopped:

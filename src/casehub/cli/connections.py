@@ -62,7 +62,7 @@ async def hub_without_jobs(
     require_database(shared.db, "--db")
     if shared.memory:
         require_database(shared.memory, "--memory")
-    with _stopping_gently():
+    with _stop_gently():
         async with AsyncExitStack() as stack:
             memory = await _memory_of_hub(shared, stack)
             opening = look_at_hub(shared.db, memory=memory, definitions=definitions)
@@ -86,7 +86,7 @@ async def hub_with_jobs(
     if not create:
         require_database(shared.db, "--db")
     found = load_workers(shared.workers or ())
-    with _stopping_gently():
+    with _stop_gently():
         async with AsyncExitStack() as stack:
             opening = open_hub(
                 shared.db,
@@ -114,7 +114,7 @@ async def memory_store(
     principal, address = principal_of(shared), shared.memory or shared.db
     if not create:
         require_database(address, "--memory" if shared.memory else "--db")
-    with _stopping_gently():
+    with _stop_gently():
         async with AsyncExitStack() as stack:
             opening = open_memory(address, principal=principal, embedder=shared.embedder)
             yield await _enter(stack, opening)
@@ -150,7 +150,7 @@ async def _enter(stack: AsyncExitStack, opening: AbstractAsyncContextManager[T])
 
 
 @contextmanager
-def _stopping_gently() -> Iterator[None]:
+def _stop_gently() -> Iterator[None]:
     """Cancel the current task, so that what it has open is closed, and then raise `Stopped`.
 
     A second signal ends the process on the spot. All that was acknowledged is on disk either way.

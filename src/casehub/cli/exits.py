@@ -33,7 +33,7 @@ def exit_for(statuses: Iterable[str]) -> Exit:
 
 
 @contextmanager
-def stopping_at_once() -> Iterator[None]:
+def stop_at_once() -> Iterator[None]:
     """Raise `Stopped` wherever the program is, even in a read that blocks."""
 
     def stop(number: int) -> None:

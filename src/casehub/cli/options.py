@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeAlias
 import typer
 from typer import Argument, Option
 
-from casehub.cli.exits import Stopped, stopping_at_once
+from casehub.cli.exits import Stopped, stop_at_once
 
 Texts: TypeAlias = list[str] | None
 CaseId: TypeAlias = Annotated[
@@ -88,10 +88,9 @@ def verb(*options: str) -> Callable[[AsyncVerb], Callable[..., None]]:
     def decorate(function: AsyncVerb) -> Callable[..., None]:
         @wraps(function)
         def command(**arguments: Any) -> None:
-
             shared = SharedOptions(**{name: arguments.pop(name) for name in options})
             try:
-                with stopping_at_once():
+                with stop_at_once():
                     status = asyncio.run(function(shared, **arguments))
             except Stopped as stopped:
                 status = stopped.status

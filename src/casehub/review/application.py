@@ -9,7 +9,7 @@ from typing import Any, get_type_hints
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from casehub import Case, Hub, InvalidInput, PermissionDenied, WorkContext, Worker, worker
-from casehub.review.change import Change, ChangeSource, PullRequest, remembering_recent
+from casehub.review.change import Change, ChangeSource, PullRequest, cache_recent
 from casehub.review.definition import review_definition
 from casehub.review.extra import require_extra
 from casehub.review.findings import Review, as_result
@@ -39,7 +39,7 @@ class ReviewApplication:
     ) -> None:
         require_extra("detect_secrets", "ruff")
         theirs = list(reviewers)
-        self._source = remembering_recent(source)
+        self._source = cache_recent(source)
         self.definition = review_definition(definition, (each.capability for each in theirs))
         self.definitions = [self.definition]
         ours: list[Worker[..., Any]] = [analyse_diff, review_security, review_style, review_tests]

@@ -87,7 +87,7 @@ class Change:
 ChangeSource: TypeAlias = Callable[[PullRequest], Awaitable[Change]]
 
 
-def remembering_recent(source: ChangeSource, *, most: int = 8) -> ChangeSource:
+def cache_recent(source: ChangeSource, *, most: int = 8) -> ChangeSource:
     """Several reviewers read each change, and its source is asked once."""
     recent: dict[tuple[object, ...], Change] = {}
 

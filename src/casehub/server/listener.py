@@ -36,7 +36,7 @@ def url_of(listener: socket.socket) -> str:
 
 
 @asynccontextmanager
-async def serving(app: AuthMiddleware, listener: socket.socket) -> AsyncIterator[None]:
+async def run_server(app: AuthMiddleware, listener: socket.socket) -> AsyncIterator[None]:
     """On leaving, streams end at once, and other requests get a few seconds to finish."""
     server = _Server(
         uvicorn.Config(

@@ -124,7 +124,7 @@ def show_warnings() -> None:
 
 
 @contextmanager
-def results_apart() -> Iterator[None]:
+def prints_to_stderr() -> Iterator[None]:
     """Send what workers print to stderr, where it cannot spoil the results."""
     before, _Screen.results = _Screen.results, _results()
     try:

@@ -30,7 +30,6 @@ async def signal(
     key: Key = None,
 ) -> Exit:
     """Write a value into a case."""
-
     keys = parse_value(path, "The path") if path.startswith("[") else path
     parsed = parse_value(value, "The value")
     return await _act(shared, id, lambda case: case.signal(keys, parsed, key=key))
@@ -47,9 +46,8 @@ async def complete(
     key: Key = None,
 ) -> Exit:
     """Answer a task or a gate."""
-
     answer = parse_object(data, "--data")
-    with terminal.results_apart():
+    with terminal.prints_to_stderr():
         async with hub_with_jobs(shared) as hub:
             before = None
             with suppress(Conflict):  # It is closed, which is fine if the key is a repeat.
@@ -96,11 +94,10 @@ async def revise(
     note: Annotated[str, Option("--note", metavar="TEXT", help="For later readers.")] = "",
 ) -> None:
     """Record how a closed case really turned out."""
-
     if success is None:
         raise InvalidInput("Say how the case turned out, with --success or --failure.")
     better = None if solution is None else parse_value(solution, "--solution")
-    with terminal.results_apart():
+    with terminal.prints_to_stderr():
         async with hub_with_jobs(shared) as hub:
             view = await hub.case(id).view()
             await hub.revise(view.id, success=success, solution=better, note=note)
@@ -109,8 +106,7 @@ async def revise(
 
 
 async def _act(shared: SharedOptions, id: str, act: Callable[[Case], Awaitable[None]]) -> Exit:
-
-    with terminal.results_apart():
+    with terminal.prints_to_stderr():
         async with hub_with_jobs(shared) as hub:
             case = hub.case(id)
             before = await case.view()

@@ -21,7 +21,6 @@ async def check(
     strict: Annotated[bool, Option("--strict", help="Fail on warnings too.")] = False,
 ) -> Exit:
     """Print the errors and warnings of definitions."""
-
     status = Exit.FINE
     for file in files:
         errors, warnings = _problems(file, files)
@@ -38,18 +37,15 @@ async def check(
 
 def graph(file: Annotated[str, Argument(metavar="FILE", help="A definition.")]) -> None:
     """Draw who feeds whom, in Mermaid."""
-
     terminal.result(mermaid(load_definition(file)).rstrip("\n"))
 
 
 def schema() -> None:
     """Print the JSON Schema of definitions, for editors."""
-
     terminal.result(json.dumps(json_schema(), indent=2))
 
 
 def _problems(file: str, others: list[str]) -> tuple[list[str], list[str]]:
-
     try:
         definition = load_definition(file)
     except DefinitionError as error:

@@ -13,7 +13,6 @@ from casehub.cli.output import terminal
 
 def init(folder: Annotated[str, Argument(metavar="DIR", help="It may exist already.")]) -> None:
     """Write a small project that runs."""
-
     starter = [each for each in (files("casehub.cli") / "starter").iterdir() if each.is_file()]
     root = Path(folder)
     try:

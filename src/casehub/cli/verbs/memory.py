@@ -38,7 +38,6 @@ async def add(
     ] = None,
 ) -> None:
     """Store a memory, and print its id."""
-
     fact = MemoryInput(
         entity_id=entity,
         domain=domain,
@@ -76,7 +75,6 @@ async def search(
     limit: Annotated[int, Option("--limit", metavar="N", min=1, help="At most so many.")] = 20,
 ) -> None:
     """Find an entity's memories."""
-
     query = MemoryQuery(
         entity_ids=[entity, *(more or ())],
         domain=domain,
@@ -102,7 +100,6 @@ async def search(
 @verb("db", *MEMORY, *IDENTITY)
 async def export(shared: SharedOptions) -> None:
     """Print all of a tenant's memories as JSON Lines."""
-
     async with (
         memory_store(shared) as memory,
         aclosing(memory.export(tenant_id=shared.tenant)) as memories,
@@ -118,7 +115,6 @@ async def import_(
     file: Annotated[str, Argument(metavar="FILE", help="JSON Lines, or - for stdin.")],
 ) -> Exit:
     """Store the memories of an export that are not here yet."""
-
     lines = read_memories(file, shared.tenant)
     async with memory_store(shared, create=True) as memory:
         restored = await memory.restore([fact for _, fact in lines])
@@ -145,7 +141,6 @@ async def erase(
     id: Annotated[str | None, Option("--id", metavar="ID", help="One memory, instead.")] = None,
 ) -> None:
     """Erase an entity's memories. "casehub erase" erases its cases too."""
-
     if (entity is None) == (id is None) or (id is not None and (domain, case) != (None, None)):
         raise InvalidInput("Name either an entity, or one memory with --id alone.")
     if case is not None and domain is None:

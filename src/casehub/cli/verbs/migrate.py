@@ -50,8 +50,7 @@ async def migrate(
     dry_run: DryRun = False,
 ) -> Exit:
     """Move open cases to another definition."""
-
-    with terminal.results_apart():
+    with terminal.prints_to_stderr():
         return await _migrate_cases(shared, file, ids or [], dry_run=dry_run)
 
 

@@ -37,7 +37,6 @@ async def cases(
     after: After = None,
 ) -> None:
     """List cases, newest first."""
-
     async with hub_without_jobs(shared) as hub:
         views = await hub.cases(
             status=status,
@@ -61,7 +60,6 @@ async def cases(
 @verb(*QUERY_OPTIONS)
 async def show(shared: SharedOptions, id: CaseId) -> None:
     """Print a case's status and panels."""
-
     async with hub_without_jobs(shared) as hub:
         view = await hub.case(id).view()
     if shared.json:
@@ -80,7 +78,6 @@ async def log(
     limit: Limit = 0,
 ) -> None:
     """Print a case's events, oldest first."""
-
     async with hub_without_jobs(shared) as hub:
         events = await hub.case(id).events(after=after, limit=limit or None)
     terminal.listing(
@@ -95,7 +92,6 @@ async def log(
 @verb(*QUERY_OPTIONS)
 async def why(shared: SharedOptions, id: CaseId) -> None:
     """Say why a case is where it is, and what would move it."""
-
     async with hub_without_jobs(shared) as hub:
         explanation = await hub.case(id).explain()
     if shared.json:
@@ -114,7 +110,6 @@ async def tasks(
     after: After = None,
 ) -> None:
     """List the open tasks that you could complete, oldest first."""
-
     async with hub_without_jobs(shared) as hub:
         most = limit + 1 if limit else None
         found = await hub.tasks(case_id=case, scope=scope, type=type, limit=most, after=after)
@@ -139,7 +134,6 @@ async def tasks(
 @verb(*QUERY_OPTIONS)
 async def trust(shared: SharedOptions) -> None:
     """List how far each worker is trusted with each capability."""
-
     async with hub_without_jobs(shared) as hub:
         scores = await hub.trust()
     terminal.listing(
@@ -160,7 +154,6 @@ async def roster(
     ] = None,
 ) -> None:
     """List the workers and observers that processes have brought."""
-
     async with hub_without_jobs(shared) as hub:
         if retire is not None:
             await hub.retire(retire)

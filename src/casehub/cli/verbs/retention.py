@@ -25,7 +25,6 @@ async def erase(
     dry_run: DryRun = False,
 ) -> Exit:
     """Erase someone from cases, memory and what was learned."""
-
     async with (hub_without_jobs if dry_run else hub_with_jobs)(shared) as hub:
         receipt = await hub.erase_subject(entity, dry_run=dry_run)
     if shared.json:
@@ -54,7 +53,6 @@ async def prune(
     dry_run: DryRun = False,
 ) -> None:
     """Delete cases that ended long ago, except those under a hold."""
-
     age = _age(older_than)
     async with hub_without_jobs(shared) as hub:
         pruning = await hub.prune(older_than=age, dry_run=dry_run)
@@ -83,7 +81,6 @@ async def release(shared: SharedOptions, id: CaseId) -> None:
 
 
 async def _set_hold(shared: SharedOptions, id: str, reason: str | None) -> None:
-
     async with hub_without_jobs(shared) as hub:
         case = hub.case(id)
         await (case.release() if reason is None else case.hold(reason))
@@ -95,7 +92,6 @@ async def _set_hold(shared: SharedOptions, id: str, reason: str | None) -> None:
 
 
 def _age(text: str) -> timedelta:
-
     if short := _SHORT_AGE.fullmatch(text.strip()):
         text = f"P{'T' * (short[2] in 'hH')}{short[0]}"
     try:

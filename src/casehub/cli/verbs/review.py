@@ -53,13 +53,12 @@ async def review(
     ] = None,
 ) -> Exit:
     """Review a range of commits, or a repository's history."""
-
     if print_definition:
         terminal.result(DEFINITION_PATH.read_text(encoding="utf-8").rstrip())
         return Exit.FINE
     if history and base is not None:
         raise InvalidInput("--history takes each commit against its parent, so it has no --base.")
-    with terminal.results_apart():
+    with terminal.prints_to_stderr():
         repository = Repository(repo)
         wanted = repository.history(history, head) if history else repository.proposal(base, head)
         reviewers, observers = load_workers(shared.workers or ())

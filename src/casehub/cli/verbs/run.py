@@ -51,7 +51,6 @@ async def run(
     others: Others = None,
 ) -> Exit:
     """Run a case, or one for each line of JSON Lines."""
-
     definition = load_definition(file)
     definitions = with_sub_cases([definition, *map(load_definition, others or ())])
     overlay = parse_object(semantic, "--semantic")
@@ -59,7 +58,7 @@ async def run(
     principal_of(shared).require_role(OPERATOR, "start a case")
     for warning in definition.warnings:
         terminal.note(f"warning: {warning}")
-    with terminal.results_apart():
+    with terminal.prints_to_stderr():
         async with hub_with_jobs(shared, definitions, create=True) as hub:
             prompter = TaskPrompter(hub) if is_interactive() and not no_ask else None
             runs = CaseRunner(shared, hub, definition, overlay, prompter, wait)
@@ -69,7 +68,6 @@ async def run(
 @verb("db", "workers", *MEMORY)
 async def work(shared: SharedOptions, others: Others = None) -> None:
     """Run workers, observers and timers until stopped."""
-
     definitions = with_sub_cases(map(load_definition, others or ()))
     try:
         async with hub_with_jobs(shared, definitions, create=True) as hub:

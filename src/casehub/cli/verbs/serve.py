@@ -5,7 +5,7 @@ import os
 import sys
 from contextlib import redirect_stdout
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -16,9 +16,7 @@ from casehub.cli.inputs.definitions import with_sub_cases
 from casehub.cli.options import IDENTITY, MEMORY, SharedOptions, Texts, verb
 from casehub.cli.output import terminal
 from casehub.extras import require
-
-if TYPE_CHECKING:
-    from casehub.review.github import GitHubIntegration
+from casehub.review.github import GitHubIntegration
 
 Files = Annotated[
     Texts, Argument(metavar="[FILE]...", help="The definitions of the cases that can be started.")
@@ -37,10 +35,9 @@ async def serve(
     The link that it prints signs in one browser, as --as. Set CASEHUB_GITHUB_SECRET and
     CASEHUB_GITHUB_TOKEN to review GitHub's pull requests.
     """
-
     require("casehub.server.app", "server")
     from casehub.server import create_app
-    from casehub.server.listener import listen, serving, url_of
+    from casehub.server.listener import listen, run_server, url_of
 
     principal, github = principal_of(shared), _github(shared.tenant)
     opening = hub_with_jobs(
@@ -56,7 +53,9 @@ async def serve(
                 if github:
                     github.attach(hub)
                 url, code = url_of(listener), await hub.tokens.create_link(principal)
-                async with serving(create_app(hub, tenant=shared.tenant, github=github), listener):
+                async with run_server(
+                    create_app(hub, tenant=shared.tenant, github=github), listener
+                ):
                     hook = f" GitHub's webhook is {url}/webhooks/github." if github else ""
                     terminal.note(f"Serving {url} until Ctrl-C.{hook}")
                     terminal.note(f'This link signs in "{principal.id}", once, for 15 minutes:')
@@ -72,13 +71,12 @@ async def mcp(shared: SharedOptions, files: Files = None) -> None:
 
     Every tool acts as --as, in --tenant.
     """
-
     require("casehub.server.tools", "mcp")
     from casehub.server import create_mcp
 
     wire = sys.stdout
     try:
-        with terminal.results_apart():
+        with terminal.prints_to_stderr():
             async with hub_with_jobs(shared, _definitions(files), create=True) as hub:
                 # The SDK takes the real stream over, and from then on diverts what workers print.
                 with redirect_stdout(wire):
@@ -89,15 +87,13 @@ async def mcp(shared: SharedOptions, files: Files = None) -> None:
 
 
 def _definitions(files: Texts) -> list[Definition]:
-
     return list(with_sub_cases(map(load_definition, files or ())))
 
 
-def _github(tenant: str) -> "GitHubIntegration | None":
+def _github(tenant: str) -> GitHubIntegration | None:
     """A secret that is set but empty is a mistake, and never a way to turn the webhook off."""
     if (secret := os.environ.get("CASEHUB_GITHUB_SECRET")) is None:
         return None
-    from casehub.review.github import GitHubIntegration
 
     try:
         return GitHubIntegration(

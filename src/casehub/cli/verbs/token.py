@@ -26,7 +26,6 @@ async def create_token(
 
     With no role, it may look and complete its own tasks.
     """
-
     person = replace(shared, user=user, tenant=tenant, groups=group, roles=role or ["none"])
     principal = principal_of(person)
     async with hub_for_tokens(shared, create=True) as hub:
