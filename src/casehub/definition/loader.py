@@ -4,13 +4,10 @@ import os
 from dataclasses import replace
 
 from casehub.definition.analysis.lint import warn
-from casehub.definition.assembly.definition import assemble
 from casehub.definition.model import Definition
+from casehub.definition.reader import TOO_DEEP, Reader, Reading
 from casehub.definition.report import Report, one_line
-from casehub.definition.syntax.keys import DEFINITION
-from casehub.definition.syntax.shapes import Code, Place
 from casehub.errors import DefinitionError, InvalidInput
-from casehub.expr import Expression
 from casehub.limits import DEFAULT_LIMITS, Limits
 from casehub.textfile import normalise, read_text
 
@@ -31,26 +28,38 @@ def parse_definition(
     text: str, *, file: str = "<definition>", limits: Limits | None = None, lint: bool = True
 ) -> Definition:
     """Check a definition's text. Messages call it `file`. Without `lint` it has no warnings."""
-    report = Report(one_line(file))
-    sites: dict[Expression, Code] = {}
+    reading = _reader(text, file, limits or DEFAULT_LIMITS).as_today()
+    definition = _checked(reading)
+    if not lint:
+        return definition
     try:
-        definition = _parse(normalise(text), report, limits or DEFAULT_LIMITS, sites)
-        if definition is not None and not report.failed:
-            if not lint:
-                return definition
-            warn(definition, sites, report)
-            return replace(definition, warnings=report.problems)
+        warn(definition, reading.sites, reading.report)
     except RecursionError:
-        report.error(1, "the definition is nested deeper than Python can follow.")
-    raise DefinitionError(str(report))
+        reading.report.error(1, TOO_DEEP)
+        raise DefinitionError(str(reading.report)) from None
+    return replace(definition, warnings=reading.report.problems)
 
 
-def _parse(
-    source: str, report: Report, limits: Limits, sites: dict[Expression, Code]
-) -> Definition | None:
+def parse_as_first_release(text: str, *, file: str, limits: Limits) -> Definition:
+    """What the text meant before any key was added. It has no warnings."""
+    return _checked(_reader(text, file, limits).as_first_release())
+
+
+def _reader(text: str, file: str, limits: Limits) -> Reader:
     # ruamel is imported on use, since most commands read no definition.
     from casehub.definition.syntax.yamlfile import read_yaml
 
-    root = read_yaml(source, report, limits, size_limit=_SIZE_LIMIT)
-    top = None if root is None else DEFINITION.read(root, Place(report))
-    return None if top is None else assemble(top, source, sites)
+    source, report = normalise(text), Report(one_line(file))
+    try:
+        root = read_yaml(source, report, limits, size_limit=_SIZE_LIMIT)
+        if root is not None:
+            return Reader(root, source, report.file, report.problems)
+    except RecursionError:
+        report.error(1, TOO_DEEP)
+    raise DefinitionError(str(report))
+
+
+def _checked(reading: Reading) -> Definition:
+    if reading.definition is None:
+        raise DefinitionError(str(reading.report))
+    return reading.definition

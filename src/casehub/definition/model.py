@@ -1,4 +1,8 @@
-"""A checked definition, as the engine reads it: aliases resolved, defaults filled in."""
+"""A checked definition, as the engine reads it: aliases resolved, defaults filled in.
+
+It is stored as data, under the names of these classes and fields. Rename none. A new field needs a
+default, which is what the definitions stored without it mean.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,7 +11,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Literal, TypeAlias
 
-from casehub.definition.schedule import Schedule
+from casehub.definition.schedule import Cron, Interval
 from casehub.expr import Expression, PathSet
 from casehub.values import Json
 
@@ -119,7 +123,7 @@ class Binding:
     guard: tuple[Expression, ...]
     """Its `filter` and its `when`, as far as it has them."""
     listen_panel: str | None
-    schedule: Schedule | None
+    schedule: Interval | Cron | None
     after: timedelta | None
     action: Capability | HumanTask | SubCase
     gate: Gate | None
@@ -239,7 +243,7 @@ class Definition:
     file: str
     source: str = field(repr=False)
     hash: str = field(repr=False)
-    """Of `source`. Cases are pinned by it."""
+    """Of `source` and what it means. Cases are pinned by it."""
     semantic: Mapping[str, Json] = field(repr=False)
     panels: tuple[str, ...] = field(repr=False)
     """The declared ones."""
@@ -256,6 +260,7 @@ class Definition:
     cbr: Cbr | None = field(repr=False)
     max_firings: int = field(repr=False)
     warnings: tuple[Problem, ...] = field(repr=False)
+    strict: bool = field(default=False, repr=False)
 
     @cached_property
     def retractable(self) -> tuple[Binding, ...]:

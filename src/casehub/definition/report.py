@@ -9,9 +9,9 @@ _MOST_LISTED = 20
 
 
 class Report:
-    def __init__(self, file: str) -> None:
+    def __init__(self, file: str, problems: Iterable[Problem] = ()) -> None:
         self.file = file
-        self._problems: dict[Problem, None] = {}
+        self._problems = dict.fromkeys(problems)
 
     def error(self, line: int, message: str) -> None:
         self.warn(line, message, None)
@@ -25,8 +25,12 @@ class Report:
         return tuple(sorted(self._problems, key=lambda problem: problem.line))
 
     @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self._problems if problem.code is None]
+
+    @property
     def failed(self) -> bool:
-        return any(problem.code is None for problem in self._problems)
+        return bool(self.errors)
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))

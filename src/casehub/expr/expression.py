@@ -60,10 +60,10 @@ class Expression:
     ) -> None:
         self.source = source
         self.label = label
-        self._panels = None if panels is None else frozenset(panels)
-        self._variables = frozenset(variables)
+        self.panels = None if panels is None else frozenset(panels)
+        self.variables = frozenset(variables)
         self._syntax = Syntax(source)
-        check_names(self._syntax.tree, self._variables)
+        check_names(self._syntax.tree, self.variables)
         tree = expand(self._syntax.tree)
         rooted = None if panels is None else Rooted(tree, panels)
         tree = rooted.tree if rooted else tree
@@ -100,7 +100,7 @@ class Expression:
             scope = None
             if self._has_variables:
                 scope = Env(None, {CONTEXT: data, **variables} if variables else {CONTEXT: data})
-            result = self._run(data if self._panels is None else data.get(WORKING), scope)
+            result = self._run(data if self.panels is None else data.get(WORKING), scope)
             if self._may_nest or NonFinite.latest is not finite:
                 return _finished(result, _DEEPEST_VALUE)
             return result
@@ -138,7 +138,7 @@ class Expression:
     def _clause(self, text: str) -> "Expression":
         if text not in self._clauses:
             self._clauses[text] = compile_expression(
-                text, panels=self._panels, variables=self._variables
+                text, panels=self.panels, variables=self.variables
             )
         return self._clauses[text]
 
@@ -157,7 +157,7 @@ class Expression:
         return storable(f"{where}`{source}` failed: {_shorten(_cause(error))}.{read}")
 
     def _as_written(self, path: Path) -> str:
-        bare = self._panels and path[:1] == (WORKING,) and self._panels.isdisjoint(path[1:2])
+        bare = self.panels and path[:1] == (WORKING,) and self.panels.isdisjoint(path[1:2])
         return show_path(path[1:] if bare else path)
 
 

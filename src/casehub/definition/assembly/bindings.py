@@ -18,7 +18,7 @@ from casehub.definition.model import (
     SubCase,
 )
 from casehub.definition.report import advice, listing
-from casehub.definition.schedule import Cron, Interval, Schedule, parse_zone
+from casehub.definition.schedule import Cron, Interval, parse_zone
 from casehub.definition.syntax.shapes import Section
 from casehub.expr import Expression
 from casehub.values import encode, show
@@ -142,7 +142,7 @@ def _check_companions(section: Section) -> None:
         section.refuse("itemKey", 'this names the elements of a list, so it needs "forEach".')
 
 
-def _schedule(section: Section) -> Schedule | None:
+def _schedule(section: Section) -> Interval | Cron | None:
     if section["cron"]:
         return Cron(section["cron"], parse_zone(str(section["timezone"])))
     if "timezone" in section and "every" in section:

@@ -4,7 +4,6 @@ Problems go to the file's report and assembly goes on, so that all are found in 
 returns may be used only if the report has not failed.
 """
 
-import hashlib
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Literal, TypeVar
 
@@ -12,6 +11,7 @@ from casehub.definition.assembly.bindings import BindingReader, read_capability,
 from casehub.definition.assembly.memory import read_cbr, read_recall, read_remember
 from casehub.definition.assembly.scope import Scope
 from casehub.definition.assembly.subcases import read_groups
+from casehub.definition.identity import definition_hash
 from casehub.definition.model import (
     BUILT_IN_PANELS,
     Completion,
@@ -56,7 +56,7 @@ def assemble(top: Section, source: str, sites: dict[Expression, Code]) -> Defini
         summary=top["summary"],
         file=top.place.report.file,
         source=source,
-        hash=hashlib.sha256(source.encode()).hexdigest(),
+        hash=definition_hash(source, top.place.later.used),
         semantic=top["semanticData"] or {},
         panels=panels,
         subjects=tuple(map(context.compile, top["subjects"])),
@@ -71,6 +71,7 @@ def assemble(top: Section, source: str, sites: dict[Expression, Code]) -> Defini
         cbr=spec["cbr"] and read_cbr(spec["cbr"], context, top["name"]),
         max_firings=spec.part("limits")["maxFirings"],
         warnings=(),
+        strict=spec["strict"],
     )
 
 

@@ -29,14 +29,13 @@ class Scope:
 
     def compile(self, code: Code) -> Expression:
         """One that does not compile is reported, and `null` stands in while checking goes on."""
-        report = code.place.report
-        label = f"{report.file}:{code.line}: {code.place}"
+        label = f"{code.place.report.file}:{code.line}: {code.place}"
         try:
             expression = compile_expression(
                 code.text, panels=self.panels, variables=self.variables, label=label
             )
         except ExpressionSyntaxError as error:
-            report.error(code.line, f"{code.place}: {error}")
+            code.place.error(code.line, f"{code.place}: {error}")
             return compile_expression("null", panels=self.panels)
         if self.panels is not None:
             self.sites[expression] = code

@@ -1,4 +1,7 @@
-"""The definition format: every key, with its shape, its default and a line of help."""
+"""The definition format: every key, with its shape, its default and a line of help.
+
+A key that the first release did not have is marked `later=True`.
+"""
 
 import copy
 
@@ -225,6 +228,7 @@ SPEC = Record(
         "signals": Key(ListOf(SIGNAL), "What the case expects from outside.", default=()),
         "cbr": Key(CBR, "Learn from similar closed cases."),
         "limits": Key(LIMITS, "Guards against endless loops."),
+        "strict": Key(FLAG, "Make mistakes in newer keys errors.", default=False, later=True),
     }
 )
 

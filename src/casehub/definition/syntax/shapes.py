@@ -5,11 +5,12 @@ of the wrong shape is reported and read as absent, which lets the rest of the fi
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any, Protocol
 
 from casehub.definition.report import Report, listing, one_slip_apart
+from casehub.definition.syntax.later_keys import KeyPath, LaterKeys
 from casehub.definition.syntax.nodes import ListNode, MapNode, Node, ScalarNode, describe, to_json
 from casehub.values import Json, show
 
@@ -19,14 +20,23 @@ class Place:
     """Where a value stands, in its author's terms: `binding "x", humanTask.title`."""
 
     report: Report
+    later: LaterKeys
+    path: KeyPath = ()
     owner: str = ""
     keys: tuple[str, ...] = ()
 
-    def at(self, key: str) -> "Place":
-        return Place(self.report, self.owner, (*self.keys, f"{key:.60}"))
+    def at(self, key: str, *, written: str | None = None) -> "Place":
+        return replace(self, path=(*self.path, key), keys=(*self.keys, f"{written or key:.60}"))
+
+    def element(self, position: int) -> "Place":
+        return replace(self, path=(*self.path, position))
+
+    def error(self, line: int, message: str) -> None:
+        self.report.error(line, message)
+        self.later.blame(self.path, message)
 
     def expected(self, what: str, node: Node) -> None:
-        self.report.error(node.line, f"{self} must be {what}, not {describe(node)}.")
+        self.error(node.line, f"{self} must be {what}, not {describe(node)}.")
 
     def __str__(self) -> str:
         return ", ".join(filter(None, (self.owner, ".".join(self.keys)))) or "the definition"
@@ -51,7 +61,7 @@ class Scalar:
             usable = isinstance(node, ScalarNode) and not node.is_null
             value = self.convert(node) if usable and isinstance(node, ScalarNode) else None
         except ValueError as error:
-            place.report.error(node.line, f"{place}: {error}")
+            place.error(node.line, f"{place}: {error}")
             return None
         if value is None:
             place.expected(self.expected, node)
@@ -121,7 +131,7 @@ class ListOf:
             place.expected("a list", node)
             return None
         elements = node.elements if isinstance(node, ListNode) else [node]
-        values = (self.element.read(element, place) for element in elements)
+        values = (self.element.read(each, place.element(at)) for at, each in enumerate(elements))
         return tuple(value for value in values if value is not None)
 
     def schema(self) -> dict[str, Json]:
@@ -151,6 +161,11 @@ class Key:
     default: Any = None
     required: bool = False
     alias: str | None = None
+    later: bool = False
+    """Added after the first release, which ignored it. See `definition/reader.py`."""
+
+    def is_default(self, value: object) -> bool:
+        return value is not None and value == self.default
 
     def schema(self) -> dict[str, Json]:
         schema = self.shape.schema()
@@ -185,7 +200,8 @@ class Section:
         return self.values.get(key) or Section(record, self.place.at(key), self.line)
 
     def refuse(self, key: str, message: str) -> None:
-        self.place.report.error(self.lines.get(key, self.line), f"{self.place.at(key)}: {message}")
+        place = self.place.at(key)
+        place.error(self.lines.get(key, self.line), f"{place}: {message}")
 
 
 @dataclass(frozen=True)
@@ -222,19 +238,26 @@ class Record:
             return place
         name = node.members.get("name")
         if isinstance(name, ScalarNode) and name.text:
-            return Place(place.report, f"{self.noun} {show(name.text)}")
-        return Place(place.report, f"this {self.noun}")
+            return replace(place, owner=f"{self.noun} {show(name.text)}", keys=())
+        return replace(place, owner=f"this {self.noun}", keys=())
 
     def _read_member(self, section: Section, written: str, value: Node, node: MapNode) -> None:
         line, place = node.key_lines[written], section.place
         key = self._spellings.get(written) or self._unknown(written, node, place)
         if key is None or self._says_nothing(value, self.keys[key]):
             return
+        here = place.at(key, written=written)
+        if self.keys[key].later:
+            if not place.later.admits(here.path):
+                return
+            place.later.used[here.path] = line
         if key in section:
             both = f'"{key}" and "{self.keys[key].alias or written}"'
-            place.report.error(line, f"{place} has both {both}, which mean the same. Keep one.")
-        section.values[key] = self.keys[key].shape.read(value, place.at(written))
+            here.error(line, f"{place} has both {both}, which mean the same. Keep one.")
+        section.values[key] = self.keys[key].shape.read(value, here)
         section.lines[key] = line
+        if self.keys[key].is_default(section.values[key]) and place.later.forget(here.path):
+            del section.values[key]
 
     @staticmethod
     def _says_nothing(value: Node, key: Key) -> bool:
@@ -254,10 +277,14 @@ class Record:
         present = {spellings.get(each) for each in spellings if each in node.members}
         absent = [each for each, key in spellings.items() if key not in present]
         line, message = node.key_lines[written], f"{place} has an unknown key {show(written)}."
-        for spelling in absent:
-            if one_slip_apart(written, spelling):
-                place.report.error(line, f'{message} Did you mean "{spelling}"?')
+        slips = [each for each in absent if one_slip_apart(written, each)]
+        for spelling in slips:
+            if not self.keys[spellings[spelling]].later:
+                place.error(line, f'{message} Did you mean "{spelling}"?')
                 return spellings[spelling]
+        if slips:
+            place.later.near_misses.append((line, f'{message} Did you mean "{slips[0]}"?'))
+            return None
         if home := self._home_of(written):
             message += f" It is ignored here, and has a meaning under {home}."
         elif close := get_close_matches(written[:60], absent, n=1, cutoff=0.75):
@@ -277,19 +304,20 @@ class Record:
         return None
 
     def _check_presence(self, section: Section) -> None:
-        report, place = section.place.report, section.place
+        place = section.place
         for name, key in self.keys.items():
             if key.required and name not in section:
-                report.error(section.line, f'{place} needs the key "{name}".')
+                place.error(section.line, f'{place} needs the key "{name}".')
         chosen = [name for name in self.one_of if name in section]
         if self.one_of and len(chosen) != 1:
             found = f", and has {listing(chosen, 'and')}" if chosen else ""
-            report.error(
+            place.error(
                 section.line, f"{place} needs exactly one of {listing(self.one_of)}{found}."
             )
         for one, other in self.exclusive:
             if one in section and other in section:
-                report.error(section.lines[other], f'{place} takes "{one}" or "{other}", not both.')
+                message = f'{place} takes "{one}" or "{other}", not both.'
+                place.at(other).error(section.lines[other], message)
 
     def schema(self) -> dict[str, Json]:
         properties = {written: self.keys[key].schema() for written, key in self._spellings.items()}

@@ -37,9 +37,3 @@ VALUES ((SELECT number FROM cases WHERE id = $1), $2, $3, $4, $5)
 -- name: add_command_key
 INSERT INTO command_keys (case_number, key, digest)
 VALUES ((SELECT number FROM cases WHERE id = $1), $2, $3)
-
--- name: definition
-SELECT file, source FROM definitions WHERE hash = $1
-
--- name: add_definition
-INSERT INTO definitions (hash, file, source) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING
