@@ -1,4 +1,4 @@
-"""What a program may rely on. A line may be added to `public_names.txt`, or gain an option with a
+"""What a program may rely on. A line may be added to a `public_*.txt`, or gain an option with a
 default. Anything else breaks a promise. To add: python -m tests.test_public_names"""
 
 import dataclasses
@@ -10,7 +10,15 @@ import subprocess
 import sys
 from pathlib import Path
 
-PINNED = Path(__file__).with_name("public_names.txt")
+import pytest
+import typer
+from fastapi.routing import iter_route_contexts
+
+from casehub import definition
+from casehub.cli.app import build_app
+from casehub.server.app import _routes
+
+HERE = Path(__file__).parent
 MODULES = [
     "casehub",
     "casehub.agents",
@@ -27,6 +35,7 @@ MODULES = [
 ]
 MADE_BY_CASEHUB = {"Case", "Definition", "Hub", "Observer", "WorkContext", "Worker"}
 """Their constructors are not for users."""
+DOCUMENTED_OF_A_DEFINITION = ["namespace", "name", "qualified_name", "version", "title", "warnings"]
 
 
 def signature(function):
@@ -42,7 +51,8 @@ def members(kind):
     if issubclass(kind, Exception):
         return [f" < {kind.__base__.__name__}"]
     if kind.__name__ == "Definition":
-        return [f".{name}" for name in ("namespace", "name", "version", "title", "warnings")]
+        known = {*vars(kind), *kind.__annotations__}
+        return [f".{name}" for name in DOCUMENTED_OF_A_DEFINITION if name in known]
     if kind.__name__ == "MemoryContract":
         return []
     own = [base for base in kind.__mro__ if base.__module__.startswith("casehub")]
@@ -57,7 +67,7 @@ def members(kind):
     return lines
 
 
-def surface():
+def names():
     lines = set()
     for module in map(importlib.import_module, MODULES):
         for name in module.__all__:
@@ -65,11 +75,87 @@ def surface():
             lines.add(path + (signature(value) if inspect.isfunction(value) else ""))
             if inspect.isclass(value):
                 lines.update(path + line for line in members(value))
+    for name in definition.__all__:
+        # Its classes are made by the loader, so only their names are promised.
+        value = getattr(definition, name)
+        lines.add(
+            f"casehub.definition.{name}{signature(value) if inspect.isfunction(value) else ''}"
+        )
     return sorted(lines)
 
 
-def test_the_public_names_and_signatures_are_the_pinned_ones():
-    assert surface() == PINNED.read_text(encoding="utf-8").splitlines()
+def commands(command=None, path="casehub"):
+    """Each verb, with its arguments in order and a line for each of its flags."""
+    command = command or typer.main.get_command(build_app())
+    arguments = [each for each in command.params if each.param_type_name == "argument"]
+    lines = [" ".join([path, *map(argument, arguments)])]
+    lines += [f"{path} {flag(each)}" for each in command.params if each not in arguments]
+    for name, inner in getattr(command, "commands", {}).items():
+        lines += commands(inner, f"{path} {name}")
+    return sorted(lines)
+
+
+def argument(parameter):
+    text = (parameter.metavar or parameter.name).upper().strip("[].")
+    text += "..." * (parameter.nargs != 1)
+    return text if parameter.required else f"[{text}]"
+
+
+def flag(parameter):
+    traits = {
+        "VALUE": not parameter.is_flag,
+        "repeatable": parameter.multiple,
+        "required": parameter.required,
+        f"default={parameter.default}": parameter.default is not None and not parameter.is_flag,
+        f"env={parameter.envvar}": parameter.envvar,
+    }
+    spellings = "/".join([*parameter.opts, *parameter.secondary_opts])
+    return " ".join([spellings, *(trait for trait, holds in traits.items() if holds)])
+
+
+def routes():
+    """Each path and method, with a line for each parameter and each field of its body."""
+    lines = set()
+    for route in iter_route_contexts(_routes().routes):
+        inputs = ["", *([] if route.include_in_schema else page_inputs(route))]
+        path = route.path_format
+        lines.update(f"{path} {verb} {each}".strip() for verb in route.methods for each in inputs)
+    schema = _routes().openapi()
+    for path, operations in schema["paths"].items():
+        for method, operation in operations.items():
+            inputs = [*operation.get("parameters", ()), *body_fields(operation, schema)]
+            lines.update(f"{path} {method.upper()} {route_input(each)}" for each in inputs)
+    return sorted(lines)
+
+
+def page_inputs(route):
+    """OpenAPI leaves the pages out."""
+    fields = route.dependant.query_params if getattr(route, "dependant", None) else ()
+    return [f"query:{field.alias}" for field in fields]
+
+
+def body_fields(operation, document):
+    for content in operation.get("requestBody", {}).get("content", {}).values():
+        for body in content["schema"].get("anyOf", [content["schema"]]):
+            if "$ref" in body:
+                body = document["components"]["schemas"][body["$ref"].rpartition("/")[2]]
+            for name, schema in body.get("properties", {}).items():
+                required = name in body.get("required", ())
+                yield {"in": "body", "name": name, "required": required, "schema": schema}
+
+
+def route_input(parameter):
+    text = f"{parameter['in']}:{parameter['name']}" + " required" * parameter.get("required", False)
+    default = parameter["schema"].get("default")
+    return text if default is None else f"{text} default={default}"
+
+
+SURFACES = {"public_names.txt": names, "public_commands.txt": commands, "public_routes.txt": routes}
+
+
+@pytest.mark.parametrize("file", SURFACES)
+def test_what_is_public_is_what_is_pinned(file):
+    assert SURFACES[file]() == (HERE / file).read_text(encoding="utf-8").splitlines()
 
 
 def test_opening_a_hub_loads_no_extra():
@@ -82,4 +168,5 @@ def test_opening_a_hub_loads_no_extra():
 
 
 if __name__ == "__main__":
-    PINNED.write_text("\n".join(surface()) + "\n", encoding="utf-8")
+    for file, surface in SURFACES.items():
+        (HERE / file).write_text("\n".join(surface()) + "\n", encoding="utf-8")

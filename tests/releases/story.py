@@ -148,7 +148,7 @@ async def tell(db):
         return {"ids": ids, "views": await shown(hub), "now": clock.now().isoformat()}
 
 
-def keep(name):
+def keep(name, tell=tell):
     def write(suffix, data, told):
         with (HERE / f"{name}.{suffix}.gz").open("xb") as file:
             file.write(gzip.compress(data, mtime=0))

@@ -1,33 +1,20 @@
 """What an earlier release stored opens whole, and its cases can be finished."""
 
-import gzip
-import json
 from datetime import datetime, timedelta
-from pathlib import Path
 
-import asyncpg
 import pytest
 
 from casehub import CaseEnded, Principal, Status, observer, open_hub
 from casehub.memory import MemoryQuery
 from casehub.testing import ManualClock
-from tests.releases.story import HERE, approve, payer, read, shown
+from tests.releases.story import approve, payer, read, shown
 
 FORMATS = ["format-1"]
 
 
 @pytest.fixture(params=FORMATS)
-async def told(request, db):
-    """Fills `db` with what a release stored, and gives what that release said of it."""
-    kind = "postgres" if db.startswith("postgres") else "sqlite"
-    stored = gzip.decompress((HERE / f"{request.param}.{kind}.gz").read_bytes())
-    if kind == "sqlite":
-        Path(db).write_bytes(stored)
-    else:
-        connection = await asyncpg.connect(db)
-        await connection.execute(stored.decode())
-        await connection.close()
-    return json.loads(gzip.decompress((HERE / f"{request.param}.{kind}.json.gz").read_bytes()))
+def release(request):
+    return request.param
 
 
 @pytest.fixture
