@@ -16,7 +16,7 @@ from casehub import (
     open_hub,
     worker,
 )
-from casehub.storage.tables import log
+from casehub.storage.tables import log_rows
 from tests.definitions import case_with, sub_case, work
 
 
@@ -65,8 +65,8 @@ async def test_a_sub_case_that_cannot_start_faults_its_parent(db):
 
 
 async def test_observing_a_fan_out_replays_its_log_about_once(monkeypatch):
-    folded, heard, apply = [], [], log.apply
-    monkeypatch.setattr(log, "apply", lambda *step: folded.append(None) or apply(*step))
+    folded, heard, apply = [], [], log_rows.apply
+    monkeypatch.setattr(log_rows, "apply", lambda *step: folded.append(None) or apply(*step))
 
     @worker("read")
     async def read(input):

@@ -184,7 +184,7 @@ async def test_the_feed_gives_a_tenants_commits_in_pages(database):
 
     first = await database.changes("acme", "0", 2)
     rest = await database.changes("acme", first[-1].cursor, 10)
-    assert [change[1:] for change in [*first, *rest]] == [
+    assert [change[1:4] for change in [*first, *rest]] == [
         ("a", 1, b"outline"),
         ("b", 1, b"outline"),
         ("c", 1, b"outline"),

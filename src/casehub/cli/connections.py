@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 from collections.abc import AsyncIterator, Iterable, Iterator
 from contextlib import (
     AbstractAsyncContextManager,
@@ -10,7 +9,6 @@ from contextlib import (
     asynccontextmanager,
     contextmanager,
 )
-from pathlib import Path
 from typing import Any, TypeVar
 
 from casehub import (
@@ -31,11 +29,11 @@ from casehub.cli.options import SharedOptions
 from casehub.hub.open import look_at_hub
 from casehub.identity import ADMIN, OPERATOR
 from casehub.memory import MemoryStore, open_memory
+from casehub.storage.addresses import holds_data, read_address, scheme_of
 
 T = TypeVar("T")
 
 _NO_ROLE = "none"
-_NOT_A_PATH = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://|(none|memory|:memory):$")
 
 
 def principal_of(shared: SharedOptions) -> Principal:
@@ -122,14 +120,10 @@ async def memory_store(
 
 def require_database(address: str, option: str) -> None:
     """Opening a file would create it, and a mistyped name would then look like no cases."""
-    path = address.removeprefix("sqlite:///")
-    if _NOT_A_PATH.match(path):
-        return
-    try:
-        exists = Path(path).is_dir() or Path(path).stat().st_size > 0
-    except (OSError, ValueError):
-        exists = False
-    if not exists:
+    kind, path, _ = read_address(address, of="memory")
+    if kind == "other" and scheme_of(address) is None:
+        kind, path = "file", address  # A hub takes as a path what a memory refuses.
+    if kind == "file" and not (holds_data(path) or os.path.isdir(path)):  # noqa: PTH112
         raise NotFound(f"There is no database at {path}. Name yours with {option}.")
 
 

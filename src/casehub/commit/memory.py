@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import lru_cache
+from pathlib import Path
 from typing import TypeAlias
 
 from casehub.errors import CasehubError
@@ -18,7 +19,10 @@ MemoryChoice: TypeAlias = str | os.PathLike[str] | MemoryStore | MemoryBackend |
 class HubMemory:
     """Nothing is opened until it is used, so a hub that asks for no memory pays nothing."""
 
-    def __init__(self, choice: MemoryChoice, database: str, limits: Limits) -> None:
+    def __init__(
+        self, choice: MemoryChoice, database: str, twin: str | None, limits: Limits
+    ) -> None:
+        """`twin` is a second file in which memories may lie under the hub's own address."""
         self._owned = not isinstance(choice, MemoryStore)
         self._store = (
             choice
@@ -30,6 +34,10 @@ class HubMemory:
         self._chosen = choice is not None
         elsewhere = self._chosen and not store.lives_in(self._store, database)
         self._in_database = unconnected(database, limits=limits) if elsewhere else None
+        twin = twin and str(Path(twin).resolve())
+        self._in_twin = None
+        if twin and twin != database and not store.lives_in(self._store, twin):
+            self._in_twin = unconnected(twin, limits=limits)
         keeps_apart = elsewhere and store.keeps_anything(self._store)
         self.members = [Member("memory", "memory")] if keeps_apart else []
 
@@ -53,16 +61,16 @@ class HubMemory:
     ) -> Sequence[str | CasehubError]:
         return await store.write_past_outbox(self.of_tenant(tenant), memories)
 
-    def left_in_database(self, tenant: str, roster: Sequence[Member]) -> MemoryStore | None:
-        """The store in the hub's own database, where that is not the one meant."""
+    def left_behind(self, tenant: str, roster: Sequence[Member]) -> list[MemoryStore]:
+        """The stores at the hub's own address, where they are not the one meant."""
         own = self._in_database if self.is_primary(roster) else self._store
-        return own and store.seen_by(_engine_in(tenant), own)
+        return [store.seen_by(_engine_in(tenant), each) for each in (own, self._in_twin) if each]
 
     async def close(self) -> None:
         if self._owned:
             await store.close(self._store)
-        if self._in_database:
-            await store.close(self._in_database)
+        for other in filter(None, (self._in_database, self._in_twin)):
+            await store.close(other)
 
 
 def _engine_in(tenant: str) -> Principal:

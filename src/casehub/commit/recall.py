@@ -17,7 +17,7 @@ from casehub.errors import CasehubError, MemoryUnavailable
 from casehub.learning.library import Library
 from casehub.memory import Memory, MemoryQuery
 from casehub.storage.tables.directory import subject_digest
-from casehub.storage.tables.log import Recall
+from casehub.storage.tables.log_rows import Recall
 
 logger = logging.getLogger("casehub")
 

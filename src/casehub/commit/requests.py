@@ -10,7 +10,7 @@ from casehub.case.rules.draft import Draft
 from casehub.definition import Definition
 from casehub.errors import Conflict
 from casehub.storage.port import CaseHeader
-from casehub.storage.tables.log import Recall
+from casehub.storage.tables.log_rows import Recall
 
 Answer: TypeAlias = Draft | Exception | None
 """The decision that is now on disk, why there is none, or None for a key that was used before."""

@@ -14,7 +14,7 @@ from casehub.definition import Definition
 from casehub.errors import Conflict
 from casehub.storage.port import CaseHeader
 from casehub.storage.tables.directory import Directory
-from casehub.storage.tables.log import Recall
+from casehub.storage.tables.log_rows import Recall
 from casehub.values import digest
 
 

@@ -162,6 +162,7 @@ class Engine:
             services.loader,
             services.committer,
             services.storage.definitions,
+            services.storage.backlog,
             lambda call: WorkContext(call, self._workers_hub, services.limits),
             services.limits,
         )

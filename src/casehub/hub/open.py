@@ -17,6 +17,7 @@ from casehub.jobs.observer import Observer
 from casehub.jobs.options import Seconds, seconds
 from casehub.jobs.worker import Worker
 from casehub.limits import DEFAULT_LIMITS, Limits
+from casehub.storage.addresses import read_address
 from casehub.storage.storage import open_storage
 
 T = TypeVar("T")
@@ -74,7 +75,7 @@ async def _engine(
 ) -> AsyncIterator[Engine]:
     storage = await open_storage(db, reading_of(clock))
     try:
-        hub_memory = HubMemory(memory, storage.address, limits)
+        hub_memory = HubMemory(memory, storage.address, read_address(db, of="hub").twin, limits)
         engine = Engine(storage, catalog, staff, hub_memory, clock, limits)
     except BaseException:
         await storage.close()

@@ -9,7 +9,7 @@ from casehub.case.model.jobs import Job, worker_address
 from casehub.commit.committer import Committer
 from casehub.commit.roster import Roster
 from casehub.errors import Conflict, NotFound
-from casehub.storage.port import JobQueue
+from casehub.storage.port import Damaged, JobQueue
 from casehub.storage.tables.backlog import Backlog
 
 _AT_A_TIME = 200
@@ -57,7 +57,7 @@ class Adoption:
         return bool(untried)
 
     async def _adopt(self, job: Job) -> None:
-        with suppress(NotFound, Conflict):
+        with suppress(NotFound, Conflict, Damaged):
             draft = await self._committer.submit(
                 job.tenant, job.case_id, commands.Adopt(job.number)
             )

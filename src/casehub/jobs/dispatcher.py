@@ -21,6 +21,7 @@ from casehub.errors import InvalidInput, NotFound
 from casehub.jobs.calls import describe
 from casehub.jobs.observer import Observer
 from casehub.jobs.options import pause_after
+from casehub.storage.port import Damaged
 from casehub.storage.tables.backlog import Backlog
 
 logger = logging.getLogger("casehub")
@@ -60,11 +61,17 @@ class Dispatcher:
 
     async def _tick(self, job: Job) -> None:
         with suppress(NotFound, Erased):
-            await self._committer.submit(job.tenant, job.case_id, commands.Tick())
+            try:
+                await self._committer.submit(job.tenant, job.case_id, commands.Tick())
+            except Damaged as damage:
+                await self._backlog.park(job, damage)
 
     async def _run_outbox_job(self, job: Job) -> None:
         try:
             await self._outbox[Kind(job.kind)](job)
+        except Damaged as damage:
+            await self._backlog.park(job, damage)
+            return
         except Exception as error:
             if job.kind == Kind.OBSERVE or not isinstance(error, NotFound | Erased):
                 await self._postpone(job, error)

@@ -22,6 +22,7 @@ from casehub.commit.requests import Erased
 from casehub.commit.roster import Roster
 from casehub.errors import CasehubError, InvalidInput, MemoryUnavailable, NotFound, StorageError
 from casehub.queries.views import Receipt
+from casehub.storage.port import Damaged
 from casehub.storage.storage import Storage
 from casehub.storage.tables.directory import subject_digest
 from casehub.storage.tables.erasures import Erasure
@@ -59,6 +60,7 @@ class Eraser:
         """An entity `KIND:NAME` with one of `worker_kinds` stands for the worker `NAME`."""
         self._rows = storage.erasures
         self._backlog = storage.backlog
+        self._directory = storage.directory
         self._queue = storage.queue
         self._loader = loader
         self._committer = committer
@@ -139,9 +141,9 @@ class Eraser:
             await self._backlog.finish(job)
         await self._roster.refresh()
         # The database may hold memories from before they were kept elsewhere.
-        own = self._memory.left_in_database(tenant, self._roster.members)
-        if own and _is_name(entity):
-            counts["memories"] += await own.erase_entity(entity, tenant_id=tenant)
+        if _is_name(entity):
+            for own in self._memory.left_behind(tenant, self._roster.members):
+                counts["memories"] += await own.erase_entity(entity, tenant_id=tenant)
         await self._rows.unlearn(erasure, subject, self._worker_named_by(entity))
         self._drop_caches()
 
@@ -162,13 +164,29 @@ class Eraser:
 
     async def _erase_case(self, tenant: str, case_id: str, going: set[str]) -> None:
         with suppress(NotFound, Erased):
-            parent = (await self._loader.read(tenant, case_id)).state.parent
-            if parent and parent.waits and parent.case_id not in going:
-                # A tombstone cannot report, and its parent would wait for ever.
-                ended = commands.EndChild(parent.item, case_id, Status.CANCELLED, {})
-                with suppress(NotFound, Erased):
-                    await self._committer.submit(tenant, parent.case_id, ended)
-            await self._committer.submit(tenant, case_id, commands.Erase())
+            try:
+                parent = (await self._loader.read(tenant, case_id)).state.parent
+                if parent and parent.waits and parent.case_id not in going:
+                    await self._release_parent(tenant, parent.case_id, parent.item, case_id)
+                await self._committer.submit(tenant, case_id, commands.Erase())
+            except Damaged:
+                await self._erase_damaged(tenant, case_id, going)
+
+    async def _erase_damaged(self, tenant: str, case_id: str, going: set[str]) -> None:
+        """No command can be decided for it, so its rows are all there is to go by."""
+        parent_id = (await self._directory.listing(tenant, case_id)).parent_id
+        if parent_id and parent_id not in going:
+            with suppress(NotFound, Damaged):
+                for item in (await self._loader.read(tenant, parent_id)).state.live.values():
+                    if item.child and item.child.id == case_id:
+                        await self._release_parent(tenant, parent_id, item.id, case_id)
+        await self._rows.erase_damaged(case_id)
+
+    async def _release_parent(self, tenant: str, parent_id: str, item: int, child: str) -> None:
+        """A tombstone cannot report, and its parent would wait for ever."""
+        with suppress(NotFound, Erased, Damaged):
+            ended = commands.EndChild(item, child, Status.CANCELLED, {})
+            await self._committer.submit(tenant, parent_id, ended)
 
     async def _erase_memories(self, erasure: Erasure, entity: str, counts: Counter[str]) -> None:
         tenant = erasure.tenant
@@ -206,9 +224,13 @@ class Eraser:
         for case_id, name, erased in await self._rows.memory_jobs(subject):
             job = Job(tenant, case_id, name, MEMORY, 0)
             if job.kind == Kind.REMEMBER and case_id in held and not erased:
-                entry = await self._loader.entry(tenant, case_id, job.number)
-                if isinstance(entry.fact, facts.MemoryQueued) and entry.fact.entity == entity:
-                    found.append(job)
+                try:
+                    fact = (await self._loader.entry(tenant, case_id, job.number)).fact
+                except Damaged:
+                    found.append(job)  # It may be about the entity, and can never be written.
+                else:
+                    if isinstance(fact, facts.MemoryQueued) and fact.entity == entity:
+                        found.append(job)
         return found
 
     async def _count_memories(self, tenant: str, entity: str, counts: Counter[str]) -> None:
@@ -216,7 +238,7 @@ class Eraser:
         if not _is_name(entity):
             return
         await roster.refresh()
-        if own := memory.left_in_database(tenant, roster.members):
+        for own in memory.left_behind(tenant, roster.members):
             counts["memories"] += await own.count(entity, tenant_id=tenant)
         if not memory.is_primary(roster.members):
             raise _Unfinished("Memories are kept outside this database, and were not counted.")

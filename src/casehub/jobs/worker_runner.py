@@ -28,6 +28,8 @@ from casehub.jobs.calls import WorkCall, answer, failure
 from casehub.jobs.deadlines import Deadlines
 from casehub.jobs.worker import Worker
 from casehub.limits import Limits
+from casehub.storage.port import Damaged
+from casehub.storage.tables.backlog import Backlog
 from casehub.storage.tables.definitions import Definitions
 
 logger = logging.getLogger("casehub")
@@ -38,6 +40,7 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 
 @dataclass(slots=True, eq=False)
 class _Attempt:
+    job: Job
     worker: Worker[..., Any]
     deadlines: "Deadlines[_Attempt] | None"
     case: OpenCase
@@ -63,6 +66,7 @@ class WorkerRunner:
         loader: Loader,
         committer: Committer,
         definitions: Definitions,
+        backlog: Backlog,
         context_for: Callable[[WorkCall], object],
         limits: Limits,
     ) -> None:
@@ -72,6 +76,7 @@ class WorkerRunner:
         self._loader = loader
         self._committer = committer
         self._definitions = definitions
+        self._backlog = backlog
         self._context_for = context_for
         self._limits = limits
         self._loop = asyncio.get_running_loop()
@@ -87,7 +92,7 @@ class WorkerRunner:
     def run(self, job: Job) -> "asyncio.Future[None]":
         case, (item_id, run) = self._cache.hold(job.tenant, job.case_id), job.item_and_run
         worker, deadlines = self._workers[job.address], self._deadlines.get(job.address)
-        attempt = _Attempt(worker, deadlines, case, item_id, run, self._loop.create_future())
+        attempt = _Attempt(job, worker, deadlines, case, item_id, run, self._loop.create_future())
         if not case.workers:
             self._attempts[case] = attempts = _CaseAttempts(partial(self._review, case))
             case.watchers.append(attempts.watcher)
@@ -161,7 +166,7 @@ class WorkerRunner:
 
     def _reported(self, attempt: _Attempt, outcome: Command, pause: float, answer: Answer) -> None:
         """The work is done, so while the database fails its outcome waits, and is not lost."""
-        if isinstance(answer, StorageError):
+        if isinstance(answer, StorageError) and not isinstance(answer, Damaged):
             logger.warning("An outcome for case %s waits to be stored: %s", attempt.case.id, answer)
             longer = min(2 * pause, _LONGEST_PAUSE)
             self._loop.call_later(pause, self._report, attempt, outcome, longer)
@@ -226,8 +231,20 @@ class WorkerRunner:
             return
         if error is None or isinstance(error, NotFound | Erased):
             attempt.over.set_result(None)
+        elif isinstance(error, Damaged):
+            self._keep(self._loop.create_task(self._park(attempt, error)))
         else:
             attempt.over.set_exception(error)
+
+    async def _park(self, attempt: _Attempt, damage: Damaged) -> None:
+        try:
+            await self._backlog.park(attempt.job, damage)
+        except StorageError as error:
+            if not attempt.over.done():
+                attempt.over.set_exception(error)
+        finally:
+            if not attempt.over.done():
+                attempt.over.set_result(None)
 
     def _keep(self, task: "asyncio.Task[Any]") -> None:
         self._tasks.add(task)

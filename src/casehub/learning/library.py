@@ -11,7 +11,7 @@ from casehub.case.model.state import Status
 from casehub.case.rules.draft import Draft
 from casehub.definition import Cbr
 from casehub.learning.precedent import Precedent, Situation, precedent_of, situation_of, suggestion
-from casehub.storage.tables.log import Recall
+from casehub.storage.tables.log_rows import Recall
 from casehub.storage.tables.precedents import NewPrecedent, Precedents, RevisedPrecedent, shelf_of
 from casehub.values import encode
 

@@ -1,11 +1,9 @@
 """From an address to a store."""
 
 import os
-import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING, TypeAlias
-from urllib.parse import unquote
 
 from casehub.errors import InvalidInput
 from casehub.extras import require
@@ -17,7 +15,7 @@ from casehub.memory.backends.sqlite import InProcessBackend, SqliteBackend
 from casehub.memory.blocking import BlockingMemoryStore, run_on
 from casehub.memory.embedding import Embedder, Embeddings
 from casehub.memory.store import MemoryStore, close, prepare
-from casehub.storage.addresses import scheme_of
+from casehub.storage.addresses import read_address, scheme_of
 
 if TYPE_CHECKING:
     from graphiti_core import Graphiti
@@ -25,7 +23,6 @@ if TYPE_CHECKING:
 Address: TypeAlias = "str | os.PathLike[str] | MemoryBackend | Graphiti"
 EmbedderChoice: TypeAlias = str | os.PathLike[str] | Embedder | None
 
-_MISTYPED_URL = re.compile(r"(sqlite|postgres|postgresql|mem0|graphiti)(\+\w+)?:")
 _ADDRESSES = (
     "a path, sqlite:///PATH, postgresql://…, mem0+http://…, mem0+https://…, "
     'graphiti+falkordb://…, "memory:", "none:", a Graphiti object or a MemoryBackend'
@@ -106,20 +103,17 @@ def _backend_at(url: Address, embedder: EmbedderChoice) -> MemoryBackend:
 
 
 def _database_at(url: str, embeddings: Embeddings | None) -> MemoryBackend | None:
-    if url == "none:":
-        return NoBackend()
-    if url in ("memory:", ":memory:", "sqlite:///:memory:"):
-        return InProcessBackend(embeddings)
-    match scheme_of(url):
-        case None if url.strip() and "\0" not in url and not _MISTYPED_URL.match(url):
-            return SqliteBackend(url, embeddings)
-        case "sqlite":
-            # As in SQLAlchemy, a fourth slash makes the path absolute.
-            host, _, path = url.partition("://")[2].partition("/")
-            if host or not path:
-                raise InvalidInput("Write sqlite:///relative/path or sqlite:////absolute/path.")
-            return SqliteBackend(unquote(path), embeddings)
-        case "postgresql" | "postgres":
+    kind, location, _ = read_address(url, of="memory")
+    match kind:
+        case "none":
+            return NoBackend()
+        case "process":
+            return InProcessBackend(embeddings)
+        case "file":
+            return SqliteBackend(location, embeddings)
+        case "other" if scheme_of(url) == "sqlite":
+            raise InvalidInput("Write sqlite:///relative/path or sqlite:////absolute/path.")
+        case "postgres":
             require("asyncpg", "postgres")
             from casehub.memory.backends.postgres import PostgresBackend
 

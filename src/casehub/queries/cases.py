@@ -6,14 +6,15 @@ from casehub.case.explain.stalls import is_stalled
 from casehub.case.model import facts
 from casehub.case.model.ids import ID_LENGTH
 from casehub.case.model.instants import moment
-from casehub.case.model.state import State
+from casehub.case.model.state import State, Status
 from casehub.case.rules.draft import Draft
 from casehub.commit.loader import Loader
 from casehub.errors import NotFound
 from casehub.queries.prefixes import check_id, the_one
 from casehub.queries.views import CaseView, Migration
+from casehub.storage.port import Damaged
 from casehub.storage.tables.definitions import Definitions
-from casehub.storage.tables.directory import Directory
+from casehub.storage.tables.directory import Directory, Listing
 from casehub.storage.tables.log import Stored
 from casehub.values import copy
 
@@ -33,7 +34,11 @@ class CaseQueries:
         views = []
         for case_id in case_ids:
             with suppress(NotFound):  # It has been pruned meanwhile.
-                views.append(await self.view(await self._loader.read(tenant, case_id)))
+                try:
+                    views.append(await self.view(await self._loader.read(tenant, case_id)))
+                except Damaged as damage:
+                    row = await self._directory.listing(tenant, case_id)
+                    views.append(_damaged_view(case_id, row, damage))
         return views
 
     async def view(self, stored: Stored) -> CaseView:
@@ -84,6 +89,30 @@ def migration_of(draft: Draft, *, dry_run: bool) -> Migration:
         ends=state.ended,
         status=state.status,
         fault=_fault(state),
+    )
+
+
+def _damaged_view(case_id: str, row: Listing, damage: Damaged) -> CaseView:
+    """With its row's status, by which lists are filtered, and the damage as its fault."""
+    return CaseView(
+        id=case_id,
+        definition=row.name,
+        namespace=row.namespace,
+        version="",
+        status=Status(row.status),
+        stalled=bool(row.stalled),
+        fault=str(damage),
+        working={},
+        semantic={},
+        episodic={},
+        system={},
+        panels={},
+        parent_id=row.parent_id,
+        seq=row.seq,
+        created_at=moment(row.created_at),
+        updated_at=moment(row.updated_at),
+        hold="The reason cannot be read." if row.held else None,
+        erased=False,
     )
 
 

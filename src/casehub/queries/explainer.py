@@ -1,7 +1,6 @@
 """Gathers what an explanation needs from outside the case's own log."""
 
 from collections.abc import Callable
-from contextlib import suppress
 
 from casehub.case.explain.explanation import Explanation
 from casehub.case.explain.stalls import is_stalled
@@ -13,6 +12,7 @@ from casehub.case.model.state import State
 from casehub.commit.loader import Loader
 from casehub.commit.roster import Roster
 from casehub.errors import NotFound
+from casehub.storage.port import Damaged
 from casehub.storage.storage import Storage
 from casehub.storage.tables.log import Stored
 
@@ -53,8 +53,12 @@ class Explainer:
     async def _children(self, parent: State) -> dict[str, str]:
         statuses = {}
         for child in [item.child.id for item in parent.live.values() if item.child]:
-            with suppress(NotFound):  # It has not started yet.
+            try:
                 statuses[child] = await self._status(await self._loader.read(parent.tenant, child))
+            except NotFound:
+                continue  # It has not started yet.
+            except Damaged:
+                statuses[child] = "damaged"
         return statuses
 
     async def _status(self, child: Stored) -> str:

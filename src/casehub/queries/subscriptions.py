@@ -1,17 +1,20 @@
 """Following the log as it grows. It is always read from the database, so nothing is missed."""
 
+import logging
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
-from casehub.case.model.codec import decode_outlines
+from casehub.case.model.codec import Outline
 from casehub.commit.cache import Cache
 from casehub.commit.loader import Loader
 from casehub.errors import InvalidInput, NotFound
 from casehub.queries.events import Event
 from casehub.queries.history import History
-from casehub.storage.port import Change, Feed
+from casehub.storage.port import Change, Damaged, Feed
+from casehub.storage.tables.log_rows import outlines_of
 from casehub.wakeup import Wakeup
+
+logger = logging.getLogger("casehub")
 
 _PAGE = 500
 _SAFETY_SECONDS = 0.5
@@ -60,9 +63,10 @@ class Subscriptions:
         while True:
             commits, end = self._committed.count, self._feed.cursor()
             changes = await self._feed.changes(tenant, place, _PAGE)
-            events = await self._events(tenant, changes, panel)
-            for change in changes:
-                for count, seq in enumerate(_seqs(change), 1):
+            outlined = [(change, _outlines(tenant, change)) for change in changes]
+            events = await self._events(tenant, outlined, panel)
+            for change, outlines in outlined:
+                for count, seq in enumerate(_seqs(change, outlines), 1):
                     event = events.get((change.case_id, seq))
                     if event and count > skip and (panel is None or panel in event.changed_panels):
                         cursor = change.cursor if seq == change.seq else f"{place}+{count}"
@@ -75,19 +79,23 @@ class Subscriptions:
                 await self._committed.wait(commits, _SAFETY_SECONDS)
 
     async def _events(
-        self, tenant: str, changes: Sequence[Change], panel: str | None
+        self, tenant: str, changes: Sequence[tuple[Change, list[Outline]]], panel: str | None
     ) -> dict[tuple[str, int], Event]:
         spans: dict[str, range] = {}
-        for change in changes:
-            if panel is None or any(panel in each[2] for each in decode_outlines(change.outline)):
-                first = spans.get(change.case_id) or _seqs(change)
+        for change, outlines in changes:
+            if any(panel is None or panel in each[2] for each in outlines):
+                first = spans.get(change.case_id) or _seqs(change, outlines)
                 spans[change.case_id] = range(first.start, change.seq + 1)
         events = {}
         for case_id, span in spans.items():
-            with suppress(NotFound):  # It has been erased or pruned meanwhile.
+            try:
                 stored = await self._loader.read(tenant, case_id)
                 for event in await self._history.events(stored, span.start - 1, len(span)):
                     events[case_id, event.seq] = event
+            except NotFound:
+                continue  # It has been erased or pruned meanwhile.
+            except Damaged as damage:
+                logger.warning("Events are left out of the feed. %s", damage)
         return events
 
 
@@ -97,5 +105,12 @@ def _number(text: str, cursor: str) -> int:
     return int(text)
 
 
-def _seqs(change: Change) -> range:
-    return range(change.seq - len(decode_outlines(change.outline)) + 1, change.seq + 1)
+def _outlines(tenant: str, change: Change) -> list[Outline]:
+    outlines = outlines_of(tenant, change)
+    if outlines is None:
+        logger.warning("A damaged commit of case %s is left out of the feed.", change.case_id)
+    return outlines or []
+
+
+def _seqs(change: Change, outlines: list[Outline]) -> range:
+    return range(change.seq - len(outlines) + 1, change.seq + 1) if outlines else range(0)

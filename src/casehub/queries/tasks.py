@@ -1,5 +1,6 @@
 """People's tasks: listing them, and finding the one that an id names."""
 
+import logging
 from collections.abc import AsyncGenerator, AsyncIterator
 
 from casehub.case.model import candidates
@@ -12,9 +13,12 @@ from casehub.errors import CasehubError, Conflict
 from casehub.identity import Principal
 from casehub.queries.prefixes import check_id, the_one
 from casehub.queries.views import Task
+from casehub.storage.port import Damaged
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.inbox import Inbox, TaskRow
 from casehub.values import copy
+
+logger = logging.getLogger("casehub")
 
 _LARGEST_PAGE = 500
 
@@ -63,7 +67,12 @@ class TaskQueries:
         audiences = candidates.audiences_of_person(person)
         while rows := await self._inbox.offered(person.tenant, audiences, after, page):
             for row in rows:
-                yield (await self._loader.read(person.tenant, row.case_id)).state, row.item
+                try:
+                    stored = await self._loader.read(person.tenant, row.case_id)
+                except Damaged as damage:
+                    logger.warning("Task %s is left out. %s", row.id, damage)
+                else:
+                    yield stored.state, row.item
             after = rows[-1].number
 
     async def _task(self, state: State, item: Item, read: Reader) -> Task:

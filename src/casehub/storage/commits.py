@@ -10,7 +10,8 @@ from casehub.case.rules.draft import Draft
 from casehub.storage.checksums import checksum
 from casehub.storage.port import CaseHeader, Commit, Outcome
 from casehub.storage.tables import directory, erasures, inbox, log
-from casehub.storage.tables.log import Recall, Stored
+from casehub.storage.tables.log import Stored
+from casehub.storage.tables.log_rows import Recall
 from casehub.storage.tables.precedents import NewPrecedent, RevisedPrecedent, precedent_statements
 
 
@@ -30,7 +31,7 @@ def prepare_commit(
     `keys` are the digests of callers' keys, each with that of what it was used with.
     """
     before, state, definition = draft.before, draft.state, draft.definition
-    statements = log.recall_statements(state.case_id, recalls) if recalls else []
+    statements = log.recall_statements(state.tenant, state.case_id, recalls) if recalls else []
     for key, used_with in keys:
         statements.append(log.key_statement(state.case_id, key, used_with))
     if precedent:

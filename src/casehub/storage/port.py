@@ -19,6 +19,10 @@ class Stale(Exception):
     """Another writer came first. Nothing was written: read the case, and decide again."""
 
 
+class Damaged(StorageError):
+    """A case's rows are not as they were written. Trying again does not help."""
+
+
 class MalformedRow(StorageError):
     """The database itself finds that what it was asked to read is damaged."""
 
@@ -76,13 +80,15 @@ class Commit(Struct, frozen=True, gc=False):
 
 
 class Change(NamedTuple):
-    """One commit, in a tenant's feed."""
+    """One commit, in a tenant's feed, as yet unchecked: read it with `outlines_of`."""
 
     cursor: str
     case_id: str
     seq: int
     """Of its last event."""
     outline: bytes
+    at: Instant
+    checksum: int | None
 
 
 class JobQueue(Protocol):

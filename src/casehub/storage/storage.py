@@ -32,7 +32,7 @@ class Storage:
         self.directory = Directory(database)
         self.erasures = Erasures(database)
         self.inbox = Inbox(database)
-        self.log = Log(database)
+        self.log = Log(database, self.definitions.get)
         self.members = Members(database)
         self.precedents = Precedents(database)
         self.pruner = Pruner(database)

@@ -135,8 +135,8 @@ DELETE FROM receipts WHERE node IN (
 )
 
 -- name: changes
-SELECT place, position, id, seq, outline FROM feed CROSS JOIN LATERAL (
-    SELECT position, id, seq, outline FROM commits CROSS JOIN LATERAL (
+SELECT place, position, id, seq, outline, at, checksum FROM feed CROSS JOIN LATERAL (
+    SELECT position, id, seq, outline, at, checksum FROM commits CROSS JOIN LATERAL (
         SELECT id, tenant FROM cases WHERE number = case_number OFFSET 0
     ) AS owner
     WHERE batch = feed.batch AND tenant = $3 OFFSET 0

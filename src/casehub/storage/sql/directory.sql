@@ -10,6 +10,10 @@ SELECT number FROM cases WHERE id = $1 AND tenant || '' = $2
 -- name: names
 SELECT namespace, name FROM cases WHERE number = $1
 
+-- name: listing
+SELECT namespace, name, status, stalled, parent, seq, created_at, updated_at, held
+FROM cases WHERE id = $1 AND tenant || '' = $2
+
 -- name: about
 -- The cases that name a subject, and all that descend from them.
 WITH RECURSIVE about (number, id) AS (

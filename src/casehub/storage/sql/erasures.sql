@@ -112,6 +112,13 @@ DELETE FROM subjects WHERE case_number = (SELECT number FROM cases WHERE id = $1
 -- name: number
 SELECT number FROM cases WHERE id = $1
 
+-- name: number_unless_held
+SELECT number FROM cases WHERE id = $1 AND held = 0
+
+-- name: cancel
+UPDATE cases SET status = 'CANCELLED', stalled = 0
+WHERE id = $1 AND held = 0 AND status NOT IN ('COMPLETED', 'FAILED', 'CANCELLED')
+
 -- name: hurry_jobs
 UPDATE jobs SET due = $2, error = NULL
 WHERE case_number = (SELECT number FROM cases WHERE id = $1)

@@ -4,35 +4,43 @@ SELECT number, seq, erased, has_recalls, (SELECT epoch FROM epoch)
 FROM cases WHERE id = $1 AND tenant || '' = $2
 
 -- name: tombstone
-SELECT namespace, name, status, created_at, updated_at FROM cases WHERE number = $1
+SELECT status, created_at, updated_at FROM cases WHERE number = $1
 
 -- name: commits
-SELECT seq, at, outline, data FROM commits
+SELECT seq, at, outline, data, checksum FROM commits
 WHERE case_number = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4
 
 -- name: snapshot
-SELECT seq, data FROM snapshots
-WHERE case_number = $1 AND seq <= $2 AND format = $3 ORDER BY seq DESC LIMIT 1
+SELECT seq, data, checksum FROM snapshots
+WHERE case_number = $1 AND seq < $2 AND format = $3 AND checksum IS NOT NULL
+ORDER BY seq DESC LIMIT 1
 
--- name: next_snapshot
-SELECT min(seq) FROM snapshots WHERE case_number = $1 AND seq > $2 AND format = $3
-
--- name: end_of_commit
-SELECT min(seq) FROM commits WHERE case_number = $1 AND seq >= $2
+-- name: end_of_stretch
+-- Where to stop when replaying from $2 towards $3: at a snapshot between them, if there is one.
+SELECT min(seq) FROM commits WHERE case_number = $1 AND seq <= $5 AND seq >= coalesce((
+    SELECT min(seq) FROM snapshots
+    WHERE case_number = $1 AND seq >= $2 AND seq < $3 AND format = $4 AND checksum IS NOT NULL
+), $3)
 
 -- name: recalls
-SELECT kind, data FROM recalls WHERE case_number = $1 ORDER BY ordinal
+-- One statement, so that an erasure cannot come between the count and the rows.
+SELECT recall_count, ordinal, kind, data, checksum FROM cases LEFT JOIN recalls ON case_number = number
+WHERE number = $1 ORDER BY ordinal
+
+-- name: has_definition
+SELECT 1 FROM definitions WHERE hash = $1
 
 -- name: command_key
 SELECT digest FROM command_keys WHERE case_number = $1 AND key = $2
 
 -- name: add_snapshot
-INSERT INTO snapshots (case_number, seq, format, data)
-VALUES ((SELECT number FROM cases WHERE id = $1), $2, $3, $4)
+-- A damaged snapshot may be in its place.
+INSERT INTO snapshots (case_number, seq, format, data, checksum)
+VALUES ((SELECT number FROM cases WHERE id = $1), $2, $3, $4, $5) ON CONFLICT DO NOTHING
 
 -- name: add_recall
-INSERT INTO recalls (case_number, ordinal, kind, source, data)
-VALUES ((SELECT number FROM cases WHERE id = $1), $2, $3, $4, $5)
+INSERT INTO recalls (case_number, ordinal, kind, source, data, checksum)
+VALUES ((SELECT number FROM cases WHERE id = $1), $2, $3, $4, $5, $6)
 
 -- name: add_command_key
 INSERT INTO command_keys (case_number, key, digest)

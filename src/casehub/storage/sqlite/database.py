@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from casehub.errors import InvalidInput, StorageError
+from casehub.storage.addresses import IN_MEMORY
 from casehub.storage.port import Change, Commit, MalformedRow, Row, Stale
-from casehub.storage.sqlite.file import IN_MEMORY, connect, is_corrupt, open_for_writing
+from casehub.storage.sqlite.file import connect, is_corrupt, open_for_writing
 from casehub.storage.sqlite.locks import Locks
 from casehub.storage.sqlite.queue import SqliteQueue
 from casehub.storage.sqlite.scrub import scrub

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from casehub.errors import StorageError
+from casehub.storage.addresses import IN_MEMORY
 from casehub.storage.schema import migrations, refuse_newer
 from casehub.values import storable
 
-IN_MEMORY = ":memory:"
 PATIENCE = 60.0
 """Seconds to wait for another process's write."""
 

@@ -10,7 +10,8 @@ from contextlib import closing
 from pathlib import Path
 
 from casehub.errors import StorageError
-from casehub.storage.sqlite.file import IN_MEMORY, is_busy
+from casehub.storage.addresses import IN_MEMORY
+from casehub.storage.sqlite.file import is_busy
 
 
 class Locks:

@@ -31,5 +31,5 @@ SELECT position, id FROM commits CROSS JOIN cases
 WHERE position > ? AND number = case_number ORDER BY position
 
 -- name: changes
-SELECT position, id, commits.seq, outline FROM commits CROSS JOIN cases
+SELECT position, id, commits.seq, outline, at, checksum FROM commits CROSS JOIN cases
 WHERE position > ? AND number = case_number AND tenant = ? ORDER BY position LIMIT ?

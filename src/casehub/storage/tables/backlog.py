@@ -1,13 +1,16 @@
 """The jobs that are stored: looking at them, and settling those that no commit settles."""
 
+import logging
 from collections.abc import Collection
 from typing import NamedTuple
 
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job
-from casehub.storage.port import Database
+from casehub.storage.port import Damaged, Database
 from casehub.storage.statements import Statement, named_statements, placeholders
 from casehub.values import storable
+
+logger = logging.getLogger("casehub")
 
 SQL = named_statements("casehub.storage", "sql/backlog.sql")
 
@@ -43,6 +46,11 @@ class Backlog:
         """Count a failure. With no due time the job is parked."""
         arguments = (job.case_id, job.name, due, job.failures + 1, storable(error).encode())
         await self._database.write((SQL["postpone"], arguments))
+
+    async def park(self, job: Job, damage: Damaged) -> None:
+        """Trying again would only keep other cases' jobs waiting."""
+        logger.warning("Job %s of case %s is parked. %s", job.name, job.case_id, damage)
+        await self.postpone(job, None, str(damage))
 
     async def revive(self, case_id: str, now: Instant) -> None:
         """Give a case's failed jobs fresh attempts."""

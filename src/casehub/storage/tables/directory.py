@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from casehub.case.model.instants import Instant
 from casehub.errors import NotFound
 from casehub.storage.port import Database
 from casehub.storage.statements import Sql, Statement, all_of, named_statements
@@ -19,6 +20,20 @@ class CaseFilter(NamedTuple):
     namespace: str | None = None
     name: str | None = None
     subject: str | None = None
+
+
+class Listing(NamedTuple):
+    """What a case's row says of it, without its log."""
+
+    namespace: str
+    name: str
+    status: str
+    stalled: int
+    parent_id: str | None
+    seq: int
+    created_at: Instant
+    updated_at: Instant
+    held: int
 
 
 def subject_digest(tenant: str, entity: str) -> str:
@@ -52,6 +67,11 @@ class Directory:
         """The namespace and name under which a case is listed."""
         [[namespace, name]] = await self._fetch(SQL["names"], number)
         return namespace, name
+
+    async def listing(self, tenant: str, case_id: str) -> Listing:
+        for row in await self._fetch(SQL["listing"], case_id, tenant):
+            return Listing(*row)
+        raise NotFound(f'There is no case "{case_id}".')
 
     async def namespaces(self, tenant: str, name: str) -> list[str]:
         return [row[0] for row in await self._fetch(SQL["namespaces"], tenant, name)]

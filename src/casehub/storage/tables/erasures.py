@@ -92,6 +92,13 @@ class Erasures:
         rows = await self._fetch(SQL["blank_precedents"], tenant)
         return [(row[0], row[1], row[2]) for row in rows]
 
+    async def erase_damaged(self, case_id: str) -> None:
+        """Leave a tombstone without a commit. The new epoch tells those who have cached it."""
+        steps = SQL["cancel"], *registry.erasure_of(SQL["number_unless_held"])
+        await self._write(
+            NEXT_EPOCH, *((sql, (case_id,)) for sql in steps), (SQL["hurry_jobs"], (case_id, 0))
+        )
+
     async def fence(self) -> None:
         """Whatever has been read until now can no longer be committed."""
         await self._write(NEXT_EPOCH)

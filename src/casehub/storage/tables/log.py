@@ -1,20 +1,32 @@
 """Reading a case back from its log and its snapshots."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from casehub.case.model import codec
 from casehub.case.model.facts import Entry, PlanItemOpened
-from casehub.case.model.fold import apply
-from casehub.case.model.instants import Instant
 from casehub.case.model.panels import Panels
 from casehub.case.model.state import State, Status
-from casehub.errors import NotFound
-from casehub.storage.port import Database, Row
+from casehub.definition import Definition
+from casehub.errors import NotFound, StorageError
+from casehub.storage.checksums import checksum
+from casehub.storage.port import Damaged, Database, MalformedRow, Row
 from casehub.storage.statements import Statement, named_statements
-from casehub.values import Json, decode, encode
+from casehub.storage.tables.log_rows import (
+    BadRow,
+    Outlined,
+    Recall,
+    apply_logged,
+    commits_in,
+    is_whole_snapshot,
+    outlines_in,
+    recalls_in,
+    require_end,
+)
+from casehub.values import Json, encode
 
 SQL = named_statements("casehub.storage", "sql/log.sql")
 
@@ -52,14 +64,6 @@ class Head(NamedTuple):
         return stored is not None and stored.state.seq >= self.seq and stored.epoch >= self.epoch
 
 
-class Recall(NamedTuple):
-    """One piece of what a case recalled. `kind` is its key in the episodic panel."""
-
-    kind: str
-    source: str
-    value: Json
-
-
 class PastContext(NamedTuple):
     """A case at one event in its past."""
 
@@ -69,23 +73,14 @@ class PastContext(NamedTuple):
     after: Panels
 
 
-class Outlined(NamedTuple):
-    """What an erasure leaves of an event."""
-
-    seq: int
-    at: Instant
-    type: str
-    binding: str | None
-    changed_panels: tuple[str, ...]
-
-
-class _ErasedMeanwhile(Exception):
-    pass
-
-
 class Log:
-    def __init__(self, database: Database) -> None:
+    """Whatever reads a damaged case raises `Damaged`."""
+
+    def __init__(
+        self, database: Database, definition: Callable[[str], Awaitable[Definition]]
+    ) -> None:
         self._fetch = database.fetch
+        self._definition = definition
 
     async def head(self, tenant: str, case_id: str) -> Head:
         rows = await self._fetch(SQL["head"], case_id, tenant)
@@ -104,33 +99,39 @@ class Log:
         try:
             if known and known.epoch == epoch and 0 <= seq - known.state.seq < SNAPSHOT_EVENTS:
                 return known if seq == known.state.seq else await self._fold(known, seq)
-            recalls = await self._fetch(SQL["recalls"], number) if has_recalls else ()
-            pieces = [Recall(kind, "", decode(data)) for kind, data in recalls]
+            rows = await self._fetch(SQL["recalls"], number) if has_recalls else None
+            pieces = [] if rows is None else recalls_in(tenant, case_id, rows)
             blank = Stored(State(case_id, tenant, recalled(pieces)), number, epoch)
             stored = await self._fold(await self._base(blank, seq), seq)
             state = stored.state
             if unseen := state.live.keys() - state.seen.keys():
                 past = await self._past_contexts(stored, unseen)
                 state.seen.update((item, past[item].before) for item in unseen)
-        except _ErasedMeanwhile:
+        except (BadRow, MalformedRow) as problem:
+            await self._require_erased(tenant, case_id, problem)
             return await self.load(tenant, case_id)
         return stored
 
     async def entries(self, stored: Stored, after: int, limit: int) -> list[Entry]:
-        rows = await self._fetch(SQL["commits"], stored.number, after, stored.state.seq, limit)
         try:
-            return [entry for row in rows for entry in _entries(row) if entry.seq > after][:limit]
-        except _ErasedMeanwhile:
-            raise _gone(stored) from None
+            rows = await self._page(stored, after, limit)
+            commits = commits_in(stored.state, rows, after)
+            found = [each for commit in commits for each in commit.entries if each.seq > after]
+            _require_full_page(stored, after, limit, len(found))
+        except (BadRow, MalformedRow) as problem:
+            raise await self._gone(stored, problem) from None
+        return found[:limit]
 
     async def outlines(self, stored: Stored, after: int, limit: int) -> list[Outlined]:
-        rows = await self._fetch(SQL["commits"], stored.number, after, stored.state.seq, limit)
-        found = []
-        for last, at, outline, _ in rows:
-            outlines = codec.decode_outlines(outline)
-            for seq, each in enumerate(outlines, last - len(outlines) + 1):
-                found.append(Outlined(seq, at, *each))
-        return [each for each in found if each.seq > after][:limit]
+        state = stored.state
+        try:
+            rows = await self._page(stored, after, limit)
+            found = [each for each in outlines_in(state, rows, after) if each.seq > after]
+            _require_full_page(stored, after, limit, len(found))
+        except (BadRow, MalformedRow) as problem:
+            await self.head(state.tenant, state.case_id)  # It may have been pruned just now.
+            raise _damaged(state.case_id, problem) from None
+        return found[:limit]
 
     async def past_contexts(self, stored: Stored, seqs: Iterable[int]) -> dict[int, PastContext]:
         """Replay the stretches of the log in which these events lie.
@@ -139,8 +140,8 @@ class Log:
         """
         try:
             return await self._past_contexts(stored, seqs)
-        except _ErasedMeanwhile:
-            raise _gone(stored) from None
+        except (BadRow, MalformedRow) as problem:
+            raise await self._gone(stored, problem) from None
 
     async def command_digest(self, stored: Stored, key: str) -> str | None:
         rows = await self._fetch(SQL["command_key"], stored.number, key)
@@ -154,60 +155,96 @@ class Log:
             state = (await self._base(blank, min(wanted) - 1)).state.copy()
             until = now.seq
             if until > SNAPSHOT_EVENTS:
-                form = codec.SNAPSHOT_FORMAT
-                [[end]] = await self._fetch(SQL["end_of_commit"], number, max(wanted))
-                [[stop]] = await self._fetch(SQL["next_snapshot"], number, state.seq, form)
-                until = min(end or until, stop or until)
-            for row in await self._fetch(SQL["commits"], number, state.seq, until, _ALL):
-                for entry in _entries(row):
+                span = min(wanted), max(wanted), codec.SNAPSHOT_FORMAT, until
+                until = (await self._fetch(SQL["end_of_stretch"], number, *span))[0][0] or until
+            rows = await self._fetch(SQL["commits"], number, state.seq, until, _ALL)
+            for commit in commits_in(state, rows, state.seq):
+                for entry in commit.entries:
                     before = state.panels
-                    apply(state, entry)
+                    apply_logged(state, entry)
                     if entry.seq in wanted or type(entry.fact) is PlanItemOpened:
                         found[entry.seq] = PastContext(
                             entry, state.definition, before, state.panels
                         )
             if min(wanted) not in found:
-                raise _ErasedMeanwhile
+                raise BadRow(f"event {min(wanted)} is missing")
             wanted -= found.keys()
         return found
 
+    async def _page(self, stored: Stored, after: int, limit: int) -> Sequence[Row]:
+        return await self._fetch(SQL["commits"], stored.number, after, stored.state.seq, limit)
+
     async def _base(self, blank: Stored, seq: int) -> Stored:
-        """The latest snapshot up to `seq`."""
-        if seq >= SNAPSHOT_EVENTS:
-            form = codec.SNAPSHOT_FORMAT
-            for base_seq, data in await self._fetch(SQL["snapshot"], blank.number, seq, form):
-                state = codec.decode_snapshot(data, blank.state.recalled)
-                return Stored(state, blank.number, blank.epoch, False, base_seq, len(data))
+        """The latest whole snapshot up to `seq`."""
+        before, form = seq + 1, codec.SNAPSHOT_FORMAT
+        with suppress(MalformedRow):
+            while before > SNAPSHOT_EVENTS:
+                rows = await self._fetch(SQL["snapshot"], blank.number, before, form)
+                if not rows:
+                    break
+                before, data, _ = rows[0]
+                if is_whole_snapshot(blank.state, rows[0]):
+                    state = codec.decode_snapshot(data, blank.state.recalled)
+                    return Stored(state, blank.number, blank.epoch, False, before, len(data))
         return blank
 
     async def _fold(self, stored: Stored, seq: int) -> Stored:
         state = stored.state.copy()
-        for row in await self._fetch(SQL["commits"], stored.number, state.seq, seq, _ALL):
-            for entry in _entries(row):
-                apply(state, entry)
-            stored = grown(stored, state, len(row[2]) + len(row[3]))
-        if state.seq != seq:
-            raise _ErasedMeanwhile
+        rows = await self._fetch(SQL["commits"], stored.number, state.seq, seq, _ALL)
+        for entries, size, checked in commits_in(state, rows, state.seq):
+            require_end(state.seq, entries[0].seq - 1)
+            definitions = {state.definition}
+            for entry in entries:
+                apply_logged(state, entry)
+                definitions.add(state.definition)
+            if not checked:
+                await self._check_names(entries, definitions - {""}, state)
+            stored = grown(stored, state, size)
+        require_end(state.seq, seq)
         return stored
+
+    async def _check_names(self, entries: list[Entry], hashes: set[str], state: State) -> None:
+        """For a commit of format 1: the rules take it for granted that what it names exists."""
+        offers = {item.offer.definition for item in state.asking.values() if item.offer}
+        bindings: set[str | None] = set()
+        for hash in hashes | offers | {state.definition}:
+            try:
+                bindings.update((await self._definition(hash)).bindings)
+            except StorageError:
+                if await self._fetch(SQL["has_definition"], hash):
+                    raise
+                raise BadRow("it names a definition that is not stored") from None
+        for entry in entries:
+            if entry.binding not in bindings and type(entry.fact) is PlanItemOpened:
+                raise BadRow(f"event {entry.seq} names a binding that its definition lacks")
+
+    async def _require_erased(self, tenant: str, case_id: str, problem: Exception) -> None:
+        """Only an erasure or pruning since the case's head was read excuses a bad row."""
+        if not (await self.head(tenant, case_id)).erased:
+            raise _damaged(case_id, problem) from None
+
+    async def _gone(self, stored: Stored, problem: Exception) -> NotFound:
+        await self._require_erased(stored.state.tenant, stored.state.case_id, problem)
+        return NotFound(f"The data of case {stored.state.case_id} has been erased.")
 
     async def _tombstone(
         self, tenant: str, case_id: str, number: int, seq: int, epoch: int
     ) -> Stored:
-        for _, _, status, created_at, updated_at in await self._fetch(SQL["tombstone"], number):
+        for status, created_at, updated_at in await self._fetch(SQL["tombstone"], number):
             state = State(case_id, tenant, seq=seq, ended=Status(status))
             state.created_at, state.updated_at = created_at, updated_at
             return Stored(state, number, epoch, erased=True)
         raise NotFound(f'There is no case "{case_id}".')
 
 
-def _entries(row: Row) -> list[Entry]:
-    if row[3] is None:
-        raise _ErasedMeanwhile
-    return codec.decode_entries(*row)
+def _require_full_page(stored: Stored, after: int, limit: int, count: int) -> None:
+    if count < limit and after < stored.state.seq:
+        require_end(after + count, stored.state.seq)
 
 
-def _gone(stored: Stored) -> NotFound:
-    return NotFound(f"The data of case {stored.state.case_id} has been erased.")
+def _damaged(case_id: str, problem: Exception) -> Damaged:
+    cause = str(problem).rstrip(".")
+    return Damaged(f"Case {case_id} is damaged: {cause}. Restore it from a backup, or erase it.")
 
 
 def recalled(pieces: Sequence[Recall]) -> dict[str, Json]:
@@ -221,11 +258,13 @@ def recalled(pieces: Sequence[Recall]) -> dict[str, Json]:
     return keys
 
 
-def recall_statements(case_id: str, pieces: Sequence[Recall]) -> list[Statement]:
-    return [
-        (SQL["add_recall"], (case_id, ordinal, kind, source, encode(value)))
-        for ordinal, (kind, source, value) in enumerate(pieces)
-    ]
+def recall_statements(tenant: str, case_id: str, pieces: Sequence[Recall]) -> list[Statement]:
+    statements: list[Statement] = []
+    for ordinal, (kind, source, value) in enumerate(pieces):
+        data = encode(value)
+        check = checksum(tenant, case_id, ordinal, 0, kind.encode(), data)
+        statements.append((SQL["add_recall"], (case_id, ordinal, kind, source, data, check)))
+    return statements
 
 
 def grown(stored: Stored, state: State, size: int) -> Stored:
@@ -246,10 +285,11 @@ def snapshotted(stored: Stored) -> tuple[Stored, Statement] | None:
     state = stored.state
     if state.seq - stored.base_seq < SNAPSHOT_EVENTS or stored.tail_bytes < 2 * stored.base_bytes:
         return None
-    data = codec.encode_snapshot(state)
+    data, form = codec.encode_snapshot(state), codec.SNAPSHOT_FORMAT
+    check = checksum(state.tenant, state.case_id, state.seq, form, b"", data)
     return (
         Stored(state, stored.number, stored.epoch, False, state.seq, len(data)),
-        (SQL["add_snapshot"], (state.case_id, state.seq, codec.SNAPSHOT_FORMAT, data)),
+        (SQL["add_snapshot"], (state.case_id, state.seq, form, data, check)),
     )
 
 

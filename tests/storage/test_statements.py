@@ -1,0 +1,34 @@
+"""Statements declare what drivers need to know, and compose without losing it."""
+
+from pathlib import Path
+
+from casehub import storage
+from casehub.storage.statements import Sql, all_of, named_statements
+
+
+def test_a_filled_statement_keeps_its_traits_and_is_made_once():
+    sql, part = Sql("a", "DELETE FROM {table} WHERE {rows}", ends_job=True), Sql("b", "jobs")
+    filled = sql.format(table=part)
+    assert (filled.text, filled.ends_job) == ("DELETE FROM jobs WHERE {rows}", True)
+    assert sql.format(table=part) is filled
+
+
+def test_named_parameters_are_numbered_once_each():
+    sql, names = Sql("a", "SELECT $seq, $id::text, $seq").numbered()
+    assert (sql.text, names) == ("SELECT $1, $2::text, $1", ["seq", "id"])
+
+
+def test_conditions_count_their_parameters_on():
+    conditions = Sql("a", "a = $1 OR b = $2"), Sql("b", "c = 1"), Sql("c", "d = $1")
+    assert all_of(conditions, 2).text == "(a = $2 OR b = $3) AND (c = 1) AND (d = $4)"
+
+
+def test_whatever_changes_the_epoch_says_so():
+    files = (Path(storage.__file__).parent / "sql").glob("*.sql")
+    every = [
+        sql
+        for file in files
+        for sql in named_statements("casehub.storage", f"sql/{file.name}").values()
+    ]
+    declared = [sql for sql in every if sql.raises_epoch]
+    assert declared == [sql for sql in every if "UPDATE epoch" in sql.text] != []
