@@ -23,13 +23,13 @@ from casehub import (
     Worker,
     open_hub,
 )
+from casehub.addresses import holds_data, read_address, scheme_of
 from casehub.cli.exits import Stopped, on_stop_signal
 from casehub.cli.inputs.workers import load_workers
 from casehub.cli.options import SharedOptions
 from casehub.hub.open import look_at_hub
 from casehub.identity import ADMIN, OPERATOR
 from casehub.memory import MemoryStore, open_memory
-from casehub.storage.addresses import holds_data, read_address, scheme_of
 
 T = TypeVar("T")
 

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
+from casehub.addresses import read_address
 from casehub.commit.memory import HubMemory, MemoryChoice
 from casehub.definition import Definition
 from casehub.errors import InvalidInput
@@ -17,7 +18,6 @@ from casehub.jobs.observer import Observer
 from casehub.jobs.options import Seconds, seconds
 from casehub.jobs.worker import Worker
 from casehub.limits import DEFAULT_LIMITS, Limits
-from casehub.storage.addresses import read_address
 from casehub.storage.storage import open_storage
 
 T = TypeVar("T")

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
+from casehub.addresses import read_address, scheme_of
 from casehub.errors import InvalidInput
 from casehub.extras import require
 from casehub.identity import LOCAL, Principal
@@ -15,7 +16,6 @@ from casehub.memory.backends.sqlite import InProcessBackend, SqliteBackend
 from casehub.memory.blocking import BlockingMemoryStore, run_on
 from casehub.memory.embedding import Embedder, Embeddings
 from casehub.memory.store import MemoryStore, close, prepare
-from casehub.storage.addresses import read_address, scheme_of
 
 if TYPE_CHECKING:
     from graphiti_core import Graphiti

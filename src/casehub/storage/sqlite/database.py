@@ -11,8 +11,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any, Self
 
+from casehub.addresses import IN_MEMORY
 from casehub.errors import InvalidInput, StorageError
-from casehub.storage.addresses import IN_MEMORY
 from casehub.storage.port import Change, Commit, MalformedRow, Row, Stale
 from casehub.storage.sqlite.file import connect, is_corrupt, open_for_writing
 from casehub.storage.sqlite.locks import Locks

@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from casehub.addresses import IN_MEMORY
 from casehub.errors import StorageError
-from casehub.storage.addresses import IN_MEMORY
 from casehub.storage.schema import migrations, refuse_newer
 from casehub.values import storable
 

@@ -9,8 +9,8 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from casehub.addresses import IN_MEMORY
 from casehub.errors import StorageError
-from casehub.storage.addresses import IN_MEMORY
 from casehub.storage.sqlite.file import is_busy
 
 
