@@ -34,6 +34,9 @@ from casehub.storage.storage import Storage
 from casehub.storage.tables.log import Stored
 from casehub.wakeup import Wakeup
 
+_TURNS_IN_A_PASS = 32
+"""Of the event loop. So the disk gets the first commits while the later ones are decided."""
+
 
 class Committer:
     def __init__(
@@ -102,13 +105,16 @@ class Committer:
         self._ready.append(case)
 
     def _begin(self) -> None:
-        ready, self._ready = self._ready, []
+        ready, self._ready = self._ready[:_TURNS_IN_A_PASS], self._ready[_TURNS_IN_A_PASS:]
+        more = bool(self._ready)
         for case in ready:
             turn = next_turn(case)
             if grounds := self._grounds.at_hand(turn):
                 self._decide(turn, grounds)
             else:
                 self._read(turn)
+        if more:
+            self._loop.call_soon(self._begin)
 
     def _read(self, turn: Turn, *, reload: bool = False, refresh: bool = False) -> None:
         async def read_and_decide() -> None:

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from msgspec.structs import replace
+
 from casehub.case.model import facts
 from casehub.case.model.facts import Entry
 from casehub.case.model.instants import Instant, moment
+from casehub.case.model.panels import ABSENT
 from casehub.case.model.reader import Reader
 from casehub.case.model.state import Status
 from casehub.commit.cache import Cache
@@ -91,7 +94,7 @@ class History:
             "at": moment(entry.at),
             "binding": entry.binding,
             "changed_panels": entry.changed_panels,
-            "data": copy(fact),
+            "data": copy(_without_raw_result(fact)),
         }
         if isinstance(fact, facts.CaseEnded):
             return events.CaseEnded(**fields, status=Status(fact.status))
@@ -127,3 +130,8 @@ class History:
         except CasehubError:
             given = None
         return {"capability": capability, "input": given}
+
+
+def _without_raw_result(fact: facts.Fact) -> facts.Fact:
+    """What a projection leaves out is for replay, and not for every reader of the log."""
+    return replace(fact, raw_at=None, raw=ABSENT) if type(fact) is facts.PlanItemCompleted else fact

@@ -64,7 +64,8 @@ def encode_snapshot(state: State) -> bytes:
     episodic = {**state.panels["episodic"], **{key: _UNRECALLED[key] for key in state.recalled}}
     panels = {**state.panels, "episodic": episodic}
     bare = replace(state, recalled={}, panels=panels, ledger={})
-    bare.live, bare.asking, bare.seen, bare.touched = {}, {}, {}, set()
+    bare.live, bare.asking, bare.asking_counts, bare.seen = {}, {}, {}, {}
+    bare.working_count, bare.touched, bare.owned = 0, set(), set()
     layers = [
         _Layer(path, owner, value)
         for layers in state.ledger.values()

@@ -7,7 +7,7 @@ rename or remove one. `item` is a plan item's id, which is the `seq` of the even
 
 from typing import Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import UNSET, Struct
 
 from casehub.case.model.instants import Instant
 from casehub.expr import Path
@@ -279,6 +279,10 @@ class PlanItemCompleted(Fact, frozen=True):
     """Keys of `output` that an earlier writer keeps."""
     evidence: str | None = None
     usage: Json = None
+    raw_at: Path | None = None
+    """Where `output` holds the result as it was before its projection."""
+    raw: Json = UNSET
+    """That result, if `output` does not hold it."""
 
 
 class PlanItemDeclined(Fact, frozen=True):

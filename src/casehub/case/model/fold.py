@@ -146,14 +146,14 @@ def _migrated(state: State, writer: PanelWriter, fact: facts.CaseMigrated) -> No
     # As at the start, every binding is considered, whichever panel it listens to.
     state.panel_seqs = dict.fromkeys(state.panels, state.seq)
     for name in fact.dropped_timers:
-        del state.timers[name]
+        del state.own_timers()[name]
 
 
 @_step
 def _ended(state: State, writer: PanelWriter, fact: facts.CaseEnded) -> None:
     state.ended = Status(fact.status)
     state.faults = ()
-    state.timers.clear()
+    state.timers = {}
     for item in list(state.live.values()):
         state.keep(replace(item, phase=Phase.WITHDRAWN, reason="the case ended"))
 
@@ -192,13 +192,13 @@ def _milestone_entered(state: State, writer: PanelWriter, fact: facts.MilestoneE
     state.entered += (fact.milestone,)
     writer.mark("milestoneOverdue", fact.milestone, ABSENT)
     if fact.due is not None:
-        state.timers[timer("milestone", fact.milestone)] = fact.due
+        state.own_timers()[timer("milestone", fact.milestone)] = fact.due
 
 
 @_step
 def _milestone_reached(state: State, writer: PanelWriter, fact: facts.MilestoneReached) -> None:
     writer.enlist("milestones", fact.milestone, True)
-    state.timers.pop(timer("milestone", fact.milestone), None)
+    state.own_timers().pop(timer("milestone", fact.milestone), None)
 
 
 @_step
@@ -218,18 +218,18 @@ def _milestone_overdue(state: State, writer: PanelWriter, fact: facts.MilestoneO
 
 @_step
 def _rested(state: State, writer: PanelWriter, fact: facts.BindingRested) -> None:
-    state.resting.setdefault(writer.binding, {})[fact.key] = fact.input_digest
+    state.own_resting(writer.binding)[fact.key] = fact.input_digest
 
 
 @_step
 def _guard_held(state: State, writer: PanelWriter, fact: facts.GuardHeld) -> None:
-    state.timers[timer("after", writer.binding)] = fact.due
+    state.own_timers()[timer("after", writer.binding)] = fact.due
 
 
 @_step
 def _guard_dropped(state: State, writer: PanelWriter, fact: facts.GuardDropped) -> None:
-    state.resting.pop(writer.binding, None)
-    state.timers.pop(timer("after", writer.binding), None)
+    state.resting = {name: keys for name, keys in state.resting.items() if name != writer.binding}
+    state.own_timers().pop(timer("after", writer.binding), None)
     state.delayed = tuple(name for name in state.delayed if name != writer.binding)
 
 
@@ -241,14 +241,14 @@ def _delay_elapsed(state: State, writer: PanelWriter, fact: facts.DelayElapsed) 
 
 @_step
 def _scheduled(state: State, writer: PanelWriter, fact: facts.Scheduled) -> None:
-    state.timers[timer("schedule", writer.binding)] = fact.due
+    state.own_timers()[timer("schedule", writer.binding)] = fact.due
 
 
 @_step
 def _ticked(state: State, writer: PanelWriter, fact: facts.Ticked) -> None:
     writer.ring(timer("schedule", writer.binding))
     if fact.next_due is not None:
-        state.timers[timer("schedule", writer.binding)] = fact.next_due
+        state.own_timers()[timer("schedule", writer.binding)] = fact.next_due
 
 
 @_step
@@ -273,7 +273,12 @@ def _retracted(state: State, writer: PanelWriter, fact: facts.BindingRetracted) 
         item = state.items[writer.binding][key]
         blank = Item(item.id, item.binding, key, Phase.WITHDRAWN, item.streak)
         state.keep(replace(blank, stands=False, reason=fact.reason))
-        state.resting.get(writer.binding, {}).pop(key, None)
+        _wake(state, writer.binding, key)
+
+
+def _wake(state: State, binding: str, key: str) -> None:
+    if key in state.resting.get(binding, ()):
+        del state.own_resting(binding)[key]
 
 
 # Plan items
@@ -283,7 +288,6 @@ def _retracted(state: State, writer: PanelWriter, fact: facts.BindingRetracted) 
 def _opened(state: State, writer: PanelWriter, fact: facts.PlanItemOpened) -> None:
     past = state.item(writer.binding, fact.key)
     offer = fact.offer
-    state.seen[state.seq] = state.panels
     state.keep(
         Item(
             state.seq,
@@ -300,8 +304,9 @@ def _opened(state: State, writer: PanelWriter, fact: facts.PlanItemOpened) -> No
             offer=offer,
         )
     )
+    state.seen[state.seq] = state.panels
     if state.resting:
-        state.resting.get(writer.binding, {}).pop(fact.key, None)
+        _wake(state, writer.binding, fact.key)
     if fact.context_write:
         writer.merge(
             Owner(writer.binding, fact.key, True), "working", fact.context_write, deep=True
@@ -310,7 +315,7 @@ def _opened(state: State, writer: PanelWriter, fact: facts.PlanItemOpened) -> No
         for mark in _BINDING_MARKS:
             writer.mark(mark, writer.binding, ABSENT)
         if offer.due is not None:
-            state.timers[timer("task", state.seq)] = offer.due
+            state.own_timers()[timer("task", state.seq)] = offer.due
 
 
 @_step
@@ -437,7 +442,7 @@ def _gate_answered(state: State, writer: PanelWriter, fact: facts.GateAnswered) 
     writer.mark("actionGateRejected", item.binding, answer)
     writer.take_back(Owner(item.binding, item.key, True).__eq__)
     state.keep(replace(item, phase=Phase.REJECTED, reason=f"{fact.actor} rejected it"))
-    state.resting.setdefault(item.binding, {})[item.key] = REJECTED_AT_GATE
+    state.own_resting(item.binding)[item.key] = REJECTED_AT_GATE
 
 
 @_step

@@ -28,7 +28,7 @@ class PanelWriter:
             self.changed.append(path)
 
     def write(self, owner: Owner | None, path: Path, value: Json) -> None:
-        ledger.record(self._state.ledger, self._state.panels, owner, path, value)
+        ledger.record(self._state.own_ledger(path[:2]), self._state.panels, owner, path, value)
         self.set(path, value)
 
     def merge(self, owner: Owner, panel: str, values: Mapping[str, Json], *, deep: bool) -> None:
@@ -39,7 +39,7 @@ class PanelWriter:
         state = self._state
         before = state.panels
         remaining = ledger.less(state.ledger, goes)
-        state.ledger.update(remaining)
+        state.own_ledger().update(remaining)
         state.panels = ledger.replayed(before, remaining)
         self.changed += self._differences(before, remaining)
 
@@ -87,5 +87,5 @@ class PanelWriter:
 
     def ring(self, timer: str) -> None:
         """A timer has fired, which counts as input from outside."""
-        del self._state.timers[timer]
+        del self._state.own_timers()[timer]
         self._state.outside_seq = self._state.seq

@@ -1,7 +1,7 @@
 """A case as its log leaves it."""
 
 from enum import StrEnum
-from typing import Any, Self
+from typing import Self
 
 from msgspec import Struct, structs
 
@@ -9,6 +9,7 @@ from casehub.case.model.facts import CaseRevised, Offer, Parent, Record, ResultK
 from casehub.case.model.instants import Instant
 from casehub.case.model.ledger import Ledger
 from casehub.case.model.panels import Panels
+from casehub.expr import Path
 from casehub.values import Json
 
 
@@ -37,6 +38,7 @@ class Phase(StrEnum):
 
 
 LIVE = frozenset({Phase.WORKING, Phase.ASKING, Phase.DELEGATED, Phase.STUCK})
+_WORKING, _ASKING = Phase.WORKING, Phase.ASKING
 
 REJECTED_AT_GATE = ""
 """Stands in `State.resting` for an item that no change of input brings back."""
@@ -123,24 +125,20 @@ class State(Struct, gc=False):
 
     live: dict[int, Item] = {}
     asking: dict[int, Item] = {}
+    asking_counts: dict[str, int] = {}
+    """By binding."""
+    working_count: int = 0
     seen: dict[int, Panels] = {}
     """The context at each live item's firing, from which its input is derived."""
     touched: set[int] = set()
     """The items that have changed since this copy was made."""
+    owned: set[str | tuple[str, ...]] = set()
+    """The parts that this copy no longer shares with another."""
 
     def copy(self) -> Self:
-        return structs.replace(
-            self,
-            panel_seqs=self.panel_seqs.copy(),
-            ledger=_two_deep(self.ledger),
-            items=_two_deep(self.items),
-            resting=_two_deep(self.resting) if self.resting else {},
-            timers=self.timers.copy(),
-            live=self.live.copy(),
-            asking=self.asking.copy(),
-            seen=self.seen.copy(),
-            touched=set(),
-        )
+        """It shares each large part until one of the `own_` methods is asked for it."""
+        self.owned.clear()
+        return structs.replace(self, panel_seqs=self.panel_seqs.copy(), touched=set(), owned=set())
 
     @property
     def halted(self) -> bool:
@@ -154,10 +152,7 @@ class State(Struct, gc=False):
             return Status.SUSPENDED
         if self.faults:
             return Status.FAULTED
-        for item in self.live.values():
-            if item.phase is Phase.WORKING:
-                return Status.RUNNING
-        return Status.WAITING
+        return Status.RUNNING if self.working_count else Status.WAITING
 
     def item(self, binding: str, key: str) -> Item | None:
         items = self.items.get(binding)
@@ -165,23 +160,65 @@ class State(Struct, gc=False):
 
     def keep(self, item: Item) -> None:
         """Store `item` as the latest of its binding and key, and index it."""
-        self.items.setdefault(item.binding, {})[item.key] = item
+        if ("items", item.binding) not in self.owned:
+            self._own_items(item.binding)
+        self.items[item.binding][item.key] = item
         self.touched.add(item.id)
-        if item.phase in LIVE:
+        past = self.live.get(item.id)
+        was, phase = past.phase if past else None, item.phase
+        self.working_count += (phase is _WORKING) - (was is _WORKING)
+        if phase in LIVE:
             self.live[item.id] = item
-        else:
-            self.live.pop(item.id, None)
+        elif past:
+            del self.live[item.id]
             self.seen.pop(item.id, None)
-        if item.phase is Phase.ASKING:
+        if phase is _ASKING or was is _ASKING:
+            self._index_task(item, was_asking=was is _ASKING)
+
+    def own_timers(self) -> dict[str, Instant]:
+        if "timers" not in self.owned:
+            self.owned.add("timers")
+            self.timers = self.timers.copy()
+        return self.timers
+
+    def own_resting(self, binding: str) -> dict[str, str]:
+        if ("resting", binding) not in self.owned or binding not in self.resting:
+            self.owned.add(("resting", binding))
+            self.resting = {**self.resting, binding: self.resting.get(binding, {}).copy()}
+        return self.resting[binding]
+
+    def own_ledger(self, root: Path | None = None) -> Ledger:
+        """With `root`, the layers under that key may be changed in place too."""
+        if "ledger" not in self.owned:
+            self.owned.add("ledger")
+            self.ledger = self.ledger.copy()
+        if root in self.ledger and ("ledger", *root) not in self.owned:
+            self.owned.add(("ledger", *root))
+            self.ledger[root] = self.ledger[root].copy()
+        return self.ledger
+
+    def _own_items(self, binding: str) -> None:
+        if "items" not in self.owned:
+            self.owned.add("items")
+            self.items, self.live, self.seen = self.items.copy(), self.live.copy(), self.seen.copy()
+        self.owned.add(("items", binding))
+        self.items[binding] = self.items[binding].copy() if binding in self.items else {}
+
+    def _index_task(self, item: Item, *, was_asking: bool) -> None:
+        if "asking" not in self.owned:
+            self.owned.add("asking")
+            self.asking, self.asking_counts = self.asking.copy(), self.asking_counts.copy()
+        asks = item.phase is _ASKING
+        count = self.asking_counts.get(item.binding, 0)
+        self.asking_counts[item.binding] = count + asks - was_asking
+        if asks:
             self.asking[item.id] = item
-        elif self.asking.pop(item.id, None):
-            self.timers.pop(timer("task", item.id), None)
+        else:
+            del self.asking[item.id]
+            if (deadline := timer("task", item.id)) in self.timers:
+                del self.own_timers()[deadline]
 
 
 def timer(kind: str, name: str | int) -> str:
     """A key of `State.timers`. The kinds are `task`, `milestone`, `after` and `schedule`."""
     return f"{kind}:{name}"
-
-
-def _two_deep(outer: dict[Any, dict[Any, Any]]) -> dict[Any, dict[Any, Any]]:
-    return {key: inner.copy() for key, inner in outer.items()}

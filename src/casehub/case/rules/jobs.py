@@ -15,7 +15,8 @@ def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job
     """The jobs to add, and the names of those to drop. `observers` are names by event type."""
     before, after = draft.before, draft.state
     items = after.touched
-    if before.suspended != after.suspended or bool(before.faults) != bool(after.faults):
+    halt_changed = before.suspended != after.suspended or bool(before.faults) != bool(after.faults)
+    if halt_changed:
         items = items | after.live.keys()
     added, dropped = [], []
     for item_id in sorted(items):
@@ -31,7 +32,8 @@ def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job
             added.append(
                 Job(after.tenant, after.case_id, f"work/{item_id}/{has}", address, item.due)
             )
-    if (before.timers or after.timers) and (was := next_due(before)) != (due := next_due(after)):
+    timers_changed = before.timers is not after.timers or (after.timers and halt_changed)
+    if timers_changed and (was := next_due(before)) != (due := next_due(after)):
         if was is not None:
             dropped.append(f"{Kind.TICK}/{was}")
         if due is not None:

@@ -18,9 +18,9 @@ def note_subjects(draft: Draft, definition: Definition) -> None:
     if definition.recall:
         entities.append(definition.recall.entity)
     for entity in entities:
-        # What a rule will be about may not be known yet. The rule itself reports its errors.
-        with suppress(CasehubError):
-            if draft.touches(entity.reads):
+        if draft.touches(entity.reads):
+            # What a rule will be about may not be known yet. The rule itself reports its errors.
+            with suppress(CasehubError):
                 _note(draft, names(entity, panels))
     for subject in definition.subjects:
         if draft.touches(subject.reads):
@@ -31,6 +31,11 @@ def _note(draft: Draft, entities: Iterable[str]) -> None:
     new = tuple({entity: None for entity in entities if entity not in draft.state.subjects})
     if new:
         draft.emit(facts.SubjectsNoted(new))
+
+
+def follows(definition: Definition, binding: str) -> bool:
+    """Whether anything may be remembered after a result of `binding`."""
+    return bool(definition.remember) and any(rule.on == binding for rule in definition.remember)
 
 
 def memories(draft: Draft, binding: str | None, panels: Panels) -> list[facts.MemoryQueued]:

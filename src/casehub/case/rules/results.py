@@ -2,9 +2,9 @@
 
 from contextlib import suppress
 
-from casehub.case.model import facts
+from casehub.case.model import facts, raw_results
 from casehub.case.model.facts import Via
-from casehub.case.model.panels import Panels, merged, put
+from casehub.case.model.panels import ABSENT, Panels, merged, put
 from casehub.case.model.reader import Unusable, before_context_write, guard_holds
 from casehub.case.model.state import Item
 from casehub.case.rules import remember
@@ -26,7 +26,8 @@ def deliver(
         written = {key: output[key] for key in output if key not in skipped} if skipped else output
         size, evidence, memories = len(encode(written)), None, []
         # Most results need no look at the context that they are about to make.
-        if binding.evidence or draft.definition.remember or not draft.surely_has_room(size):
+        remembers = remember.follows(draft.definition, binding.name)
+        if binding.evidence or remembers or not draft.surely_has_room(size):
             after = merged(state.panels, panel, written, deep=deep)
             draft.require_room(size, after)
             evidence = draft.read.evidence(binding, item.key, after)
@@ -35,11 +36,15 @@ def deliver(
         draft.emit(facts.ResultKept(item.id, actor, result, via, usage), binding.name)
         draft.fault(str(error), binding.name, item.id)
         return
+    # A sub-case's result stays in its own log, and so goes when that case is erased.
+    raw_at = None if via == "subcase" else raw_results.locate(result, output)
+    raw = result if raw_at is None and via != "subcase" else ABSENT
     completed = facts.PlanItemCompleted(
-        item.id, actor, output, via, item.key, panel, deep, skipped, evidence, usage
+        item.id, actor, output, via, item.key, panel, deep, skipped, evidence, usage, raw_at, raw
     )
     draft.emit(completed, binding.name)
-    remember.queue(draft, memories)
+    if memories:
+        remember.queue(draft, memories)
     rest(draft, item, seen, written, deep=deep)
 
 

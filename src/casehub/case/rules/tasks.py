@@ -78,14 +78,16 @@ def _due(task: HumanTask, now: Instant, panels: Panels, variables: Variables) ->
 
 
 def asking_bindings(draft: Draft) -> list[Binding]:
-    asking = {item.binding for item in draft.state.asking.values()}
-    return [binding for binding in draft.definition.bindings.values() if binding.name in asking]
+    counts = draft.state.asking_counts
+    return [binding for binding in draft.definition.bindings.values() if counts.get(binding.name)]
 
 
 def withdraw_outdated(draft: Draft, binding: Binding) -> None:
     """Nobody should answer a question whose reason or whose facts have changed."""
     # A write that repeats its `contextWrite` changes no value, and yet changes what lies under it.
-    masked = bool(binding.context_write)
+    ledger, was = draft.state.ledger, draft.before.ledger
+    roots = [("working", key) for key in binding.context_write]
+    masked = any(ledger.get(root) is not was.get(root) for root in roots)
     if not (masked or draft.touches(binding.firing_reads)):
         return
     panels = before_context_write(binding, draft.state)

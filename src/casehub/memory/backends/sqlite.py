@@ -10,6 +10,8 @@ from casehub.memory.backends.sqlite_file import IN_PROCESS, SqliteThread
 from casehub.memory.embedding import Embeddings, Vectors
 from casehub.memory.records import Memory, MemoryQuery
 
+_FEW = 50
+
 
 class SqliteBackend(DatabaseBackend):
     name = "sqlite"
@@ -48,7 +50,9 @@ class SqliteBackend(DatabaseBackend):
         await self._writer.run(tables.add_vectors, ids, vectors)
 
     async def _newest(self, query: MemoryQuery) -> list[Memory]:
-        return await self._reader.run(tables.newest, query)
+        # With no filter to pass rows over, it reads just what it returns.
+        brief = query.limit <= _FEW and not (query.attributes or query.case_id)
+        return await (self._reader.run_briefly if brief else self._reader.run)(tables.newest, query)
 
     async def _search(
         self, query: MemoryQuery, terms: Sequence[str], meaning: Vectors | None

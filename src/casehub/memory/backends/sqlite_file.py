@@ -36,6 +36,15 @@ class SqliteThread:
         """Call `work(connection, *arguments)`."""
         return await asyncio.wrap_future(self._thread.submit(self._run, work, *arguments))
 
+    async def run_briefly(self, work: Callable[..., T], *arguments: object) -> T:
+        """`run`, for work that waits for nothing and is done sooner than a thread would wake."""
+        if self._connection is None or not self._lock.acquire(blocking=False):
+            return await self.run(work, *arguments)
+        try:
+            return self._run_locked(work, *arguments)
+        finally:
+            self._lock.release()
+
     async def close(self) -> None:
         self._closed = True
         await asyncio.wrap_future(self._thread.submit(self._close))
@@ -43,13 +52,16 @@ class SqliteThread:
 
     def _run(self, work: Callable[..., T], *arguments: object) -> T:
         with self._lock:
-            if self._closed:
-                raise MemoryUnavailable("This memory is closed.")
-            try:
-                self._connection = self._connection or _connect(self._path)
-                return work(self._connection, *arguments)
-            except sqlite3.OperationalError as error:
-                raise MemoryUnavailable(f"The memory in {self._path} failed: {error}.") from None
+            return self._run_locked(work, *arguments)
+
+    def _run_locked(self, work: Callable[..., T], *arguments: object) -> T:
+        if self._closed:
+            raise MemoryUnavailable("This memory is closed.")
+        try:
+            self._connection = self._connection or _connect(self._path)
+            return work(self._connection, *arguments)
+        except sqlite3.OperationalError as error:
+            raise MemoryUnavailable(f"The memory in {self._path} failed: {error}.") from None
 
     def _close(self) -> None:
         with self._lock:
@@ -83,6 +95,9 @@ def _connect(path: str) -> sqlite3.Connection:
         pending = pending_migrations("sqlite", _version(connection, path), path)
         _use_wal(connection)
         connection.execute("PRAGMA synchronous = FULL")
+        connection.execute(
+            "PRAGMA fullfsync = ON"
+        )  # On macOS, fsync alone stops short of the disk.
         if pending:
             _migrate(connection, path)
     except BaseException as error:

@@ -106,7 +106,7 @@ class Log:
             state = stored.state
             if unseen := state.live.keys() - state.seen.keys():
                 past = await self._past_contexts(stored, unseen)
-                state.seen.update((item, past[item].before) for item in unseen)
+                state.seen = state.seen | {item: past[item].before for item in unseen}
         except (BadRow, MalformedRow) as problem:
             await self._require_erased(tenant, case_id, problem)
             return await self.load(tenant, case_id)
