@@ -12,6 +12,7 @@ import threading
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -35,55 +36,72 @@ async def call_plain(function: Callable[..., T | Awaitable[T]], *arguments: obje
 
 def in_thread(function: Callable[..., T], *arguments: object) -> "asyncio.Future[T]":
     """Run it in a copy of the present context. Cancelling the future does not stop it."""
-    loop = asyncio.get_running_loop()
-    done: asyncio.Future[T] = loop.create_future()
-    context = contextvars.copy_context()
-
-    def run() -> None:
-        value = error = None
-        try:
-            value = context.run(function, *arguments)
-        except BaseException as raised:
-            # A future cannot carry StopIteration, and SystemExit would end the event loop.
-            plain = isinstance(raised, Exception) and not isinstance(raised, StopIteration)
-            error = raised if plain else RuntimeError(repr(raised))
-        with suppress(RuntimeError):  # The loop has closed.
-            loop.call_soon_threadsafe(_settle, done, value, error)
-
-    _pool.submit(run)
+    done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+    _pool.submit(_Call(function, arguments, contextvars.copy_context(), done))
     return done
 
 
-def _settle(done: "asyncio.Future[Any]", value: object, error: BaseException | None) -> None:
-    if done.cancelled():
-        return
-    if error is None:
-        done.set_result(value)
-    else:
-        done.set_exception(error)
+@dataclass(slots=True)
+class _Call:
+    function: Callable[..., Any]
+    arguments: tuple[object, ...]
+    context: contextvars.Context
+    done: "asyncio.Future[Any]"
+    value: object = None
+    error: BaseException | None = None
+
+    def run(self) -> None:
+        try:
+            self.value = self.context.run(self.function, *self.arguments)
+        except BaseException as error:
+            # A future cannot carry StopIteration, and SystemExit would end the event loop.
+            plain = isinstance(error, Exception) and not isinstance(error, StopIteration)
+            self.error = error if plain else RuntimeError(repr(error))
+
+
+def _report(calls: list[_Call]) -> None:
+    """From a thread, wake each event loop once."""
+    by_loop: dict[asyncio.AbstractEventLoop, list[_Call]] = {}
+    for call in calls:
+        by_loop.setdefault(call.done.get_loop(), []).append(call)
+    for loop, own in by_loop.items():
+        with suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(_settle, own)
+
+
+def _settle(calls: list[_Call]) -> None:
+    for call in calls:
+        if call.done.cancelled():
+            continue
+        if call.error is None:
+            call.done.set_result(call.value)
+        else:
+            call.done.set_exception(call.error)
 
 
 class _Pool:
-    """While calls wait, exactly one more thread is on its way to them.
+    """While calls wait, exactly one more thread is summoned to them.
 
-    So a burst of quick calls is run by one or two threads, and not by one each, which would all
-    fight for the GIL. A call that blocks frees the GIL, and the next thread takes the next call.
+    Quick calls are all run by the first thread, which keeps the GIL and reports them together. If
+    one blocks or takes long, the summoned thread gets the GIL, reports what has finished, takes
+    the next call, and summons another.
     """
 
     def __init__(self) -> None:
         self.reset()
 
     def reset(self) -> None:
-        self._calls: deque[Callable[[], None]] = deque()
         self._lock = threading.Lock()
+        self._waiting: deque[_Call] = deque()
+        self._finished: list[_Call] = []
         self._sleepers: list[threading.Lock] = []
         """Each idle thread waits for a lock of its own."""
         self._summoned = False
 
-    def submit(self, call: Callable[[], None]) -> None:
+    def submit(self, call: _Call) -> None:
         with self._lock:
             self._summon()
-            self._calls.append(call)
+            self._waiting.append(call)
 
     def _summon(self) -> None:
         if self._summoned:
@@ -98,25 +116,35 @@ class _Pool:
         alarm = threading.Lock()
         alarm.acquire()
         while True:
-            with self._lock:
-                self._summoned = False
-            while call := self._take(alarm):
-                call()
+            self._run_all(alarm)
             if not alarm.acquire(timeout=_IDLE_SECONDS) and self._retire(alarm):
                 return
 
-    def _take(self, alarm: "threading.Lock") -> Callable[[], None] | None:
-        """The next call. With none, the thread counts as asleep."""
+    def _run_all(self, alarm: "threading.Lock") -> None:
+        call = self._next(None, alarm)
+        while call:
+            call.run()
+            call = self._next(call, alarm)
+
+    def _next(self, last: _Call | None, alarm: "threading.Lock") -> _Call | None:
+        """The next call of a thread that has run `last`, or has just been summoned."""
         with self._lock:
-            if not self._calls:
+            if last:
+                self._finished.append(last)
+            else:
+                self._summoned = False
+            call = self._waiting.popleft() if self._waiting else None
+            if call is None:
                 self._sleepers.append(alarm)
-                return None
-            call = self._calls.popleft()
-            if self._calls:
+            elif self._waiting:
                 # Where the system allows no more threads, those that there are share the calls.
                 with suppress(RuntimeError):
                     self._summon()
-            return call
+            if last and call and self._summoned:
+                return call
+            finished, self._finished = self._finished, []
+        _report(finished)
+        return call
 
     def _retire(self, alarm: "threading.Lock") -> bool:
         """False if the thread was summoned just as its patience ran out."""

@@ -19,6 +19,7 @@ _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 # Python refuses to read longer integers from text, so they could be stored but never loaded.
 _TOO_LARGE = 10**4000
+_SMALL = 2**63
 _LONGEST_NAME = 512
 _CONTAINERS = dict, list, tuple
 
@@ -64,6 +65,37 @@ def admit(value: object, what: str, limits: Limits, *, depth: int = 0) -> tuple[
 
 
 def _plain(value: object, room: int, allowance: _Allowance) -> Json:
+    if not isinstance(value, _CONTAINERS):
+        return _plain_scalar(value, allowance)
+    if room < 1:
+        raise _Refused(f"is nested deeper than the limit nesting of {allowance.limits.nesting}")
+    allowance.spend(2 * len(value))
+    step: Any = None
+    try:
+        if isinstance(value, dict):
+            members = {}
+            for step, member in value.items():
+                key = step if type(step) is str and step.isascii() else _key(step)
+                kind = type(member)
+                # Most members are plain text or small numbers, and are spared a call.
+                if kind is int and -_SMALL < member < _SMALL:
+                    members[key] = member
+                elif kind is str and member.isascii() and len(member) <= allowance.left:
+                    members[key] = member
+                    allowance.left -= len(member)
+                else:
+                    members[key] = _plain(member, room - 1, allowance)
+            return members
+        elements = []
+        for step, element in enumerate(value):  # noqa: B007 - the handler reads it
+            elements.append(_plain(element, room - 1, allowance))
+        return elements
+    except _Refused as refused:
+        refused.path.append(step)
+        raise
+
+
+def _plain_scalar(value: object, allowance: _Allowance) -> Json:
     if isinstance(value, str):
         allowance.spend(len(value))
         return value if type(value) is str and value.isascii() else _text(value)
@@ -77,27 +109,13 @@ def _plain(value: object, room: int, allowance: _Allowance) -> Json:
         if not math.isfinite(value):
             raise _Refused(f"is {'NaN' if math.isnan(value) else 'infinite'}, which is not JSON")
         return float(value)
-    if not isinstance(value, _CONTAINERS):
-        raise _Refused(f"is of type {type(value).__name__}, which is not JSON")
-    if room < 1:
-        raise _Refused(f"is nested deeper than the limit nesting of {allowance.limits.nesting}")
-    allowance.spend(2 * len(value))
-    step: Any = None
-    try:
-        if isinstance(value, dict):
-            members = {}
-            for step, member in value.items():
-                if not isinstance(step, str):
-                    raise _Refused(f"has a key of type {type(step).__name__}; keys must be text")
-                members[_text(step)] = _plain(member, room - 1, allowance)
-            return members
-        elements = []
-        for step, element in enumerate(value):  # noqa: B007 - the handler reads it
-            elements.append(_plain(element, room - 1, allowance))
-        return elements
-    except _Refused as refused:
-        refused.path.append(step)
-        raise
+    raise _Refused(f"is of type {type(value).__name__}, which is not JSON")
+
+
+def _key(key: object) -> str:
+    if not isinstance(key, str):
+        raise _Refused(f"has a key of type {type(key).__name__}; keys must be text")
+    return _text(key)
 
 
 def _text(text: str) -> str:

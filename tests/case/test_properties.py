@@ -44,7 +44,9 @@ def contents(state, *, less=()):
     """With the panels as text, since the order of their keys shows in what workers are given."""
     fields = {**asdict(state), "panels": encode(state.panels).decode()}
     fields["ledger"] = {root: list(layers.items()) for root, layers in state.ledger.items()}
-    return {name: value for name, value in fields.items() if name not in ("touched", "owned", *less)}
+    return {
+        name: value for name, value in fields.items() if name not in ("touched", "owned", *less)
+    }
 
 
 def read_back(draft):

@@ -12,14 +12,12 @@ from casehub.case.model.reader import Reader
 from casehub.case.model.state import State
 from casehub.case.rules.draft import Memo
 from casehub.commit.requests import Request
+from casehub.limits import MB
 from casehub.storage.tables.log import PastContext, Stored
 from casehub.wakeup import Wakeup
 
 Watcher: TypeAlias = Callable[[State | None], None]
 """Hears of each new state, or with None that another process may have changed the case."""
-
-_IDLE_CASES = 256
-_IDLE_BYTES = 16 * 1024 * 1024
 
 
 @dataclass(slots=True, eq=False)
@@ -64,11 +62,37 @@ class OpenCase:
             watcher(None)
 
 
+class _IdleCases:
+    """Cases that nobody holds, the least recently used first."""
+
+    def __init__(self, most: int, most_bytes: int) -> None:
+        self._most, self._most_bytes = most, most_bytes
+        self._weights: OrderedDict[OpenCase, int] = OrderedDict()
+        self._bytes = 0
+
+    def add(self, case: OpenCase) -> list[OpenCase]:
+        """Gives those that have to make room."""
+        weight = case.stored.base_bytes + case.stored.tail_bytes if case.stored else 0
+        self._weights[case] = weight
+        self._bytes += weight
+        evicted = []
+        # The latest stays whatever its size, since a case is let go between any two of its steps.
+        while len(self._weights) > (1 if self._bytes > self._most_bytes else self._most):
+            oldest, weight = self._weights.popitem(last=False)
+            self._bytes -= weight
+            evicted.append(oldest)
+        return evicted
+
+    def discard(self, case: OpenCase) -> None:
+        self._bytes -= self._weights.pop(case, 0)
+
+
 class Cache:
     def __init__(self) -> None:
         self._cases: dict[tuple[str, str], OpenCase] = {}
-        self._idle: OrderedDict[OpenCase, int] = OrderedDict()
-        self._idle_bytes = 0
+        self._idle = _IdleCases(256, 16 * MB)
+        # One that has ended is read once or twice more. Keeping many only burdens the collector.
+        self._ended = _IdleCases(8, 4 * MB)
 
     def hold(self, tenant: str, case_id: str) -> OpenCase:
         """The case stays in memory until it is released."""
@@ -76,22 +100,17 @@ class Cache:
         if case is None:
             case = self._cases[tenant, case_id] = OpenCase(tenant, case_id)
         elif not case.users:
-            self._idle_bytes -= self._idle.pop(case)
+            self._idle.discard(case)
+            self._ended.discard(case)
         case.users += 1
         return case
 
     def release(self, case: OpenCase) -> None:
         case.users -= 1
-        if case.users:
-            return
-        weight = case.stored.base_bytes + case.stored.tail_bytes if case.stored else 0
-        self._idle[case] = weight
-        self._idle_bytes += weight
-        # The latest stays whatever its size, since a case is let go between any two of its steps.
-        while len(self._idle) > _IDLE_CASES or (
-            self._idle_bytes > _IDLE_BYTES and len(self._idle) > 1
-        ):
-            self._evict()
+        if not case.users:
+            idle = self._ended if case.stored and case.stored.state.ended else self._idle
+            for evicted in idle.add(case):
+                del self._cases[evicted.tenant, evicted.id]
 
     @contextmanager
     def watching(self, tenant: str, case_id: str, watcher: Watcher) -> Iterator[OpenCase]:
@@ -111,10 +130,7 @@ class Cache:
                     case.invalidate()
 
     def forget_idle(self) -> None:
-        while self._idle:
-            self._evict()
-
-    def _evict(self) -> None:
-        case, weight = self._idle.popitem(last=False)
-        self._idle_bytes -= weight
-        del self._cases[case.tenant, case.id]
+        for case in [case for case in self._cases.values() if not case.users]:
+            self._idle.discard(case)
+            self._ended.discard(case)
+            del self._cases[case.tenant, case.id]

@@ -34,7 +34,7 @@ from casehub.storage.storage import Storage
 from casehub.storage.tables.log import Stored
 from casehub.wakeup import Wakeup
 
-_TURNS_IN_A_PASS = 32
+_TURNS_IN_A_PASS = 20
 """Of the event loop. So the disk gets the first commits while the later ones are decided."""
 
 

@@ -11,6 +11,7 @@ from casehub.identity import Principal
 from casehub.limits import Limits
 from casehub.memory import MemoryBackend, MemoryInput, MemoryStore, NewMemory, store
 from casehub.memory.opening import unconnected
+from casehub.storage.port import SharedWriter
 from casehub.storage.tables.roster import Member
 
 MemoryChoice: TypeAlias = str | os.PathLike[str] | MemoryStore | MemoryBackend | None
@@ -49,6 +50,11 @@ class HubMemory:
     def is_primary(self, roster: Sequence[Member]) -> bool:
         """Once any process has kept memory elsewhere, the default takes no writes."""
         return self._chosen or all(member.kind != "memory" for member in roster)
+
+    def write_through(self, writer: SharedWriter) -> None:
+        """Share the hub's transactions, if this is the hub's own memory in its own file."""
+        if self._owned and self._in_database is None:
+            store.write_through(self._store, writer)
 
     def as_seen_by(self, principal: Principal) -> MemoryStore:
         return store.seen_by(principal, self._store)

@@ -117,6 +117,8 @@ class Engine:
         self._closing.push_async_callback(memory.close)
         self._closing.push_async_callback(committer.drain)
         storage.feed.watch(self._others_committed)
+        if storage.shared_writer:
+            memory.write_through(storage.shared_writer)
 
     async def serve(self, drain: float) -> None:
         """Join the roster, and begin to run jobs, those left by an earlier process included.

@@ -52,7 +52,7 @@ class Dispatcher:
 
     def run(self, job: Job) -> "asyncio.Future[None]":
         """Every job starts from the context in which the hub was opened, whoever caused it."""
-        return self._context.copy().run(self._start, job)
+        return self._context.run(self._start, job)
 
     def _start(self, job: Job) -> "asyncio.Future[None]":
         handler = self._handlers.get(job.kind, self._run_outbox_job)

@@ -14,6 +14,7 @@ from casehub import threads
 from casehub.errors import CasehubError, MemoryUnavailable
 from casehub.memory.backend import Capability, MemoryBackend, NewMemory, Selection
 from casehub.memory.records import Memory, MemoryQuery
+from casehub.storage.port import SharedWriter
 
 T = TypeVar("T")
 
@@ -59,6 +60,10 @@ class GuardedBackend:
         self.loop: asyncio.AbstractEventLoop | None = None
         with suppress(RuntimeError):
             self.loop = asyncio.get_running_loop()
+
+    def write_through(self, writer: SharedWriter) -> None:
+        if share := getattr(self._backend, "write_through", None):
+            share(writer)
 
     def require(self, capability: Capability) -> None:
         if capability not in self.capabilities:

@@ -21,6 +21,7 @@ from casehub.memory.records import (
     distinct_names,
 )
 from casehub.memory.timing import Timing, outcome_of, timed
+from casehub.storage.port import SharedWriter
 from casehub.values import check_name
 
 if TYPE_CHECKING:
@@ -203,6 +204,11 @@ def seen_by(principal: Principal, store: MemoryStore) -> MemoryStore:
 
 def lives_in(store: MemoryStore, database: str) -> bool:
     return store._backend.database == database
+
+
+def write_through(store: MemoryStore, writer: SharedWriter) -> None:
+    """For a store that `lives_in` the file of this writer, and is closed before it."""
+    store._backend.write_through(writer)
 
 
 def keeps_anything(store: MemoryStore) -> bool:

@@ -1,6 +1,7 @@
 """What the engine needs of a database."""
 
 import asyncio
+import sqlite3
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -13,6 +14,10 @@ from casehub.storage.held_jobs import HeldJobs
 from casehub.storage.statements import Sql, Statement
 
 Row: TypeAlias = Sequence[Any]
+
+
+SharedWriter: TypeAlias = Callable[[Callable[[sqlite3.Connection], Any]], Awaitable[Any]]
+"""Runs a function in the next transaction on a SQLite file, and gives its value after that."""
 
 
 class Stale(Exception):
@@ -143,6 +148,10 @@ class Database(Feed, Protocol):
 
     @property
     def queue(self) -> JobQueue: ...
+
+    @property
+    def shared_writer(self) -> SharedWriter | None:
+        """For a memory in the same SQLite file, whose writes then need no fsync of their own."""
 
     @property
     def address(self) -> str:

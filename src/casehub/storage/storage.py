@@ -26,6 +26,7 @@ class Storage:
         self._database = database
         self.address = database.address
         self.append = database.append
+        self.shared_writer = database.shared_writer
         self.feed: Feed = database
         self.backlog = Backlog(database)
         self.definitions = Definitions(database)

@@ -24,6 +24,7 @@ def later(at: Instant, delay: timedelta) -> Instant:
     return min(at + delay // _TICK, _LAST)
 
 
+@lru_cache(maxsize=1)
 def iso(at: Instant) -> str:
     """As `datetime.isoformat` gives it, which is slow enough to show in every step."""
     seconds, microseconds = divmod(at, 1_000_000)

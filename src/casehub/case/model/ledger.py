@@ -5,14 +5,16 @@ the others, so a later write by someone else stays, and an overwritten value ret
 """
 
 from collections.abc import Callable, Container
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
+
+from msgspec import Struct
 
 from casehub.case.model.panels import ABSENT, Panels, lookup, put
 from casehub.expr import Path
 from casehub.values import Json
 
 
-class Owner(NamedTuple):
+class Owner(Struct, frozen=True, array_like=True, gc=False):
     binding: str
     key: str
     provisional: bool

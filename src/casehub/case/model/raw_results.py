@@ -12,16 +12,16 @@ from casehub.values import Json, encode
 
 def locate(raw: Json, output: dict[str, Json]) -> Path | None:
     """Where `output` has exactly `raw`, if that is quick to see."""
-    path: Path = ()
-    value: Json = output
-    while not (value is raw or (value == raw and encode(value) == encode(raw))):
-        if type(value) is not dict:
-            return None
-        key = next((key for key in value if len(value) == 1 or value[key] is raw), None)
-        if key is None:
-            return None
-        path, value = (*path, key), value[key]
-    return path
+    for key, value in output.items():
+        if value is raw:
+            return (key,)
+    if output == raw and encode(output) == encode(raw):
+        return ()
+    if len(output) == 1:
+        [(key, value)] = output.items()
+        if type(value) is dict and (rest := locate(raw, value)) is not None:
+            return key, *rest
+    return None
 
 
 def raw_result(completed: PlanItemCompleted) -> Json:

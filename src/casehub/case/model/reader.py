@@ -27,8 +27,9 @@ class Unusable(CasehubError):
 
 
 def guard_holds(binding: Binding, panels: Panels) -> bool:
-    for clause in binding.guard:  # noqa: SIM110 - all() with a generator is twice as slow
-        if not clause.holds(panels):
+    for clause in binding.guard:
+        found = clause.value(panels)
+        if found is None or found is False:
             return False
     return True
 

@@ -1,6 +1,6 @@
 """When a binding fires, and what firing does."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from casehub.case.model import facts
 from casehub.case.model.facts import Offer, Route
@@ -14,6 +14,24 @@ from casehub.case.rules.routing import first_route
 from casehub.definition import Binding, Capability, HumanTask, SubCase
 from casehub.errors import CasehubError
 from casehub.values import digest
+
+
+def concerned(draft: Draft) -> Iterator[Binding]:
+    """In file order, the bindings for which the command may have changed something."""
+    bindings = draft.definition.bindings.values()
+    if draft.everything or draft.prompted or draft.state.resting:
+        yield from bindings
+        return
+    guards, freed, changed = draft.memo.guards, draft.freed, draft.changed
+    for binding in bindings:
+        if (
+            binding.name in freed
+            or binding.name not in guards
+            or binding.listen_panel
+            or binding.after is not None
+            or changed.overlaps(binding.firing_reads)
+        ):
+            yield binding
 
 
 def consider(draft: Draft, binding: Binding) -> None:

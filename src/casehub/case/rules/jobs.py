@@ -20,7 +20,8 @@ def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job
         items = items | after.live.keys()
     added, dropped = [], []
     for item_id in sorted(items):
-        had, has = _wanted_run(before, item_id), _wanted_run(after, item_id)
+        had = _wanted_run(before, item_id) if item_id in before.live else None
+        has = _wanted_run(after, item_id) if item_id in after.live else None
         if had == has:
             continue
         if had is not None:
@@ -50,8 +51,8 @@ def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job
 
 def _wanted_run(state: State, item_id: int) -> int | None:
     """A job for work exists, like a tick, for as long as the state calls for it."""
-    item = state.live.get(item_id)
-    return item.run if item and item.phase is Phase.WORKING and may_run(state, item) else None
+    item = state.live[item_id]
+    return item.run if item.phase is Phase.WORKING and may_run(state, item) else None
 
 
 _CAUSES: dict[type[facts.Fact], tuple[Kind, str]] = {

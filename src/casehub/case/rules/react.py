@@ -14,14 +14,14 @@ _ROUNDS_WITHOUT_FIRING = 1000
 
 def react(draft: Draft) -> None:
     """Act on what the command changed, until nothing more changes."""
-    idle_rounds = 0
-    while not draft.state.ended:
-        revision, live = draft.revision, len(draft.state.live)
-        halted = draft.state.halted
+    state, idle_rounds = draft.state, 0
+    while not state.ended:
+        revision, live, faulted = draft.revision, len(state.live), bool(state.faults)
         _round(draft)
-        if draft.revision == revision and draft.state.halted == halted:
+        # A new fault halts the case, which the next round has to see.
+        if draft.revision == revision and (state.suspended or bool(state.faults) == faulted):
             return
-        idle_rounds += len(draft.state.live) == live
+        idle_rounds += len(state.live) == live
         if idle_rounds > _ROUNDS_WITHOUT_FIRING + draft.definition.max_firings:
             draft.fault("The case never comes to rest: a goal or a milestone keeps undoing itself.")
 
@@ -51,7 +51,7 @@ def _round(draft: Draft) -> None:
         _each(draft, goals.check_completion, [definition.completion])
     if state.ended:
         return
-    for binding in definition.bindings.values():
+    for binding in firing.concerned(draft):
         try:
             firing.consider(draft, binding)
         except CasehubError as error:

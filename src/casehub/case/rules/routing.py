@@ -34,6 +34,8 @@ def first_route(capability: Capability, routes: Routes, lot: str) -> Route | Non
     for nobody yet. None when workers are present but none of them is eligible."""
     candidates = routes.get(capability.name, ())
     for candidate in candidates:
+        if candidate.present and not capability.routing:
+            return Route(capability.name, candidate.name)
         if candidate.present:
             return next_route(capability, routes, (), lot)
     # Under trust routing it waits for nobody in particular, so that whoever comes is judged first.

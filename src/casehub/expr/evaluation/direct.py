@@ -61,8 +61,7 @@ def direct(node: Node, general: _General) -> Direct:
             given = [direct(argument, general) for argument in arguments]
             return lambda value, scope: function(value, *[each(value, scope) for each in given])
         case ("object", entries) if all(_is_text(key) for key, _ in entries):
-            members = [(key[1], direct(member, general)) for key, member in entries]
-            return lambda value, scope: {key: member(value, scope) for key, member in members}
+            return _object([(key[1], member) for key, member in entries], general)
         case ("object", entries):
             pairs = [(direct(key, general), direct(member, general)) for key, member in entries]
             return lambda value, scope: {
@@ -75,11 +74,12 @@ def direct(node: Node, general: _General) -> Direct:
             bound, inner = direct(source, general), direct(body, general)
             return lambda value, scope: inner(value, Env(scope, {name: bound(value, scope)}))
         case ("binop", "==" | "!=" as operator, left, ("const", None | True | False as constant)):
-            subject, wanted = direct(left, general), operator == "=="
-            return lambda value, scope: (subject(value, scope) is constant) is wanted
+            return _is(left, constant, operator == "==", general)
         case ("binop", operator, left, right):
             return _operation(OPERATORS[operator], direct(left, general), direct(right, general))
-        case ("index" | "pipe" | "and" | "or" | "alt" as tag, left, right):
+        case ("and" | "or" as tag, _, _):
+            return _chain([direct(each, general) for each in _operands(tag, node)], tag == "or")
+        case ("index" | "pipe" | "alt" as tag, left, right):
             return _pair(tag, direct(left, general), direct(right, general))
     run = general(node)
     return lambda value, scope: next(run(value, scope))
@@ -105,6 +105,48 @@ def _keys(node: Node, general: _General) -> Direct:
             elif value is not None:
                 value = ops.index_value(value, key)
         return value
+
+    return run
+
+
+def _object(entries: list[tuple[str, Node]], general: _General) -> Direct:
+    members = [(key, direct(member, general)) for key, member in entries]
+
+    def run(value: Json, scope: Any) -> Json:
+        made = {}
+        for key, member in members:
+            made[key] = member(value, scope)
+        return made
+
+    return run
+
+
+def _is(node: Node, constant: bool | None, wanted: bool, general: _General) -> Direct:
+    subject = direct(node, general)
+    if node[:2] != ("field", IDENTITY):
+        return lambda value, scope: (subject(value, scope) is constant) is wanted
+    key = node[2]  # `.key == null` is most of most guards.
+
+    def run(value: Json, scope: Any) -> Json:
+        found = value.get(key) if type(value) is dict else subject(value, scope)
+        return (found is constant) is wanted
+
+    return run
+
+
+def _operands(tag: str, node: Node) -> list[Node]:
+    return [*_operands(tag, node[1]), *_operands(tag, node[2])] if node[0] == tag else [node]
+
+
+def _chain(operands: list[Direct], decisive: bool) -> Direct:
+    """`a or b or c` stops at the first that is true, and `a and b and c` at the first false."""
+
+    def run(value: Json, scope: Any) -> Json:
+        for operand in operands:
+            found = operand(value, scope)
+            if (found is not None and found is not False) is decisive:
+                return decisive
+        return not decisive
 
     return run
 
@@ -135,8 +177,4 @@ def _pair(tag: str, left: Direct, right: Direct) -> Direct:
             return _operation(containers.index, left, right)
         case "pipe":
             return lambda value, scope: right(left(value, scope), scope)
-        case "and":
-            return lambda value, scope: truthy(left(value, scope)) and truthy(right(value, scope))
-        case "or":
-            return lambda value, scope: truthy(left(value, scope)) or truthy(right(value, scope))
     return lambda value, scope: one if truthy(one := left(value, scope)) else right(value, scope)

@@ -1,16 +1,21 @@
 """Memory in SQLite, searched with FTS5: in a file, or in this process alone."""
 
+import asyncio
 from collections.abc import Sequence
 from pathlib import Path
 
+from casehub.errors import MemoryUnavailable, StorageError
 from casehub.memory.backend import NewMemory, Selection
 from casehub.memory.backends import sqlite_tables as tables
 from casehub.memory.backends.database import DatabaseBackend
 from casehub.memory.backends.sqlite_file import IN_PROCESS, SqliteThread
 from casehub.memory.embedding import Embeddings, Vectors
 from casehub.memory.records import Memory, MemoryQuery
+from casehub.storage.port import SharedWriter
 
-_FEW = 50
+_FEW = 100
+_SMALL_TEXT = 50_000
+"""What is within these is done on the event loop, where it takes a few milliseconds at most."""
 
 
 class SqliteBackend(DatabaseBackend):
@@ -20,12 +25,17 @@ class SqliteBackend(DatabaseBackend):
 
     def __init__(self, path: str, embeddings: Embeddings | None = None) -> None:
         super().__init__(embeddings)
+        self._shared: tuple[SharedWriter, asyncio.AbstractEventLoop] | None = None
         if path == IN_PROCESS:
             self._writer = self._reader = SqliteThread(path)
         else:
             # The file is opened later, perhaps from another working directory.
             self.database = path = str(Path(path).resolve())
             self._writer, self._reader = SqliteThread(path), SqliteThread(path)
+
+    def write_through(self, writer: SharedWriter) -> None:
+        """Let small writes on this event loop join the transactions of a hub in the same file."""
+        self._shared = writer, asyncio.get_running_loop()
 
     async def prepare(self) -> None:
         await super().prepare()
@@ -44,7 +54,15 @@ class SqliteBackend(DatabaseBackend):
     async def _insert(
         self, memories: Sequence[NewMemory], vectors: Vectors | None
     ) -> Sequence[int]:
-        return await self._writer.run(tables.insert, memories, vectors)
+        writer, loop = self._shared or (None, None)
+        if not (writer and loop is asyncio.get_running_loop() and _is_small(memories)):
+            return await self._writer.run(tables.insert, memories, vectors)
+        await self._reader.run_briefly(lambda connection: None)  # It makes the tables.
+        try:
+            ids: range = await writer(lambda file: tables.insert_rows(file, memories, vectors))
+        except StorageError as error:
+            raise MemoryUnavailable(str(error)) from None
+        return ids
 
     async def _add_vectors(self, ids: Sequence[int], vectors: Vectors) -> None:
         await self._writer.run(tables.add_vectors, ids, vectors)
@@ -76,3 +94,7 @@ class InProcessBackend(SqliteBackend):
 
     def __init__(self, embeddings: Embeddings | None = None) -> None:
         super().__init__(IN_PROCESS, embeddings)
+
+
+def _is_small(memories: Sequence[NewMemory]) -> bool:
+    return len(memories) <= _FEW and sum(len(memory.text) for memory in memories) <= _SMALL_TEXT

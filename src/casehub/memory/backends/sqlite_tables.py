@@ -25,26 +25,31 @@ _ROWS_PER_INSERT = 250
 
 def insert(db: Connection, memories: Sequence[NewMemory], vectors: Vectors | None) -> range:
     with transaction(db, write=True):
-        names = [(memory.tenant_id, memory.entity_id, memory.domain) for memory in memories]
-        known = {name: _scope(db, name) for name in dict.fromkeys(names)}
-        scopes = [known[name] for name in names]
-        replaced = [
-            id
-            for scope, memory in zip(scopes, memories, strict=True)
-            if memory.key is not None
-            for (id,) in db.execute(SQL["find_key"], (scope, memory.key))
-        ]
-        _delete(db, replaced)
-        for at in range(0, len(memories), _ROWS_PER_INSERT):
-            some = slice(at, at + _ROWS_PER_INSERT)
-            marks = ",".join(["(?,?,?,?,?,?,?,?)"] * len(scopes[some]))
-            values = list(chain.from_iterable(map(_row, scopes[some], memories[some])))
-            last = db.execute(SQL["add_facts"].format(rows=marks), values).lastrowid
-        assert last is not None
-        ids = range(last - len(memories) + 1, last + 1)
-        db.execute(SQL["index_facts"], (ids[0],))
-        if vectors:
-            _add_vectors(db, ids, vectors)
+        return insert_rows(db, memories, vectors)
+
+
+def insert_rows(db: Connection, memories: Sequence[NewMemory], vectors: Vectors | None) -> range:
+    """Within the caller's transaction."""
+    names = [(memory.tenant_id, memory.entity_id, memory.domain) for memory in memories]
+    known = {name: _scope(db, name) for name in dict.fromkeys(names)}
+    scopes = [known[name] for name in names]
+    replaced = [
+        id
+        for scope, memory in zip(scopes, memories, strict=True)
+        if memory.key is not None
+        for (id,) in db.execute(SQL["find_key"], (scope, memory.key))
+    ]
+    _delete(db, replaced)
+    for at in range(0, len(memories), _ROWS_PER_INSERT):
+        some = slice(at, at + _ROWS_PER_INSERT)
+        marks = ",".join(["(?,?,?,?,?,?,?,?)"] * len(scopes[some]))
+        values = list(chain.from_iterable(map(_row, scopes[some], memories[some])))
+        last = db.execute(SQL["add_facts"].format(rows=marks), values).lastrowid
+    assert last is not None
+    ids = range(last - len(memories) + 1, last + 1)
+    db.execute(SQL["index_facts"], (ids[0],))
+    if vectors:
+        _add_vectors(db, ids, vectors)
     return ids
 
 

@@ -26,6 +26,7 @@ _LAST = 2**63 - 1
 
 
 class PostgresDatabase:
+    shared_writer = None
     out_of_reach = ("PostgreSQL's write-ahead log, and dead rows until they are vacuumed.",)
 
     @classmethod

@@ -48,6 +48,7 @@ class SqliteDatabase:
         self._reader = connection if path == IN_MEMORY else connect(path)
         threaded = path != IN_MEMORY
         self._writer = Writer(connection, path, self._begun, self._ending, threaded=threaded)
+        self.shared_writer = self._writer.submit if threaded else None
         self._accepted: list[Commit] = []
         self._unwritten: dict[int, Commit] = {}
         self._notify: Callable[[Collection[str] | None], None] = lambda _: None
