@@ -1,4 +1,4 @@
-"""One case that grows: in events, and in the documents that it fans out over."""
+"""One case that grows: in events, in the documents that it fans out over, and in live items."""
 
 from collections import Counter, defaultdict
 from statistics import median
@@ -37,6 +37,18 @@ spec:
       capability: total
       when: (.extracted | length) == (.documents | length) and .total == null
   completion: {doneWhen: .total != null}
+""")
+
+CROWDED = parse_definition("""
+namespace: benchmarks
+name: crowded
+version: "1"
+spec:
+  capabilities:
+    - {name: absent, outputProjection: "{extracted: {($key): .}}"}
+  bindings:
+    - {name: extract, capability: absent, forEach: .documents, evidence: $item}
+    - {name: check, forEach: .documents, humanTask: {inputMapping: $item, expiresIn: P1D}}
 """)
 
 _BURST = 100
@@ -125,3 +137,21 @@ async def _fan_out(hub, size):
     expect("The total", view.working.get("total", view.fault), sum(range(size)))
     expect("The steps run", steps.calls, Counter(extract=size, total=1))
     return starting + running
+
+
+async def unrelated_signals(folder, sizes, rounds):
+    """The median seconds of a signal that nothing reads, for each number of live items.
+
+    Half of the items are work that waits for its worker, and half are tasks with deadlines.
+    """
+    seconds = {size: [] for size in sizes}
+    for size in in_turns(sizes, rounds):
+        async with open_hub(folder / f"{size}.db", definitions=[CROWDED]) as hub:
+            case = await hub.start("crowded", {"documents": list(range(size // 2))}, key="one")
+            expect("The open tasks", len(await hub.tasks(limit=None)), size // 2)
+            began = perf_counter()
+            for number in range(_BURST):
+                await case.signal("note", number)
+            seconds[size].append((perf_counter() - began) / _BURST)
+            expect("The note", (await case.view()).working["note"], _BURST - 1)
+    return [median(seconds[size]) for size in sizes]

@@ -16,6 +16,7 @@ from benchmarks.measuring import figure, print_table, scratch_folder, verdict
 
 _PAGE = 50
 _MOST_FOR_TASKS = 3
+_MOST_FOR_A_SIGNAL = 2
 _MOST_SECONDS_TO_OPEN = 1
 _MOST_MEGABYTES = 150
 
@@ -37,6 +38,15 @@ async def fan_out(folder, options):
         ["ms in all", *(figure(spent * 1e3) for spent in seconds)],
         ["ms a document", *(figure(spent * 1e3) for spent in each)],
         ["ratio, a document", *(f"{spent / each[0]:.2f}×" for spent in each)],
+    )
+
+
+async def live_items(folder, options):
+    few, many = await long_case.unrelated_signals(folder, options.items, options.rounds)
+    target = f"≤ {_MOST_FOR_A_SIGNAL}×", verdict(many <= few * _MOST_FOR_A_SIGNAL)
+    print_table(
+        ["ms, by live items in the case", *_sizes(options.items), "ratio", "target", ""],
+        ["an unrelated signal", *_compared(few, many, unit=1e-3), *target],
     )
 
 
@@ -74,7 +84,7 @@ def _compared(small, large, *, unit):
     return figure(small / unit), figure(large / unit), f"{large / small:.2f}×"
 
 
-PARTS = {"events": events, "fan-out": fan_out, "waiting": waiting}
+PARTS = {"events": events, "fan-out": fan_out, "live-items": live_items, "waiting": waiting}
 
 
 def main():
@@ -84,10 +94,11 @@ def main():
     option("--rounds", type=int, default=15)
     option("--slow-rounds", type=int, default=3, help="of fan-out and of fresh processes")
     option("--events", default=[600, 60_000], **pair)
+    option("--items", default=[10, 10_000], **pair)
     option("--cases", default=[1_000, 100_000], **pair)
     option("--documents", default=[250, 1_000, 4_000], type=int, nargs="+")
     options = parser.parse_args()
-    if any(small >= large for small, large in (options.events, options.cases)):
+    if any(small >= large for small, large in (options.events, options.items, options.cases)):
         parser.error("SMALL must be less than LARGE.")
     if options.cases[0] < (least := waiting_cases.fewest_cases(_PAGE, options.rounds)):
         parser.error(f"These rounds need {least} cases or more.")

@@ -84,6 +84,10 @@ async def test_a_fan_out_adds_up_its_documents(tmp_path):
     assert len(await long_case.fanning_out(tmp_path, [3, 12], rounds=1)) == 2
 
 
+async def test_a_crowded_case_takes_its_signals(tmp_path):
+    assert len(await long_case.unrelated_signals(tmp_path, [2, 10], rounds=1)) == 2
+
+
 async def test_waiting_cases_open_afresh_list_their_tasks_and_expire(tmp_path):
     office = waiting_cases.Office(tmp_path, 20, page=3)
     await office.fill()

@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import tracemalloc
 from collections import Counter
 from contextlib import contextmanager
 
@@ -88,3 +89,37 @@ async def test_of_a_thousand_extractions_only_those_that_fail_run_again(stage):
         assert attempts == {**dict.fromkeys(range(size), 1), 3: 2, 50: 2, 99: 2}
     assert len(join.inputs) == 2
     assert costs[1000] < 12 * costs[100]
+
+
+@in_memory
+@pytest.mark.parametrize(
+    "binding",
+    [
+        work("a", input=None, forEach=".docs", evidence="$item"),
+        task("a", forEach=".docs", inputMapping="$item", expiresIn="P1D", contextWrite={"on": 1}),
+    ],
+    ids=["work", "tasks"],
+)
+async def test_an_unrelated_signal_neither_visits_nor_copies_the_live_items(stage, binding):
+    await stage.open(case_with(binding))
+    calls, allocated = {}, {}
+    for size in (10, 3000):
+        case = await stage.another({"docs": list(range(size))})
+        await case.signal("note", "first")
+        tracemalloc.start()
+        with calls_in_deciding() as counted:
+            await case.signal("note", "second")
+        calls[size], allocated[size] = counted.total(), tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert calls[3000] == calls[10]
+    assert allocated[3000] < 2 * allocated[10]
+
+
+async def test_settling_reads_nothing_while_this_process_does_the_work(stage, monkeypatch):
+    steps = [work(f"s{n}", f".s{n - 1} != null and .s{n} == null") for n in range(1, 30)]
+    hub = await stage.open(case_with(*steps), workers=[giving(each["name"]) for each in steps])
+    backlog, looks = hub._services.storage.backlog, []
+    of_family = backlog.of_family
+    monkeypatch.setattr(backlog, "of_family", lambda id: looks.append(id) or of_family(id))
+    view = await (await hub.start("case", {"s0": True})).settle()
+    assert (view.working["s29"], len(looks)) == (True, 1)

@@ -35,7 +35,7 @@ from casehub.jobs.subcases import SubCaseRunner
 from casehub.jobs.worker_runner import WorkerRunner
 from casehub.learning.library import Library
 from casehub.limits import Limits
-from casehub.memory.store import Outbox
+from casehub.memory.operations import Outbox
 from casehub.queries.cases import CaseQueries
 from casehub.queries.explainer import Explainer
 from casehub.queries.history import History

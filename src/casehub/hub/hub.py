@@ -21,7 +21,8 @@ from casehub.identity import ADMIN, LOCAL, OPERATOR, Principal
 from casehub.learning import TrustScore
 from casehub.limits import Limits
 from casehub.memory import MemoryStore
-from casehub.memory.store import Outbox, writing_to
+from casehub.memory.operations import Outbox
+from casehub.memory.store import writing_to
 from casehub.queries.events import Event
 from casehub.queries.prefixes import check_id
 from casehub.queries.roster import roster_entries

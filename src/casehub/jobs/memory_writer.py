@@ -16,7 +16,7 @@ from casehub.errors import CasehubError
 from casehub.jobs.batches import Batches
 from casehub.learning.library import Library
 from casehub.memory import MemoryInput, NewMemory
-from casehub.memory.store import Outbox
+from casehub.memory.operations import Outbox
 from casehub.storage.storage import Storage
 from casehub.values import digest
 

@@ -9,20 +9,20 @@ from casehub import bridge
 from casehub.errors import CasehubError, MemoryUnavailable
 from casehub.identity import Principal
 from casehub.memory.backend import Capability
+from casehub.memory.operations import MemoryOperations
 from casehub.memory.records import Memory
-from casehub.memory.store import MemoryStore
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-Locate: TypeAlias = Callable[[], tuple[MemoryStore, asyncio.AbstractEventLoop | None]]
+Locate: TypeAlias = Callable[[], tuple[MemoryOperations, asyncio.AbstractEventLoop | None]]
 """Finds the store and its loop. It is asked at every call, since a fork changes both."""
 
 _EXPORT_PAGE = 500
 
 
 def _blocking(
-    operation: Callable[Concatenate[MemoryStore, P], Coroutine[Any, Any, T]],
+    operation: Callable[Concatenate[MemoryOperations, P], Coroutine[Any, Any, T]],
 ) -> Callable[Concatenate["BlockingMemoryStore", P], T]:
     @functools.wraps(operation)
     def method(view: "BlockingMemoryStore", /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -45,17 +45,17 @@ class BlockingMemoryStore:
     def __init__(self, locate: Locate) -> None:
         self._locate = locate
 
-    store = _blocking(MemoryStore.store)
-    store_all = _blocking(MemoryStore.store_all)
-    query = _blocking(MemoryStore.query)
-    erase = _blocking(MemoryStore.erase)
-    erase_by_id = _blocking(MemoryStore.erase_by_id)
-    erase_entity = _blocking(MemoryStore.erase_entity)
-    erase_entity_across_tenants = _blocking(MemoryStore.erase_entity_across_tenants)
-    erase_by_key = _blocking(MemoryStore.erase_by_key)
-    erase_by_case = _blocking(MemoryStore.erase_by_case)
-    count = _blocking(MemoryStore.count)
-    restore = _blocking(MemoryStore.restore)
+    store = _blocking(MemoryOperations.store)
+    store_all = _blocking(MemoryOperations.store_all)
+    query = _blocking(MemoryOperations.query)
+    erase = _blocking(MemoryOperations.erase)
+    erase_by_id = _blocking(MemoryOperations.erase_by_id)
+    erase_entity = _blocking(MemoryOperations.erase_entity)
+    erase_entity_across_tenants = _blocking(MemoryOperations.erase_entity_across_tenants)
+    erase_by_key = _blocking(MemoryOperations.erase_by_key)
+    erase_by_case = _blocking(MemoryOperations.erase_by_case)
+    count = _blocking(MemoryOperations.count)
+    restore = _blocking(MemoryOperations.restore)
 
     def export(self, *, tenant_id: str) -> Iterator[Memory]:
         """Yield all of the tenant's memories."""
@@ -75,7 +75,7 @@ class BlockingMemoryStore:
     def acting_as(self, principal: Principal) -> "BlockingMemoryStore":
         """The same memory as another principal sees it. Only `LOCAL` may ask."""
 
-        def locate() -> tuple[MemoryStore, asyncio.AbstractEventLoop | None]:
+        def locate() -> tuple[MemoryOperations, asyncio.AbstractEventLoop | None]:
             store, loop = self._locate()
             return store.acting_as(principal), loop
 

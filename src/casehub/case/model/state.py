@@ -209,8 +209,8 @@ class State(Struct, gc=False):
             self.owned.add("asking")
             self.asking, self.asking_counts = self.asking.copy(), self.asking_counts.copy()
         asks = item.phase is _ASKING
-        count = self.asking_counts.get(item.binding, 0)
-        self.asking_counts[item.binding] = count + asks - was_asking
+        if count := self.asking_counts.pop(item.binding, 0) + asks - was_asking:
+            self.asking_counts[item.binding] = count
         if asks:
             self.asking[item.id] = item
         else:

@@ -79,7 +79,7 @@ def _due(task: HumanTask, now: Instant, panels: Panels, variables: Variables) ->
 
 def asking_bindings(draft: Draft) -> list[Binding]:
     counts = draft.state.asking_counts
-    return [binding for binding in draft.definition.bindings.values() if counts.get(binding.name)]
+    return [binding for binding in draft.definition.bindings.values() if binding.name in counts]
 
 
 def withdraw_outdated(draft: Draft, binding: Binding) -> None:
