@@ -1,13 +1,13 @@
-"""Commits made by hand, for tests of the storage port."""
+"""Commits made by hand, for tests of the databases."""
 
 import asyncio
 
 from casehub.case.model.jobs import Job
-from casehub.storage.port import CaseHeader, Commit
+from casehub.storage.database import CaseHeader, Commit
 from casehub.storage.statements import Sql
 
 NOW = 1_000_000
-BIRTH = CaseHeader("test", "case")
+HEADER = CaseHeader("test", "case")
 
 
 def commit(case_id, number=0, seq=1, **changes):
@@ -23,7 +23,7 @@ def commit(case_id, number=0, seq=1, **changes):
         "status": "RUNNING",
         "stalled": False,
         "status_changed": False,
-        "header": None if number else BIRTH,
+        "header": None if number else HEADER,
         "add_jobs": (),
         "drop_jobs": (),
         "statements": (),

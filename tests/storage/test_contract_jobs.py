@@ -1,4 +1,4 @@
-"""What the port promises of the jobs, on each database."""
+"""What `Database` promises of the jobs, on each database."""
 
 import asyncio
 

@@ -1,11 +1,11 @@
-"""What the port promises of the log, on each database."""
+"""What `Database` promises of the log, on each database."""
 
 import asyncio
 
 import pytest
 
 from casehub.errors import InvalidInput, StorageError
-from casehub.storage.port import CaseHeader, Outcome, Stale
+from casehub.storage.database import CaseHeader, Outcome, Stale
 from casehub.storage.tables import trust
 from casehub.storage.tables.roster import NEXT_EPOCH
 from tests.storage.commits import NOW, commit, job, pin, rows, statement

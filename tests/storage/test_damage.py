@@ -245,3 +245,14 @@ async def test_a_tombstone_keeps_the_checksum_of_its_outline_and_not_of_its_data
     await change(database, BREAK, case.id)
     with pytest.raises(StorageError, match=f"Case {case.id} is damaged"):
         await case.events()
+
+
+async def test_a_damaged_definition_hides_no_other_case(db, database):
+    async with open_hub(db, definitions=[ORDER]) as hub:
+        case = await order(hub, "ann", close=False)
+    await change(database, "UPDATE definitions SET data = source")
+
+    async with open_hub(db) as hub:
+        [view] = await hub.cases()
+        assert (view.id, "is damaged" in view.fault, await hub.tasks()) == (case.id, True, [])
+        assert (await hub.erase_subject("customer:ann")).cases == [case.id]

@@ -29,7 +29,7 @@ from casehub.learning import trust
 from casehub.learning.library import precedent_to_write
 from casehub.limits import Limits
 from casehub.storage.commits import prepare_commit
-from casehub.storage.port import Stale
+from casehub.storage.database import Stale
 from casehub.storage.storage import Storage
 from casehub.storage.tables.log import Stored
 from casehub.wakeup import Wakeup

@@ -9,7 +9,7 @@ from casehub.case.model.commands import Command
 from casehub.case.rules.draft import Draft
 from casehub.definition import Definition
 from casehub.errors import Conflict
-from casehub.storage.port import CaseHeader
+from casehub.storage.database import CaseHeader
 from casehub.storage.tables.log_rows import Recall
 
 Answer: TypeAlias = Draft | Exception | None

@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 
 from casehub.case.rules.routing import Candidate, Routes
-from casehub.storage.port import JobQueue
+from casehub.storage.database import JobQueue
 from casehub.storage.tables.roster import Member, Members
 
 _PRESENCE_SECONDS = 0.25

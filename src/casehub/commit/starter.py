@@ -12,7 +12,7 @@ from casehub.commit.requests import NewCase, StartAgain
 from casehub.commit.roster import Roster
 from casehub.definition import Definition
 from casehub.errors import Conflict
-from casehub.storage.port import CaseHeader
+from casehub.storage.database import CaseHeader
 from casehub.storage.tables.directory import Directory
 from casehub.storage.tables.log_rows import Recall
 from casehub.values import digest

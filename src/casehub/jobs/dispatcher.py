@@ -21,7 +21,7 @@ from casehub.errors import InvalidInput, NotFound
 from casehub.jobs.calls import describe
 from casehub.jobs.observer import Observer
 from casehub.jobs.options import pause_after
-from casehub.storage.port import Damaged
+from casehub.storage.database import Damaged
 from casehub.storage.tables.backlog import Backlog
 
 logger = logging.getLogger("casehub")

@@ -28,7 +28,7 @@ from casehub.jobs.calls import WorkCall, answer, failure
 from casehub.jobs.deadlines import Deadlines
 from casehub.jobs.worker import Worker
 from casehub.limits import Limits
-from casehub.storage.port import Damaged
+from casehub.storage.database import Damaged
 from casehub.storage.tables.backlog import Backlog
 from casehub.storage.tables.definitions import Definitions
 

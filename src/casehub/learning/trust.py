@@ -10,7 +10,7 @@ from casehub.case.model.facts import CaseRevised
 from casehub.case.model.instants import Instant, instant, later
 from casehub.case.rules.draft import Draft
 from casehub.definition import Capability
-from casehub.storage.port import Outcome
+from casehub.storage.database import Outcome
 
 REVISION_WEIGHT = 5
 """A result that proved wrong says more than one that merely arrived."""

@@ -12,7 +12,7 @@ from casehub.commit.loader import Loader
 from casehub.errors import NotFound
 from casehub.queries.prefixes import check_id, the_one
 from casehub.queries.views import CaseView, Migration
-from casehub.storage.port import Damaged
+from casehub.storage.database import Damaged
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.directory import Directory, Listing
 from casehub.storage.tables.log import Stored

@@ -12,7 +12,7 @@ from casehub.case.model.state import State
 from casehub.commit.loader import Loader
 from casehub.commit.roster import Roster
 from casehub.errors import NotFound
-from casehub.storage.port import Damaged
+from casehub.storage.database import Damaged
 from casehub.storage.storage import Storage
 from casehub.storage.tables.log import Stored
 

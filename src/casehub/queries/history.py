@@ -15,6 +15,7 @@ from casehub.definition import Capability
 from casehub.errors import CasehubError
 from casehub.queries import events
 from casehub.queries.events import Event
+from casehub.storage.database import Damaged
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.log import Log, PastContext, Stored
 from casehub.values import copy
@@ -102,6 +103,9 @@ class History:
             return Event(**fields)
 
         opening = past[fact.item or entry.seq]
+        if not isinstance(opening.entry.fact, facts.PlanItemOpened | facts.PlanItemCompleted):
+            # Only a commit of format 1, which has no checksum, can be this wrong.
+            raise Damaged.case(stored.state.case_id, f"event {entry.seq} ends what never began")
         fields.update(await self._firing(past.get(entry.seq, opening), opening, read))
         fields.update(actor=fact.actor, via=getattr(fact, "via", "worker"))
         if isinstance(fact, facts.PlanItemCompleted):

@@ -13,7 +13,7 @@ from casehub.errors import CasehubError, Conflict
 from casehub.identity import Principal
 from casehub.queries.prefixes import check_id, the_one
 from casehub.queries.views import Task
-from casehub.storage.port import Damaged
+from casehub.storage.database import Damaged
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.inbox import Inbox, TaskRow
 from casehub.values import copy
@@ -69,6 +69,8 @@ class TaskQueries:
             for row in rows:
                 try:
                     stored = await self._loader.read(person.tenant, row.case_id)
+                    if not stored.erased:
+                        await self._definitions.get(stored.state.definition)
                 except Damaged as damage:
                     logger.warning("Task %s is left out. %s", row.id, damage)
                 else:

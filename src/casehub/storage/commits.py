@@ -8,7 +8,7 @@ from casehub.case.model.state import Status
 from casehub.case.rules import jobs
 from casehub.case.rules.draft import Draft
 from casehub.storage.checksums import checksum
-from casehub.storage.port import CaseHeader, Commit, Outcome
+from casehub.storage.database import CaseHeader, Commit, Outcome
 from casehub.storage.tables import directory, erasures, inbox, log
 from casehub.storage.tables.log import Stored
 from casehub.storage.tables.log_rows import Recall

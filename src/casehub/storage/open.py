@@ -5,7 +5,7 @@ import os
 from casehub.addresses import read_address, scheme_of
 from casehub.errors import InvalidInput
 from casehub.extras import require
-from casehub.storage.port import Database
+from casehub.storage.database import Database
 from casehub.storage.sqlite.database import SqliteDatabase
 
 

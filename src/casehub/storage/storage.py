@@ -4,8 +4,8 @@ import os
 from collections.abc import Callable
 
 from casehub.case.model.instants import Instant
+from casehub.storage.database import Database, Feed
 from casehub.storage.open import open_database
-from casehub.storage.port import Database, Feed
 from casehub.storage.tables.backlog import Backlog
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.directory import Directory

@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from casehub.errors import StorageError
-from casehub.storage.port import Stale
+from casehub.storage.database import Stale
 from casehub.storage.tables.roster import NEXT_EPOCH
 from tests.storage.commits import Desk, commit, job, pin, rows, statement, until
 from tests.storage.postgres.relay import Relay

@@ -14,6 +14,7 @@ from casehub import (
     Migration,
     NotFound,
     Status,
+    StorageError,
     load_definition,
 )
 from casehub.case.explain.explanation import counted
@@ -67,7 +68,7 @@ async def _migrate_cases(
         async def move(case_id: str) -> Migration | Refusal:
             try:
                 return await hub.case(case_id).migrate(target, dry_run=dry_run)
-            except (Conflict, DefinitionError, NotFound) as error:
+            except (Conflict, DefinitionError, NotFound, StorageError) as error:
                 return Refusal(case_id, str(error))
 
         outcomes = await _for_each(

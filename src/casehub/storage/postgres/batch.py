@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import astuple
 
 from casehub.case.model.jobs import Job
-from casehub.storage.port import CaseHeader, Commit, Outcome
+from casehub.storage.database import CaseHeader, Commit, Outcome
 from casehub.storage.postgres.lanes import JobKey, Lanes
 from casehub.storage.postgres.notices import Notice
 from casehub.storage.statements import Sql, Statement
@@ -50,7 +50,7 @@ class Request:
         return self.commit is None and any(sql.raises_epoch for sql, _ in self.statements)
 
 
-class Landing(NamedTuple):
+class BatchResult(NamedTuple):
     """What a transaction stored."""
 
     numbers: dict[str, int]
@@ -142,12 +142,12 @@ class Batch:
             **_columns(_OUTCOME, outcomes),
         }
 
-    def runs(self, landing: Landing) -> Iterator[tuple[Sql, list[Sequence[Any]]]]:
+    def runs(self, result: BatchResult) -> Iterator[tuple[Sql, list[Sequence[Any]]]]:
         """The statements that follow, each with all the values for which it runs.
 
         Each commit's keep their order, and those of different commits run side by side.
         """
-        stored = [each for each in self.commits if each.case_id in landing.numbers]
+        stored = [each for each in self.commits if each.case_id in result.numbers]
         pending = [deque(each.statements) for each in stored if each.statements]
         while pending:
             sql, values = pending[0][0][0], []
@@ -165,18 +165,18 @@ class Batch:
             if status == "picked":
                 self.lanes.unreserve(job.address)
 
-    def start_jobs(self, landing: Landing) -> None:
+    def start_jobs(self, result: BatchResult) -> None:
         lanes = self.lanes
-        stored = [each for each in self.commits if each.case_id in landing.numbers]
+        stored = [each for each in self.commits if each.case_id in result.numbers]
         lanes.note(_dropped(stored), dropped=True)
         lanes.note(((row[0], row[1]) for sql, row in self.writes if sql.ends_job), dropped=True)
         for job, status in self.jobs:
-            if job.case_id not in landing.numbers:
+            if job.case_id not in result.numbers:
                 continue
             key = job.case_id, job.name
             lanes.note([key], dropped=False)
-            if (ticket := landing.tickets.get(key)) is None:
-                lanes.doubt()
+            if (ticket := result.tickets.get(key)) is None:
+                lanes.look_again()
             elif status == "picked":
                 lanes.start(job, ticket)
 

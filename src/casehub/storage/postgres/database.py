@@ -1,4 +1,4 @@
-"""The storage port on PostgreSQL. A node has one connection that writes and listens, one that
+"""The database on PostgreSQL. A node has one connection that writes and listens, one that
 looks after its jobs, and a few that read."""
 
 import asyncio
@@ -10,7 +10,7 @@ from uuid import uuid4
 import asyncpg
 
 from casehub.errors import InvalidInput, StorageError
-from casehub.storage.port import Change, Commit, MalformedRow, Row
+from casehub.storage.database import Change, Commit, MalformedRow, Row
 from casehub.storage.postgres.lanes import Lanes
 from casehub.storage.postgres.link import FAILURES, SQL, Link, Outage, Unreachable, failure
 from casehub.storage.postgres.notices import Notice
@@ -122,7 +122,7 @@ class PostgresDatabase:
     def _heard(self, notice: Notice) -> None:
         self._lanes.expect(notice.queued)
         if notice.other_jobs:
-            self._lanes.doubt()
+            self._lanes.look_again()
         if notice.node != self._node.hex:
             self._notify(None if notice.cases is None else set(notice.cases))
 

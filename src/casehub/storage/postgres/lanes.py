@@ -45,9 +45,9 @@ class Lanes:
         self.jobs = HeldJobs()
         self.spent: list[int] = []
         """Tickets to hand back."""
-        self.unsure = True
+        self.needs_survey = True
         """Whether the tables may hold a job that no lane knows of."""
-        self.stirred = asyncio.Event()
+        self.wakeup = asyncio.Event()
         self.taking = False
         self._running: dict[JobKey, _Delivery] = {}
         self._reserved = 0
@@ -60,15 +60,15 @@ class Lanes:
     def held(self) -> list[int]:
         return [delivery.ticket for delivery in self._running.values()]
 
-    def doubt(self) -> None:
-        self.unsure = True
-        self.stirred.set()
+    def look_again(self) -> None:
+        self.needs_survey = True
+        self.wakeup.set()
 
     def expect(self, queued: Mapping[str, int]) -> None:
         for address, count in queued.items():
             if lane := self.by_address.get(address):
                 lane.queued += count
-                self._stir_for(lane)
+                self._wake_for(lane)
 
     def reserve(self, address: str) -> bool:
         """Keep room for a job that is about to be committed, unless older ones need it."""
@@ -83,7 +83,7 @@ class Lanes:
         lane = self.by_address[address]
         lane.room += 1
         self._reserved -= 1
-        self._stir_for(lane)
+        self._wake_for(lane)
 
     def start(self, job: Job, ticket: int) -> None:
         key = job.case_id, job.name
@@ -134,9 +134,9 @@ class Lanes:
         self.spent.append(delivery.ticket)
         # Nothing waits for the ticket of a job that is gone, so it goes back with the next lot.
         if not delivery.dropped:
-            self.doubt()
-        self._stir_for(lane)
+            self.look_again()
+        self._wake_for(lane)
 
-    def _stir_for(self, lane: Lane) -> None:
+    def _wake_for(self, lane: Lane) -> None:
         if lane.queued and lane.room > 0:
-            self.stirred.set()
+            self.wakeup.set()

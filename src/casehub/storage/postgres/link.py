@@ -43,13 +43,13 @@ class Unreachable(StorageError):
 
 
 class Link:
-    """For one user at a time. `greet` prepares each new connection."""
+    """For one user at a time. `on_connect` prepares each new connection."""
 
     def __init__(
-        self, url: Url, greet: Callable[[Connection], Awaitable[None]] | None = None
+        self, url: Url, on_connect: Callable[[Connection], Awaitable[None]] | None = None
     ) -> None:
         self._url = url
-        self._greet = greet
+        self._on_connect = on_connect
         self._connection: Connection | None = None
 
     @property
@@ -61,8 +61,8 @@ class Link:
             return self._connection
         connection = self._connection = await _connect(self._url)
         try:
-            if self._greet:
-                await self._greet(connection)
+            if self._on_connect:
+                await self._on_connect(connection)
         except BaseException:
             self.cut()
             raise

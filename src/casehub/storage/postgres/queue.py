@@ -17,7 +17,7 @@ from uuid import UUID
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job
 from casehub.errors import StorageError
-from casehub.storage.port import Row
+from casehub.storage.database import Row
 from casehub.storage.postgres.lanes import NEVER, Lane, Lanes
 from casehub.storage.postgres.link import FAILURES, SQL, Connection, Link, Outage, failure
 from casehub.storage.postgres.notices import Notice
@@ -32,7 +32,7 @@ logger = logging.getLogger("casehub")
 _POLL_SECONDS = 0.5
 _SHORTEST_SLEEP = 0.005
 _BEATS_PER_TAKEOVER = 4
-_FAREWELL_SECONDS = 5
+_LEAVING_SECONDS = 5
 
 
 class PostgresQueue:
@@ -46,7 +46,7 @@ class PostgresQueue:
         self._node = node
         self._lanes = lanes
         self._fetch = fetch
-        self._link = Link(url, self._attend)
+        self._link = Link(url, self._announce_presence)
         self._rounds: asyncio.Task[None] | None = None
         self._leaving = False
         self._beat_seconds = url.takeover / _BEATS_PER_TAKEOVER
@@ -67,43 +67,45 @@ class PostgresQueue:
             await self._link.connection()
         except FAILURES as error:
             raise failure(self._url, "reached", error) from None
-        self._rounds = asyncio.create_task(self._go_round())
+        self._rounds = asyncio.create_task(self._run_rounds())
 
     async def present(self, addresses: Collection[str]) -> set[str]:
         own = self._lanes.by_address.keys() & addresses if self._rounds else set()
         if others := set(addresses) - own:
-            attended = {key for [key] in await self._fetch(SQL["attended"])}
-            return own | {address for address in others if _lock_key(address) in attended}
+            present = {key for [key] in await self._fetch(SQL["present"])}
+            return own | {address for address in others if _lock_key(address) in present}
         return own
 
     def wake(self) -> None:
-        self._lanes.doubt()
+        self._lanes.look_again()
 
     async def stop(self, drain: float) -> None:
         await self._lanes.close(drain)
         rounds, self._rounds, self._leaving = self._rounds, None, True
         try:
             if rounds:
-                self._lanes.stirred.set()
+                self._lanes.wakeup.set()
                 # What cannot be handed back now is taken over later.
                 with suppress(StorageError, *FAILURES):
-                    await asyncio.wait_for(rounds, _FAREWELL_SECONDS)
+                    await asyncio.wait_for(rounds, _LEAVING_SECONDS)
         finally:
             self._link.cut()
 
-    async def _attend(self, connection: Connection) -> None:
+    async def _announce_presence(self, connection: Connection) -> None:
         """The server frees these locks the moment that it loses the connection."""
-        await connection.execute(SQL["attend"].text, list(map(_lock_key, self._lanes.by_address)))
+        await connection.execute(
+            SQL["announce_presence"].text, list(map(_lock_key, self._lanes.by_address))
+        )
 
-    async def _go_round(self) -> None:
+    async def _run_rounds(self) -> None:
         outage = None
         while not self._leaving:
-            self._lanes.stirred.clear()
+            self._lanes.wakeup.clear()
             try:
                 await self._round()
             except Exception as error:
                 self._link.is_broken_by(error)
-                self._lanes.unsure = True
+                self._lanes.needs_survey = True
                 if not outage:
                     outage = Outage(self._url)
                     logger.warning("Looking for work failed: %s", failure(self._url, "used", error))
@@ -116,14 +118,14 @@ class PostgresQueue:
     async def _round(self) -> None:
         lanes = self._lanes
         await self._keep_leases()
-        if lanes.taking and (lanes.unsure or time.monotonic() >= self._survey_at):
+        if lanes.taking and (lanes.needs_survey or time.monotonic() >= self._survey_at):
             await self._survey()
         for lane in lanes.by_address.values():
             if lanes.taking and lane.next_due <= self._now():
                 lane.next_due = NEVER
                 if issued := await self._tickets.issue(lane.address, self._now()):
                     lane.queued += issued
-                    lanes.doubt()
+                    lanes.look_again()
             if lanes.taking and lane.queued and lane.room > 0:
                 await self._claim(lane)
 
@@ -140,7 +142,7 @@ class PostgresQueue:
     async def _survey(self) -> None:
         lanes = self._lanes
         # A job that has just ended may have left a ticket that this round has not handed back.
-        lanes.unsure = lanes.stirred.is_set() and lanes.unsure
+        lanes.needs_survey = lanes.wakeup.is_set() and lanes.needs_survey
         self._survey_at = time.monotonic() + min(_POLL_SECONDS, self._beat_seconds)
         for address, queued, due in await self._tickets.survey(list(lanes.by_address)):
             lane = lanes.by_address[address]
@@ -162,12 +164,12 @@ class PostgresQueue:
         lane.queued -= known
         if len(claimed) == asked:
             lane.queued += known - asked if known > asked else 2 * asked
-            self._lanes.stirred.set()
+            self._lanes.wakeup.set()
         for ticket, job in jobs.items():
             self._lanes.start(job, ticket)
         if needless := claimed.keys() - jobs.keys() - set(self._lanes.held):
             self._lanes.spent += needless
-            self._lanes.doubt()
+            self._lanes.look_again()
 
     async def _rest(self) -> None:
         lanes = self._lanes
@@ -176,8 +178,8 @@ class PostgresQueue:
             due = min((lane.next_due for lane in lanes.by_address.values()), default=NEVER)
             seconds = min(seconds, self._survey_at - time.monotonic(), (due - self._now()) / 1e6)
         loop = asyncio.get_running_loop()
-        timer = loop.call_later(max(seconds, _SHORTEST_SLEEP), lanes.stirred.set)
-        await lanes.stirred.wait()
+        timer = loop.call_later(max(seconds, _SHORTEST_SLEEP), lanes.wakeup.set)
+        await lanes.wakeup.wait()
         timer.cancel()
 
     async def _leave(self) -> None:

@@ -143,13 +143,13 @@ SELECT place, position, id, seq, outline, at, checksum FROM feed CROSS JOIN LATE
 ) AS commits
 WHERE place >= $1 AND (place > $1 OR position > $2) ORDER BY place, position LIMIT $4
 
--- name: attend
+-- name: announce_presence
 SELECT pg_advisory_lock_shared(key) FROM unnest($1::bigint[]) AS key
 
 -- name: leave
 SELECT pg_advisory_unlock_all(), pg_notify('casehub', '0 ' || $1)
 
--- name: attended
+-- name: present
 SELECT DISTINCT classid::bigint << 32 | objid::bigint FROM pg_locks
 WHERE locktype = 'advisory' AND objsubid = 1
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())

@@ -19,8 +19,8 @@ import msgspec
 from asyncpg.prepared_stmt import PreparedStatement
 
 from casehub.errors import StorageError
-from casehub.storage.port import Commit, Stale
-from casehub.storage.postgres.batch import Batch, Landing, Request, next_requests
+from casehub.storage.database import Commit, Stale
+from casehub.storage.postgres.batch import Batch, BatchResult, Request, next_requests
 from casehub.storage.postgres.lanes import Lanes
 from casehub.storage.postgres.link import FAILURES, SQL, Connection, Link, Outage, failure
 from casehub.storage.postgres.notices import CHANNEL, Notice, read_notice
@@ -49,11 +49,11 @@ class Writer:
         self._node = node
         self._lanes = lanes
         self._heard = heard
-        self._link = Link(url, self._greet)
+        self._link = Link(url, self._on_connect)
         self._loop = asyncio.get_running_loop()
         self._waiting: deque[Request] = deque()
         self._unanswered: set[asyncio.Future[Any]] = set()
-        self._stirred = asyncio.Event()
+        self._wakeup = asyncio.Event()
         self._prepared: dict[Sql, PreparedStatement[asyncpg.Record]] = {}
         self._serial = 0
         self._writing: asyncio.Task[None] | None = None
@@ -91,14 +91,14 @@ class Writer:
 
     def _put(self, request: Request) -> None:
         self._waiting.append(request)
-        self._stirred.set()
+        self._wakeup.set()
 
-    async def _greet(self, connection: Connection) -> None:
+    async def _on_connect(self, connection: Connection) -> None:
         self._prepared = {}
         if not self._writing:
             await install(connection, self._url.where)
             await connection.execute(SQL["forget_receipts"].text)
-        connection.add_termination_listener(lambda _: self._stirred.set())
+        connection.add_termination_listener(lambda _: self._wakeup.set())
         await connection.add_listener(CHANNEL, self._hear)
         self.place = await connection.fetchval(SQL["listen"].text)
         self._heard(Notice())  # Anything may have happened while nobody listened.
@@ -110,8 +110,8 @@ class Writer:
 
     async def _write_for_ever(self) -> None:
         while True:
-            await self._stirred.wait()
-            self._stirred.clear()
+            await self._wakeup.wait()
+            self._wakeup.clear()
             while self._waiting or not self._link.is_up:
                 connection = await self._reconnect()
                 if self._waiting:
@@ -137,7 +137,7 @@ class Writer:
 
     async def _write(self, connection: Connection, batch: Batch) -> None:
         try:
-            landing = await self._store(connection, batch)
+            result = await self._store(connection, batch)
         except Exception as error:
             batch.release()
             await self._recover(connection, batch.requests, error)
@@ -146,26 +146,26 @@ class Writer:
         for request in batch.requests:
             if request.commit is None:
                 _answer(request.done, None)
-            elif request.commit.case_id in landing.busy:
+            elif request.commit.case_id in result.busy:
                 request.pause = min(2 * request.pause, _LONGEST_PAUSE)
                 self._loop.call_later(request.pause, self._put, request)
             else:
-                _answer(request.done, landing.numbers.get(request.commit.case_id) or Stale())
+                _answer(request.done, result.numbers.get(request.commit.case_id) or Stale())
         # Last, so that those who committed have noted the new state by the time a job reads it.
-        batch.start_jobs(landing)
+        batch.start_jobs(result)
 
-    async def _store(self, connection: Connection, batch: Batch) -> Landing:
+    async def _store(self, connection: Connection, batch: Batch) -> BatchResult:
         """Raises `StorageError` if the outcome is unknown. After any other, nothing is stored."""
         self._serial += 1
         try:
             return await self._transact(connection, batch)
         except Exception as error:
-            if self._link.is_broken_by(error) and (landing := await self._settle(error)):
-                self._lanes.doubt()
-                return landing
+            if self._link.is_broken_by(error) and (result := await self._settle(error)):
+                self._lanes.look_again()
+                return result
             raise
 
-    async def _transact(self, connection: Connection, batch: Batch) -> Landing:
+    async def _transact(self, connection: Connection, batch: Batch) -> BatchResult:
         # The server does not time out a client that pauses half way through preparing a statement,
         # so all are prepared before any lock is taken.
         first = _APPEND if batch.commits else _RECEIPT
@@ -178,28 +178,28 @@ class Writer:
         if not further:
             return await self._append(batch)
         await connection.execute("BEGIN")
-        landing = await self._append(batch)
+        result = await self._append(batch)
         if batch.needs_turn:
             await connection.execute(SQL["take_turn"].text)
-        for sql, values in batch.runs(landing):
+        for sql, values in batch.runs(result):
             await self._prepared[sql].executemany(values)
         await connection.execute("COMMIT")
-        return landing
+        return result
 
-    async def _append(self, batch: Batch) -> Landing:
+    async def _append(self, batch: Batch) -> BatchResult:
         notice = batch.notice(self._node.hex).encode()
         values = {"node": self._node, "serial": self._serial, "notice": notice}
         if not batch.commits:
             await self._prepared[_RECEIPT].fetch(*map(values.__getitem__, _RECEIPT_PARAMETERS))
-            return Landing({}, (), {})
+            return BatchResult({}, (), {})
         values.update(batch.columns(), schema_version=len(scripts()))
         arguments = map(values.__getitem__, _APPEND_PARAMETERS)
         [[numbers, busy, tickets]] = await self._prepared[_APPEND].fetch(*arguments)
         jobs = ((batch.jobs[ordinal - 1][0], ticket) for ordinal, ticket in tickets)
         by_key = {(job.case_id, job.name): ticket for job, ticket in jobs}
-        return Landing(msgspec.json.decode(numbers), busy, by_key)
+        return BatchResult(msgspec.json.decode(numbers), busy, by_key)
 
-    async def _settle(self, cause: Exception) -> Landing | None:
+    async def _settle(self, cause: Exception) -> BatchResult | None:
         """What became of the last transaction. None if it did not land, and now never will."""
         outage = Outage(self._url)
         while not outage.is_too_long:
@@ -218,7 +218,7 @@ class Writer:
                 cause = error
             else:
                 by_key = {(case_id, name): ticket for case_id, name, ticket in tickets}
-                return Landing({row[0]: row[1] for row in numbers}, (), by_key)
+                return BatchResult({row[0]: row[1] for row in numbers}, (), by_key)
         raise StorageError(
             f"{failure(self._url, 'written', cause)} The connection broke during a write, "
             "which may or may not have been stored."

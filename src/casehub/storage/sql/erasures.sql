@@ -47,7 +47,7 @@ SELECT count(*) FROM trust WHERE tenant = $1 AND worker = $2
 -- name: blank_precedents
 SELECT case_id, domain, case_type FROM precedents WHERE tenant = $1 AND data IS NULL
 
--- name: doomed_copies
+-- name: erasable_copies
 -- A condition. A suggestion is made of precedents, and so goes with any of them.
 case_number IN (SELECT case_number FROM recalls WHERE source = $1)
 AND case_number NOT IN (SELECT number FROM kept_cases)
@@ -57,11 +57,11 @@ AND (source = $1 OR kind = 'suggestion' AND case_number IN (
 
 -- name: uncount_copies
 UPDATE cases SET recall_count = recall_count - (
-    SELECT count(*) FROM recalls WHERE case_number = cases.number AND {doomed}
+    SELECT count(*) FROM recalls WHERE case_number = cases.number AND {erasable}
 ) WHERE number IN (SELECT case_number FROM recalls WHERE source = $1)
 
 -- name: drop_copies
-DELETE FROM recalls WHERE {doomed}
+DELETE FROM recalls WHERE {erasable}
 
 -- name: retag_copies
 -- Copies that a hold keeps outlive their precedent, and a later erasure has to find them.
@@ -88,7 +88,7 @@ WHERE subject = $1 AND NOT EXISTS (SELECT 1 FROM cases WHERE number = case_numbe
 -- name: set_held
 UPDATE cases SET held = $2 WHERE id = $1
 
--- name: inherit
+-- name: inherit_subjects
 -- Gives a case the subjects of its ancestors, for when their rows go.
 INSERT INTO subjects (subject, case_number)
 WITH RECURSIVE line (number, parent) AS (
@@ -100,7 +100,7 @@ SELECT DISTINCT subject, (SELECT number FROM cases WHERE id = $1)
 FROM line JOIN subjects ON case_number = line.number WHERE 1 = 1
 ON CONFLICT DO NOTHING
 
--- name: bequeath
+-- name: pass_subjects_to_children
 INSERT INTO subjects (subject, case_number)
 SELECT subject, child.number FROM cases AS child, subjects
 WHERE child.parent = $1 AND case_number = (SELECT number FROM cases WHERE id = $1)

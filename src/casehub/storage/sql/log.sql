@@ -27,9 +27,6 @@ SELECT min(seq) FROM commits WHERE case_number = $1 AND seq <= $5 AND seq >= coa
 SELECT recall_count, ordinal, kind, data, checksum FROM cases LEFT JOIN recalls ON case_number = number
 WHERE number = $1 ORDER BY ordinal
 
--- name: has_definition
-SELECT 1 FROM definitions WHERE hash = $1
-
 -- name: command_key
 SELECT digest FROM command_keys WHERE case_number = $1 AND key = $2
 

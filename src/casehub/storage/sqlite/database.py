@@ -1,4 +1,4 @@
-"""The storage port on SQLite: WAL, `synchronous=FULL`, and the jobs in the same file."""
+"""The database on SQLite: WAL, `synchronous=FULL`, and the jobs in the same file."""
 
 import asyncio
 import logging
@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from casehub.addresses import IN_MEMORY
 from casehub.errors import InvalidInput, StorageError
-from casehub.storage.port import Change, Commit, MalformedRow, Row, Stale
+from casehub.storage.database import Change, Commit, MalformedRow, Row, Stale
 from casehub.storage.sqlite.file import connect, is_corrupt, open_for_writing
 from casehub.storage.sqlite.locks import Locks
 from casehub.storage.sqlite.queue import SqliteQueue

@@ -14,8 +14,8 @@ from typing import Any
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job
 from casehub.errors import StorageError
+from casehub.storage.database import Commit, Row
 from casehub.storage.held_jobs import HeldJobs
-from casehub.storage.port import Commit, Row
 from casehub.storage.sqlite.locks import Locks
 from casehub.storage.statements import Sql
 from casehub.storage.tables import backlog

@@ -15,7 +15,7 @@ from queue import SimpleQueue
 from typing import Any, TypeAlias
 
 from casehub.errors import StorageError
-from casehub.storage.port import Stale
+from casehub.storage.database import Stale
 from casehub.storage.sqlite.file import PATIENCE, is_busy
 
 Operation: TypeAlias = Callable[[sqlite3.Connection], Any]
@@ -43,7 +43,7 @@ class Writer:
         self._ending = ending
         self._loop = asyncio.get_running_loop()
         self._waiting: _Batch = []
-        self._chores: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._calls: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._thread = threading.Thread(target=self._serve, name="casehub-writer", daemon=True)
         self._threaded = threaded
         self._closed = False
@@ -74,7 +74,7 @@ class Writer:
         self._closed = True
         while self.busy:
             await asyncio.sleep(0.001)
-        self._chores.put(None)
+        self._calls.put(None)
         await asyncio.to_thread(self._connection.close)
 
     def _flush(self) -> None:
@@ -134,16 +134,16 @@ class Writer:
         with suppress(sqlite3.Error):
             self._connection.rollback()
 
-    def _off_loop(self, batch: _Batch, chore: Callable[[], list[Any]]) -> None:
+    def _off_loop(self, batch: _Batch, call: Callable[[], list[Any]]) -> None:
         def run_and_report() -> None:
-            outcomes = chore()
+            outcomes = call()
             with suppress(RuntimeError):  # The loop has ended without closing the hub.
                 self._loop.call_soon_threadsafe(self._report, batch, outcomes)
 
         if self._threaded:
-            self._chores.put(run_and_report)
+            self._calls.put(run_and_report)
         else:
-            self._report(batch, chore())
+            self._report(batch, call())
 
     def _report(self, batch: _Batch, outcomes: list[Any]) -> None:
         if self._waiting:
@@ -161,5 +161,5 @@ class Writer:
                 then()
 
     def _serve(self) -> None:
-        while chore := self._chores.get():
-            chore()
+        while call := self._calls.get():
+            call()

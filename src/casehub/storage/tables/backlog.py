@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job
-from casehub.storage.port import Damaged, Database
-from casehub.storage.statements import Statement, named_statements, placeholders
+from casehub.storage.database import Damaged, Database
+from casehub.storage.statements import named_statements, placeholders
 from casehub.values import storable
 
 logger = logging.getLogger("casehub")
@@ -31,16 +31,12 @@ class JobCounts(NamedTuple):
     parked: int
 
 
-def finish_statement(job: Job) -> Statement:
-    return SQL["finish"], (job.case_id, job.name)
-
-
 class Backlog:
     def __init__(self, database: Database) -> None:
         self._database = database
 
     async def finish(self, job: Job) -> None:
-        await self._database.write(finish_statement(job))
+        await self._database.write((SQL["finish"], (job.case_id, job.name)))
 
     async def postpone(self, job: Job, due: Instant | None, error: str) -> None:
         """Count a failure. With no due time the job is parked."""

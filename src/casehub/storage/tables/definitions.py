@@ -4,8 +4,7 @@ from collections.abc import Iterable
 
 from casehub.definition import Definition, stored
 from casehub.definition.identity import definition_hash
-from casehub.errors import StorageError
-from casehub.storage.port import Database, Row
+from casehub.storage.database import Damaged, Database, Row
 from casehub.storage.statements import named_statements
 from casehub.values import digest, storable
 
@@ -36,7 +35,7 @@ class Definitions:
         if hash not in self._loaded:
             rows = await self._database.fetch(SQL["definition"], hash)
             if not rows:
-                raise StorageError(f"The definition {hash} is missing from the database.")
+                raise Damaged(f"The definition {hash} is missing from the database.")
             self._loaded[hash] = _definition(hash, *rows[0])
         return self._loaded[hash]
 
@@ -55,7 +54,7 @@ def _definition(
             return stored.restore_format_1(hash=hash, file=_text(file), source=text)
     elif checksum == digest((hash, file, source, data)):
         return stored.restore(data, hash=hash, file=_text(file), source=_text(source))
-    raise StorageError(
+    raise Damaged(
         f"The stored definition {hash} is damaged: it does not match its checksum. "
         'Restore its row in the table "definitions" from a backup.'
     )

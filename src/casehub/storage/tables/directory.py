@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from casehub.case.model.instants import Instant
 from casehub.errors import NotFound
-from casehub.storage.port import Database
+from casehub.storage.database import Database
 from casehub.storage.statements import Sql, Statement, all_of, named_statements
 from casehub.values import digest
 

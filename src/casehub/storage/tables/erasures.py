@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from casehub.case.model.instants import Instant
-from casehub.storage.port import Database
+from casehub.storage.database import Database
 from casehub.storage.statements import Sql, Statement, named_statements, placeholders
 from casehub.storage.tables import directory, registry
 from casehub.storage.tables.roster import NEXT_EPOCH
@@ -127,7 +127,7 @@ class Erasures:
             NEXT_EPOCH,
             *_removal_of_copies(subject, precedents),
             *((SQL["drop_precedent"], (case_id,)) for case_id in precedents),
-            *((SQL["bequeath"], (case_id,)) for case_id in tombstones),
+            *((SQL["pass_subjects_to_children"], (case_id,)) for case_id in tombstones),
             *((SQL["drop_subjects"], (case_id,)) for case_id in tombstones),
             (SQL["drop_subject"], (subject,)),
             (SQL["advance"], (erasure.id, "scrub", None)),
@@ -141,6 +141,6 @@ def _about(name: str) -> Sql:
 def _removal_of_copies(subject: str, precedents: Iterable[str]) -> list[Statement]:
     return [
         *((SQL["retag_copies"], (case_id, subject)) for case_id in precedents),
-        (SQL["uncount_copies"].format(doomed=SQL["doomed_copies"]), (subject,)),
-        (SQL["drop_copies"].format(doomed=SQL["doomed_copies"]), (subject,)),
+        (SQL["uncount_copies"].format(erasable=SQL["erasable_copies"]), (subject,)),
+        (SQL["drop_copies"].format(erasable=SQL["erasable_copies"]), (subject,)),
     ]

@@ -8,7 +8,7 @@ from casehub.case.model.candidates import audiences_of_item
 from casehub.case.model.facts import Entry
 from casehub.case.model.ids import task_id
 from casehub.case.model.state import Item, State
-from casehub.storage.port import Database
+from casehub.storage.database import Database
 from casehub.storage.statements import Statement, named_statements
 from casehub.storage.tables.directory import past_prefix
 

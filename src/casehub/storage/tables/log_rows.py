@@ -12,7 +12,7 @@ from casehub.case.model.instants import Instant, moment
 from casehub.case.model.state import State
 from casehub.errors import StorageError
 from casehub.storage.checksums import matches
-from casehub.storage.port import Change, Row
+from casehub.storage.database import Change, Row
 from casehub.values import Json, decode
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from casehub.storage.port import Database
+from casehub.storage.database import Database
 from casehub.storage.statements import Statement, named_statements, placeholders
 from casehub.values import digest
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from casehub.case.model.instants import Instant
-from casehub.storage.port import Database, Row
+from casehub.storage.database import Database, Row
 from casehub.storage.statements import Statement, named_statements, placeholders
 from casehub.storage.tables import erasures, registry
 
@@ -40,6 +40,9 @@ def _deletions(rows: Sequence[Row]) -> list[Statement]:
     statements: list[Statement] = []
     for number, case_id, seq, _ in rows:
         statements.append((SQL["mark"], (number, seq)))
-        statements += [(erasures.SQL[name], (case_id,)) for name in ("inherit", "bequeath")]
+        statements += [
+            (erasures.SQL[name], (case_id,))
+            for name in ("inherit_subjects", "pass_subjects_to_children")
+        ]
     span = rows[0][0], rows[-1][0]
     return [*statements, *((sql, span) for sql in _DELETE_MARKED)]

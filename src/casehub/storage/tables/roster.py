@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from casehub.case.model.jobs import MEMORY, observer_address, worker_address
-from casehub.storage.port import Database
+from casehub.storage.database import Database
 from casehub.storage.statements import Statement, named_statements
 
 SQL = named_statements("casehub.storage", "sql/roster.sql")

@@ -12,7 +12,7 @@ from datetime import timedelta
 from casehub.case.model.instants import Instant, later, moment
 from casehub.errors import InvalidInput, NotFound
 from casehub.identity import SESSION_LIFE, Grant, GrantKind, Principal
-from casehub.storage.port import Database, Row
+from casehub.storage.database import Database, Row
 from casehub.storage.statements import named_statements
 from casehub.values import decode, encode
 

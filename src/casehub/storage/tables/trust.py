@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from casehub.storage.port import Commit, Database, Outcome
+from casehub.storage.database import Commit, Database, Outcome
 from casehub.storage.statements import Statement, named_statements
 
 SQL = named_statements("casehub.storage", "sql/trust.sql")

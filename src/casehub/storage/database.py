@@ -1,9 +1,9 @@
-"""What the engine needs of a database."""
+"""What storage needs of a database, which sqlite/ and postgres/ each provide."""
 
 import asyncio
 import sqlite3
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, Self, TypeAlias
 
 from msgspec import Struct
 
@@ -25,7 +25,12 @@ class Stale(Exception):
 
 
 class Damaged(StorageError):
-    """A case's rows are not as they were written. Trying again does not help."""
+    """A case's rows, or its definition's, are not as written. Trying again does not help."""
+
+    @classmethod
+    def case(cls, case_id: str, cause: object) -> Self:
+        cause = str(cause).rstrip(".")
+        return cls(f"Case {case_id} is damaged: {cause}. Restore it from a backup, or erase it.")
 
 
 class MalformedRow(StorageError):
