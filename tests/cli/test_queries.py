@@ -1,5 +1,7 @@
 import asyncio
 import json
+import sqlite3
+from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -90,3 +92,14 @@ def test_case_text_is_never_an_escape_code_or_markup(casehub, project, write):
     assert ran.value["working"]["order"] == order
     assert all("[bold]" in each and each.replace("\n", "").isprintable() for each in shown)
     assert len(casehub("tasks").out.splitlines()) == 2
+
+
+def test_a_damaged_case_is_listed_and_paged_past(casehub, waiting):
+    newer = casehub("run case.yaml --workers workers.py --input large-order.json --json").value
+    with closing(sqlite3.connect("casehub.db")) as connection, connection:
+        connection.execute("UPDATE commits SET at = at + 1 WHERE case_number = 2")
+
+    assert "is damaged" in casehub("cases --json").values[0]["fault"]
+    assert casehub("cases --json --after", newer["id"][:8]).value["id"] == waiting
+    assert casehub("tasks --json").value["case_id"] == waiting
+    assert f"Case {newer['id']} is damaged" in casehub("show", newer["id"]).err

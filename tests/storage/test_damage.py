@@ -11,6 +11,7 @@ from casehub import CasehubError, NotFound, Status, StorageError, open_hub, work
 from casehub.storage.tables.roster import NEXT_EPOCH
 from tests.definitions import define
 from tests.erasure.shop import ORDER, fact, order
+from tests.server.running import ADMIN, running
 from tests.storage.commits import rows, statement, until
 
 COLUMNS = {
@@ -256,3 +257,16 @@ async def test_a_damaged_definition_hides_no_other_case(db, database):
         [view] = await hub.cases()
         assert (view.id, "is damaged" in view.fault, await hub.tasks()) == (case.id, True, [])
         assert (await hub.erase_subject("customer:ann")).cases == [case.id]
+
+
+async def test_the_pages_go_on_and_name_the_damage(db, database):
+    async with running(db, definitions=[ORDER]) as server:
+        case, other = [await order(server.hub, name, close=False) for name in ("ann", "bo")]
+        await change(database, BREAK, case.id)
+        client = await server.client_of(ADMIN)
+
+        cases, tasks = await client.get("/cases"), await client.get("/tasks")
+        assert other.id in cases.text
+        assert f"Case {case.id} is damaged" in cases.text
+        assert "Order of bo" in tasks.text
+        assert f"Case {case.id} is damaged" in (await client.get(f"/cases/{case.id}")).text

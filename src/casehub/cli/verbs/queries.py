@@ -1,9 +1,11 @@
 """Verbs that look: cases, show, log, why, tasks, trust, roster. They run no jobs."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from typer import Option
 
+from casehub import Case, StorageError
 from casehub.cli.connections import hub_without_jobs
 from casehub.cli.options import QUERY_OPTIONS, CaseId, SharedOptions, verb
 from casehub.cli.output import terminal
@@ -44,7 +46,7 @@ async def cases(
             definition=definition,
             subject=subject,
             limit=limit + 1 if limit else None,
-            after=None if after is None else (await hub.case(after).view()).id,
+            after=None if after is None else await _whole_id(hub.case(after)),
         )
     terminal.listing(
         views[: limit or None],
@@ -173,3 +175,10 @@ async def roster(
         as_json=shared.json,
         if_none="The roster is empty.",
     )
+
+
+async def _whole_id(case: Case) -> str:
+    # A page may end at a damaged case, whose id is found before its log is read.
+    with suppress(StorageError):
+        await case.view()
+    return case.id
