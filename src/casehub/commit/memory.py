@@ -11,7 +11,7 @@ from casehub.identity import Principal
 from casehub.limits import Limits
 from casehub.memory import MemoryBackend, MemoryInput, MemoryStore, NewMemory, store
 from casehub.memory.opening import unconnected
-from casehub.storage.port import SharedWriter
+from casehub.storage.database import SharedWriter
 from casehub.storage.tables.roster import Member
 
 MemoryChoice: TypeAlias = str | os.PathLike[str] | MemoryStore | MemoryBackend | None

@@ -14,7 +14,7 @@ from casehub import threads
 from casehub.errors import CasehubError, MemoryUnavailable
 from casehub.memory.backend import Capability, MemoryBackend, NewMemory, Selection
 from casehub.memory.records import Memory, MemoryQuery
-from casehub.storage.port import SharedWriter
+from casehub.storage.database import SharedWriter
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ from casehub.memory.operations import MemoryOperations, Outbox
 from casehub.memory.records import (
     MemoryInput,
 )
-from casehub.storage.port import SharedWriter
+from casehub.storage.database import SharedWriter
 
 
 class MemoryStore(MemoryOperations):

@@ -11,7 +11,7 @@ from casehub.memory.backends.database import DatabaseBackend
 from casehub.memory.backends.sqlite_file import IN_PROCESS, SqliteThread
 from casehub.memory.embedding import Embeddings, Vectors
 from casehub.memory.records import Memory, MemoryQuery
-from casehub.storage.port import SharedWriter
+from casehub.storage.database import SharedWriter
 
 _FEW = 100
 _SMALL_TEXT = 50_000
