@@ -8,7 +8,7 @@ import time
 import traceback
 from pathlib import Path
 
-from casehub.definition import mermaid, parse_definition
+from casehub.definition import mermaid, parse_definition, stored
 from casehub.errors import DefinitionError, InvalidInput
 from casehub.textfile import decode_text
 
@@ -79,11 +79,14 @@ def loads(data):
     except InvalidInput:
         return False
     try:
-        mermaid(parse_definition(text, file="case.yaml"))
+        definition = parse_definition(text, file="case.yaml")
     except DefinitionError as error:
         for problem in str(error).split("\n"):
             assert re.match(r"case\.yaml:\d+: \S", problem) and problem.isprintable(), problem
         return False
+    mermaid(definition)
+    data = stored.dump(definition)
+    assert stored.dump(stored.restore(data, hash="", file="", source="")) == data
     return True
 
 
