@@ -31,3 +31,14 @@ class MemoryUnavailable(CasehubError):
 
 class StorageError(CasehubError):
     """The database cannot be opened, read or written."""
+
+
+class Damaged(StorageError):
+    """A case's rows, or its definition's, are not as written. Trying again does not help.
+
+    The message names no file or host, so a server may show it.
+    """
+
+    @classmethod
+    def case(cls, case_id: str, cause: str) -> "Damaged":
+        return cls(f"Case {case_id} is damaged: {cause}. Restore it from a backup, or erase it.")

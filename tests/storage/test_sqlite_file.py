@@ -99,7 +99,7 @@ async def test_a_damaged_event_is_an_error_of_its_own_case(tmp_path):
     damaged, sound = await start_one(path), await start_one(path)
     run_sql(path, "UPDATE commits SET data = x'5b7b' WHERE case_number = 1")
     async with open_hub(path) as hub:
-        with pytest.raises(StorageError, match="cannot be read"):
+        with pytest.raises(StorageError, match=f"Case {damaged} is damaged"):
             await hub.case(damaged).view()
         assert (await hub.case(sound).view()).status == "WAITING"
 

@@ -8,8 +8,8 @@ from casehub.case.model import commands
 from casehub.case.model.jobs import Job, worker_address
 from casehub.commit.committer import Committer
 from casehub.commit.roster import Roster
-from casehub.errors import Conflict, NotFound
-from casehub.storage.database import Damaged, JobQueue
+from casehub.errors import Conflict, Damaged, NotFound
+from casehub.storage.database import JobQueue
 from casehub.storage.tables.backlog import Backlog
 
 _AT_A_TIME = 200

@@ -17,11 +17,10 @@ from casehub.case.model.jobs import Job, Kind
 from casehub.commit import telemetry
 from casehub.commit.committer import Committer
 from casehub.commit.requests import Erased
-from casehub.errors import InvalidInput, NotFound
+from casehub.errors import Damaged, InvalidInput, NotFound
 from casehub.jobs.calls import describe
 from casehub.jobs.observer import Observer
 from casehub.jobs.options import pause_after
-from casehub.storage.database import Damaged
 from casehub.storage.tables.backlog import Backlog
 
 logger = logging.getLogger("casehub")

@@ -20,9 +20,15 @@ from casehub.commit.loader import Loader
 from casehub.commit.memory import HubMemory
 from casehub.commit.requests import Erased
 from casehub.commit.roster import Roster
-from casehub.errors import CasehubError, InvalidInput, MemoryUnavailable, NotFound, StorageError
+from casehub.errors import (
+    CasehubError,
+    Damaged,
+    InvalidInput,
+    MemoryUnavailable,
+    NotFound,
+    StorageError,
+)
 from casehub.queries.views import Receipt
-from casehub.storage.database import Damaged
 from casehub.storage.storage import Storage
 from casehub.storage.tables.directory import subject_digest
 from casehub.storage.tables.erasures import Erasure

@@ -23,12 +23,11 @@ from casehub.commit.cache import Cache, OpenCase, Watcher
 from casehub.commit.committer import Committer
 from casehub.commit.loader import Loader
 from casehub.commit.requests import Answer, Erased, Request
-from casehub.errors import CasehubError, NotFound, StorageError
+from casehub.errors import CasehubError, Damaged, NotFound, StorageError
 from casehub.jobs.calls import WorkCall, answer, failure
 from casehub.jobs.deadlines import Deadlines
 from casehub.jobs.worker import Worker
 from casehub.limits import Limits
-from casehub.storage.database import Damaged
 from casehub.storage.tables.backlog import Backlog
 from casehub.storage.tables.definitions import Definitions
 

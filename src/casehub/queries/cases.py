@@ -9,10 +9,9 @@ from casehub.case.model.instants import moment
 from casehub.case.model.state import State, Status
 from casehub.case.rules.draft import Draft
 from casehub.commit.loader import Loader
-from casehub.errors import NotFound
+from casehub.errors import Damaged, NotFound
 from casehub.queries.prefixes import check_id, the_one
 from casehub.queries.views import CaseView, Migration
-from casehub.storage.database import Damaged
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.directory import Directory, Listing
 from casehub.storage.tables.log import Stored

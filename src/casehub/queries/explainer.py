@@ -11,8 +11,7 @@ from casehub.case.model.jobs import ENGINE, Job
 from casehub.case.model.state import State
 from casehub.commit.loader import Loader
 from casehub.commit.roster import Roster
-from casehub.errors import NotFound
-from casehub.storage.database import Damaged
+from casehub.errors import Damaged, NotFound
 from casehub.storage.storage import Storage
 from casehub.storage.tables.log import Stored
 

@@ -12,10 +12,9 @@ from casehub.case.model.reader import Reader
 from casehub.case.model.state import Status
 from casehub.commit.cache import Cache
 from casehub.definition import Capability
-from casehub.errors import CasehubError
+from casehub.errors import CasehubError, Damaged
 from casehub.queries import events
 from casehub.queries.events import Event
-from casehub.storage.database import Damaged
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.log import Log, PastContext, Stored
 from casehub.values import copy

@@ -7,10 +7,10 @@ from dataclasses import replace
 from casehub.case.model.codec import Outline
 from casehub.commit.cache import Cache
 from casehub.commit.loader import Loader
-from casehub.errors import InvalidInput, NotFound
+from casehub.errors import Damaged, InvalidInput, NotFound
 from casehub.queries.events import Event
 from casehub.queries.history import History
-from casehub.storage.database import Change, Damaged, Feed
+from casehub.storage.database import Change, Feed
 from casehub.storage.tables.log_rows import outlines_of
 from casehub.wakeup import Wakeup
 

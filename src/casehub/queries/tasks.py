@@ -9,11 +9,10 @@ from casehub.case.model.instants import moment
 from casehub.case.model.reader import Reader
 from casehub.case.model.state import Item, State
 from casehub.commit.loader import Loader
-from casehub.errors import CasehubError, Conflict
+from casehub.errors import CasehubError, Conflict, Damaged
 from casehub.identity import Principal
 from casehub.queries.prefixes import check_id, the_one
 from casehub.queries.views import Task
-from casehub.storage.database import Damaged
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.inbox import Inbox, TaskRow
 from casehub.values import copy

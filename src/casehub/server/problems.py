@@ -25,6 +25,7 @@ _STATUSES: dict[type[Exception], int] = {
     errors.PermissionDenied: 403,
     errors.Conflict: 409,
     errors.MemoryUnavailable: 503,
+    errors.Damaged: 500,
     errors.StorageError: 503,
 }
 _FOR_PROGRAMS = ("/api/", "/healthz", "/metrics", "/webhooks/")
@@ -77,8 +78,10 @@ def _status_and_detail(error: Exception) -> tuple[int, str]:
     status = next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500)
     if status < 500:
         return status, str(error)
-    # The message may name files and hosts, which are the business of whoever runs the server.
     logger.error("A request failed: %s", error)
+    if isinstance(error, errors.Damaged):
+        return status, str(error)
+    # The message may name files and hosts, which are the business of whoever runs the server.
     part = "Memory" if isinstance(error, errors.MemoryUnavailable) else "The database"
     what = f"{part} is unavailable" if status == 503 else "The request failed"
     return status, f"{what}. The server's log has the cause."

@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol, Self, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from msgspec import Struct
 
@@ -22,15 +22,6 @@ SharedWriter: TypeAlias = Callable[[Callable[[sqlite3.Connection], Any]], Awaita
 
 class Stale(Exception):
     """Another writer came first. Nothing was written: read the case, and decide again."""
-
-
-class Damaged(StorageError):
-    """A case's rows, or its definition's, are not as written. Trying again does not help."""
-
-    @classmethod
-    def case(cls, case_id: str, cause: object) -> Self:
-        cause = str(cause).rstrip(".")
-        return cls(f"Case {case_id} is damaged: {cause}. Restore it from a backup, or erase it.")
 
 
 class MalformedRow(StorageError):

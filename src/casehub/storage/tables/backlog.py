@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job
-from casehub.storage.database import Damaged, Database
+from casehub.errors import Damaged
+from casehub.storage.database import Database
 from casehub.storage.statements import named_statements, placeholders
 from casehub.values import storable
 

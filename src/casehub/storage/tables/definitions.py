@@ -4,7 +4,8 @@ from collections.abc import Iterable
 
 from casehub.definition import Definition, stored
 from casehub.definition.identity import definition_hash
-from casehub.storage.database import Damaged, Database, Row
+from casehub.errors import Damaged
+from casehub.storage.database import Database, Row
 from casehub.storage.statements import named_statements
 from casehub.values import digest, storable
 

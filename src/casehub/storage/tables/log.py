@@ -11,9 +11,9 @@ from casehub.case.model.facts import Entry, PlanItemOpened
 from casehub.case.model.panels import Panels
 from casehub.case.model.state import State, Status
 from casehub.definition import Definition
-from casehub.errors import NotFound
+from casehub.errors import Damaged, NotFound
 from casehub.storage.checksums import checksum
-from casehub.storage.database import Damaged, Database, MalformedRow, Row
+from casehub.storage.database import Database, MalformedRow, Row
 from casehub.storage.statements import Statement, named_statements
 from casehub.storage.tables.log_rows import (
     BadRow,
@@ -130,7 +130,7 @@ class Log:
             _require_full_page(stored, after, limit, len(found))
         except (BadRow, MalformedRow) as problem:
             await self.head(state.tenant, state.case_id)  # It may have been pruned just now.
-            raise Damaged.case(state.case_id, problem) from None
+            raise _damaged(state.case_id, problem) from None
         return found[:limit]
 
     async def past_contexts(self, stored: Stored, seqs: Iterable[int]) -> dict[int, PastContext]:
@@ -210,8 +210,8 @@ class Log:
         for hash in hashes | offers | {state.definition}:
             try:
                 bindings.update((await self._definition(hash)).bindings)
-            except Damaged as damage:
-                raise BadRow(f"its definition cannot be read. {damage}") from None
+            except Damaged:
+                raise BadRow(f"its definition {hash!r:.80} is missing or damaged") from None
         for entry in entries:
             if entry.binding not in bindings and type(entry.fact) is PlanItemOpened:
                 raise BadRow(f"event {entry.seq} names a binding that its definition lacks")
@@ -219,7 +219,7 @@ class Log:
     async def _require_erased(self, tenant: str, case_id: str, problem: Exception) -> None:
         """Only an erasure or pruning since the case's head was read excuses a bad row."""
         if not (await self.head(tenant, case_id)).erased:
-            raise Damaged.case(case_id, problem) from None
+            raise _damaged(case_id, problem) from None
 
     async def _gone(self, stored: Stored, problem: Exception) -> NotFound:
         await self._require_erased(stored.state.tenant, stored.state.case_id, problem)
@@ -238,6 +238,11 @@ class Log:
 def _require_full_page(stored: Stored, after: int, limit: int, count: int) -> None:
     if count < limit and after < stored.state.seq:
         require_end(after + count, stored.state.seq)
+
+
+def _damaged(case_id: str, problem: Exception) -> Damaged:
+    cause = str(problem) if isinstance(problem, BadRow) else "the database finds a row malformed"
+    return Damaged.case(case_id, cause)
 
 
 def recalled(pieces: Sequence[Recall]) -> dict[str, Json]:
