@@ -1,7 +1,7 @@
 import pytest
 
 from tests.definitions import case_with, task, work
-from tests.runtime.stage import giving, held
+from tests.hub.stage import giving, held
 
 
 def reading(**keys):

@@ -2,7 +2,7 @@ import pytest
 
 from casehub import InvalidInput
 from tests.definitions import case_with, work
-from tests.runtime.stage import giving
+from tests.hub.stage import giving
 
 
 async def test_a_panels_name_means_that_panel_and_any_other_key_means_working(stage):

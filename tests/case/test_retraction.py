@@ -4,7 +4,7 @@ import pytest
 
 from casehub import Conflict, Decline, worker
 from tests.definitions import case_with, task, work
-from tests.runtime.stage import giving, held, set_by_thread
+from tests.hub.stage import giving, held, set_by_thread
 
 CHECK = work("check", ".sha != null and .check == null", input=".sha", evidence=".sha")
 

@@ -2,7 +2,7 @@ import pytest
 
 from casehub import InvalidInput, PermissionDenied
 from tests.definitions import case_with, task, work
-from tests.runtime.stage import giving, held
+from tests.hub.stage import giving, held
 
 
 @pytest.mark.parametrize(

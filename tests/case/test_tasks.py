@@ -2,7 +2,7 @@ import pytest
 
 from casehub import Conflict, InvalidInput, PermissionDenied
 from tests.definitions import case_with, task, work
-from tests.runtime.stage import giving
+from tests.hub.stage import giving
 
 REASON = {"type": "object", "required": ["reason"], "properties": {"reason": {"type": "string"}}}
 

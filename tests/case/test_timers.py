@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from tests.definitions import case_with, task, work
-from tests.runtime.stage import giving
+from tests.hub.stage import giving
 
 HOURLY = {"schedule": {"every": "PT1H"}}
 

@@ -11,7 +11,7 @@ import pytest
 
 from casehub import StorageError, open_hub
 from tests.definitions import case_with, task, work
-from tests.runtime.stage import giving, held, soon
+from tests.hub.stage import giving, held, soon
 
 ASKING = case_with(task("t"), work("a", ".go and .a == null"), done=".a")
 

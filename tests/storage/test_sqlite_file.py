@@ -8,7 +8,7 @@ import pytest
 
 from casehub import InvalidInput, StorageError, open_hub
 from tests.definitions import case_with, work
-from tests.runtime.stage import giving
+from tests.hub.stage import giving
 
 PLAIN = case_with()
 

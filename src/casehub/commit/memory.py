@@ -10,7 +10,7 @@ from casehub.errors import CasehubError
 from casehub.identity import Principal
 from casehub.limits import Limits
 from casehub.memory import MemoryBackend, MemoryInput, MemoryStore, NewMemory, store
-from casehub.memory.opening import unconnected
+from casehub.memory.open import unconnected
 from casehub.storage.database import SharedWriter
 from casehub.storage.tables.roster import Member
 

@@ -3,7 +3,7 @@
 from casehub.memory.backend import Capability, MemoryBackend, NewMemory, Selection
 from casehub.memory.blocking import BlockingMemoryStore
 from casehub.memory.embedding import Embedder
-from casehub.memory.opening import open_memory, open_memory_blocking
+from casehub.memory.open import open_memory, open_memory_blocking
 from casehub.memory.records import Memory, MemoryInput, MemoryQuery, StoreAllResult, StoreFailure
 from casehub.memory.store import MemoryStore
 

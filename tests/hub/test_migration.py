@@ -4,7 +4,7 @@ import pytest
 
 from casehub import Conflict
 from tests.definitions import case_with, sub_case, task, work
-from tests.runtime.stage import giving, held, in_memory
+from tests.hub.stage import giving, held, in_memory
 
 
 def second(*bindings, **keys):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.runtime.stage import Stage
+from tests.hub.stage import Stage
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from casehub import (
     observer,
 )
 from tests.definitions import case_with, task, work
-from tests.runtime.stage import giving, hearing, soon
+from tests.hub.stage import giving, hearing, soon
 
 ONE = case_with(work("a", input="{x}"), done=".done", panels=["notes"])
 

@@ -7,8 +7,8 @@ from random import Random
 import pytest
 
 from casehub import open_hub
-from tests.runtime.crashing import ORDER, STEPS, workers
-from tests.runtime.stage import soon
+from tests.hub.crashing import ORDER, STEPS, workers
+from tests.hub.stage import soon
 
 KILLS = 5
 
@@ -16,7 +16,7 @@ KILLS = 5
 async def killed_after(lines, db, run):
     """All that the process said, of which it is killed on saying so many lines."""
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "tests.runtime.crashing", db, str(run)),
+        *(sys.executable, "-m", "tests.hub.crashing", db, str(run)),
         stdout=asyncio.subprocess.PIPE,
         cwd=Path(__file__).parents[2],
     )

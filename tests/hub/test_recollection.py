@@ -7,8 +7,8 @@ import pytest
 from casehub import CaseEnded, Principal, observer
 from casehub.memory import MemoryInput, MemoryQuery
 from tests.definitions import case_with, work
+from tests.hub.stage import giving, in_memory
 from tests.memory.backends_of_others import ListBackend
-from tests.runtime.stage import giving, in_memory
 
 ABOUT = {"domain": "shop", "entityId": ".customer"}
 ANA = {"customer": "ana"}

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.definitions import case_with, work
-from tests.runtime.stage import held
+from tests.hub.stage import held
 
 PAYOUT = case_with(
     work("pay", input=".amount", evidence=".amount", once=True), done=".pay and .confirmed"

@@ -16,7 +16,7 @@ from casehub import (
     open_hub,
 )
 from tests.definitions import case_with, source_with, task, work
-from tests.runtime.stage import giving, held, in_memory
+from tests.hub.stage import giving, held, in_memory
 
 PLAIN = case_with(done=".done")
 ODD = {

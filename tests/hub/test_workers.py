@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from casehub import Decline, InvalidInput, Limits, open_hub, worker
 from tests.definitions import case_with, work
-from tests.runtime.stage import giving, held, in_memory, set_by_thread, soon
+from tests.hub.stage import giving, held, in_memory, set_by_thread, soon
 
 ONE = case_with(work("a", input="."), done=".a")
 

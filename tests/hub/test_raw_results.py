@@ -7,7 +7,7 @@ from casehub.case.model.panels import ABSENT
 from casehub.case.model.raw_results import raw_result
 from casehub.values import encode
 from tests.definitions import case_with, sub_case, task, work
-from tests.runtime.stage import giving
+from tests.hub.stage import giving
 
 RESULT = {"score": 1, "note": "Seen before."}
 

@@ -2,7 +2,7 @@ import pytest
 
 from casehub import DefinitionError, Principal
 from tests.definitions import case_with, sub_case, task, work
-from tests.runtime.stage import giving, in_memory
+from tests.hub.stage import giving, in_memory
 
 CHILD = case_with(
     name="child",

@@ -5,7 +5,7 @@ import pytest
 
 from casehub.errors import InvalidInput, StorageError
 from casehub.memory import open_memory
-from casehub.memory.opening import unconnected
+from casehub.memory.open import unconnected
 from casehub.memory.store import close
 from casehub.testing.memory_contract import fact, texts
 from tests.memory.backends_of_others import ListBackend

@@ -7,7 +7,7 @@ import pytest
 
 from casehub import CaseEnded, Conflict, NotFound, PermissionDenied
 from tests.definitions import case_with, task, work
-from tests.runtime.stage import Stage, giving, hearing, held, soon
+from tests.hub.stage import Stage, giving, hearing, held, soon
 
 ONE = case_with(work("a", ".go and .a == null", evidence=".go"), done=".a")
 

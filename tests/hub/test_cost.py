@@ -10,7 +10,7 @@ import pytest
 
 from casehub import worker
 from tests.definitions import case_with, task, work
-from tests.runtime.stage import giving, in_memory
+from tests.hub.stage import giving, in_memory
 
 GOALS = 29
 

@@ -9,7 +9,7 @@ import pytest
 from casehub import Conflict, PermissionDenied
 from casehub.testing import ManualClock
 from tests.definitions import case_with, sub_case, task, work
-from tests.runtime.stage import giving, held
+from tests.hub.stage import giving, held
 
 APPROVED = '.approve.outcome == "APPROVED"'
 APPROVE = task("approve", candidateGroups=["leads"], excludeUsers=".author", evidence=".sha")
