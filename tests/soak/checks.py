@@ -1,0 +1,97 @@
+"""What must be true after the soak, however the processes were killed."""
+
+from collections import Counter
+
+from casehub import PlanItemCompleted, Principal
+from casehub.memory import MemoryQuery
+from tests.erasure.traces import holds
+from tests.soak.claims import TENANTS, claim_of
+
+
+class Checks:
+    """Collects a line in `faults` for each thing that is not as it must be."""
+
+    def __init__(self, hub, db, seed, notes):
+        self.faults = []
+        self._db, self._notes = db, notes
+        self._claims = [claim_of(seed, n) for n in sorted(notes["begun"])]
+        self._hubs = {each: hub.acting_as(Principal("auditor", tenant=each)) for each in TENANTS}
+
+    async def run(self):
+        self._expect("Crashed nodes", dict(self._notes["crashed"]), {})
+        self._expect("Faulted claims", dict(self._notes["faulted"]), {})
+        for tenant, hub in self._hubs.items():
+            await self._check_tenant(tenant, hub)
+        for claim in self._claims:
+            await self._check_claim(claim, self._hubs[claim.tenant])
+        self._expect("Erased text in the database", await holds(self._db, "customer:gone"), False)
+        return self.faults
+
+    def _expect(self, what, found, wanted):
+        if found != wanted:
+            self.faults.append(f"{what}: expected {wanted!r:.300}, found {found!r:.300}.")
+
+    async def _check_tenant(self, tenant, hub):
+        claims = [claim for claim in self._claims if claim.tenant == tenant]
+        self._expect(f"Claims of {tenant}", await hub.count(definition="claim"), len(claims))
+        self._expect(f"Jobs of {tenant}", await hub.count_jobs(), {})
+        self._expect(f"Tasks of {tenant}", await hub.tasks(), [])
+        views = [view for view in await hub.cases(limit=None) if not view.erased]
+        unheard = [view.id for view in views if view.id not in self._notes["heard"]]
+        self._expect(f"Cases of {tenant} whose end was not observed", unheard, [])
+        memories = [memory async for memory in hub.memory.export(tenant_id=tenant)]
+        noted = Counter((memory.domain, memory.case_id or memory.key) for memory in memories)
+        self._expect(f"Repeated memories of {tenant}", [k for k in noted if noted[k] > 1], [])
+        ends = sum(memory.domain == "ends" for memory in memories)
+        self._expect(f"Ends remembered in {tenant}, at least", min(ends, len(views)), len(views))
+
+    async def _check_claim(self, claim, hub):
+        name, notes = f"Claim {claim.n} ({claim.turn})", self._notes
+        case = await hub.find("claim", str(claim.n))
+        if case is None:
+            return self._expect(f"{name}, found by its key", False, True)
+        view = await case.view()
+        self._expect(f"{name}, ids", set(notes["started"][claim.n]), {case.id})
+        self._expect(f"{name}, status", view.status, claim.status)
+        self._expect(f"{name}, erased", view.erased, claim.turn == "erase")
+        tenants = {each for both in notes["assessed"][claim.n] for each in both}
+        self._expect(f"{name}, other tenants", tenants - {claim.tenant}, set())
+        payments = [amount for amount, _ in {tuple(each) for each in notes["paid"][claim.n]}]
+        self._expect(f"{name}, payments", payments, [claim.amount] * (claim.status == "COMPLETED"))
+
+        query = MemoryQuery(
+            entity_ids=[claim.input["customer"]],
+            domain="claims",
+            tenant_id=claim.tenant,
+            case_id=case.id,
+        )
+        closed = not view.erased and claim.status != "CANCELLED"
+        self._expect(f"{name}, memories", len(await hub.memory.query(query)), int(closed))
+        if closed:
+            self._check_results(name, claim, view.working)
+            self._check_log(name, claim, await case.events())
+        if claim.turn == "migrate":
+            self._expect(f"{name}, version", view.version, "2")
+        return None
+
+    def _check_results(self, name, claim, working):
+        pages, owners = claim.input["pages"], claim.input["owners"]
+        lengths = {str(key): len(page) for key, page in enumerate(pages)}
+        self._expect(f"{name}, pages", working.get("lengths"), lengths)
+        found = [working["screen"][str(key)]["found"] for key in range(len(owners))]
+        self._expect(f"{name}, owners", found, [owner.upper() for owner in owners])
+        amounts = working["amount"], working["assessed"], working["review"]["amount"]
+        self._expect(f"{name}, amounts", amounts, (claim.amount,) * 3)
+
+    def _check_log(self, name, claim, events):
+        self._expect(f"{name}, seqs", [e.seq for e in events], list(range(1, len(events) + 1)))
+        results = [each for each in events if isinstance(each, PlanItemCompleted)]
+        counted = Counter(each.binding for each in results if each.binding != "remind")
+        rounds = 1 + (claim.turn == "correct")
+        wanted = Counter(assess=rounds, review=rounds, pay=claim.status == "COMPLETED")
+        wanted.update(read=len(claim.input["pages"]), screen=len(claim.input["owners"]))
+        self._expect(f"{name}, results", counted, wanted)
+        reviewed = {each.input["amount"] for each in results if each.binding == "review"}
+        self._expect(
+            f"{name}, answers lost", set(self._notes["reviewed"][claim.n]) - reviewed, set()
+        )

@@ -1,0 +1,154 @@
+"""The soak's work: claims that use every kind of binding, and what must become of each."""
+
+import asyncio
+import random
+import time
+from typing import NamedTuple
+
+from casehub import CaseEnded, Decline, observer, worker
+from casehub.definition import parse_definition
+from casehub.memory import MemoryInput
+
+TENANTS = ("acme", "globex")
+
+_CLAIM = """
+name: claim
+version: "{version}"
+subjects: [.customer]
+episodic:
+  memory: {{domain: claims, entityId: .customer}}
+  remember: [{{domain: claims, entityId: .customer, text: '"Claim \\(.n) has closed."'}}]
+spec:
+  cbr: {{features: {{amount: .amount}}, domain: precedents}}
+  capabilities:
+    - {{name: read, outputProjection: "{{lengths: {{($key): .}}}}", routing: {{}}}}
+    - name: assess
+      inputProjection: "{{n, amount, lengths, tenant: .system.tenant}}"
+      outputProjection: "{{assessed: .amount}}"
+    - {{name: pay, inputProjection: "{{n, amount}}", outputProjection: "{{paid: .}}"}}
+    - {{name: remind, inputProjection: "{{}}", outputProjection: "{{reminded: true}}"}}
+  bindings:
+    - {{name: read, capability: read, forEach: .pages}}
+    - name: screen
+      forEach: .owners
+      subCase: {{name: screening, inputMapping: "{{owner: $item}}"}}
+    - name: assess
+      capability: assess
+      when: (.lengths | length) == (.pages | length) and .assessed == null
+      evidence: .amount
+    - name: review
+      when: .assessed != null and (.screen | length) == (.owners | length) and .review == null
+      evidence: .amount
+      humanTask:
+        candidateGroups: [adjusters]
+        outcomes: [APPROVED, REJECTED]
+        inputMapping: "{{amount}}"
+        expiresIn: PT0.05S
+    - name: pay
+      capability: pay
+      when: .review.outcome == "APPROVED" and .paid == null
+      after: PT0.02S
+      once: true
+      gate: {{candidateGroups: [adjusters], excludeUsers: .review.completedBy}}
+    - {{name: remind, capability: remind, on: {{schedule: {{every: PT1S}}}}}}
+  goals:
+    - {{name: paid, condition: .paid != null}}
+    - {{name: rejected, condition: .review.outcome == "REJECTED"}}
+  completion: {{success: {{allOf: [paid]}}, failure: {{anyOf: [rejected]}}}}
+"""
+CLAIM, MENDED_CLAIM = (parse_definition(_CLAIM.format(version=each)) for each in (1, 2))
+SCREENING = parse_definition("""
+name: screening
+spec:
+  capabilities: [{name: look, inputProjection: .owner, outputProjection: "{found: .}"}]
+  bindings: [{name: look, capability: look, when: .found == null}]
+  completion: {doneWhen: .found != null}
+""")
+
+_TURNS = {
+    "none": 10,
+    "correct": 6,
+    "reject": 3,
+    "cancel": 3,
+    "suspend": 3,
+    "migrate": 3,
+    "erase": 1,
+}
+
+
+class Claim(NamedTuple):
+    """All that is known of a claim in advance."""
+
+    n: int
+    tenant: str
+    turn: str
+    """What people do to it, besides answering."""
+    input: dict
+
+    @property
+    def amount(self):
+        """In the end."""
+        return self.input["amount"] + (self.turn == "correct")
+
+    @property
+    def status(self):
+        return {"reject": "FAILED", "cancel": "CANCELLED"}.get(self.turn, "COMPLETED")
+
+
+def claim_of(seed, n):
+    chance = random.Random(f"{seed} {n}")
+    [turn] = chance.choices(list(_TURNS), _TURNS.values())
+    customer = f"customer:gone{n}x" if turn == "erase" else f"customer:{chance.randrange(20)}"
+    input = {
+        "n": n,
+        "customer": customer,
+        "amount": chance.randrange(1000),
+        "pages": ["x" * chance.randrange(9) for _ in range(chance.randint(1, 4))],
+        "owners": [f"owner {each}" for each in range(chance.randint(1, 2))],
+    }
+    return Claim(n, chance.choice(TENANTS), turn, input)
+
+
+def staff(journal):
+    """Workers and observers, as arguments for `open_hub`. They note what they do outside."""
+
+    @worker("read")
+    async def skim(page):
+        if len(page) % 3 == 0:
+            raise Decline("It is blurred.")
+        return len(page)
+
+    @worker("read", backoff=0.01)
+    def scan(page, work):
+        time.sleep(0.01)
+        if len(page) == 6 and work.attempt == 1:
+            raise OSError("The scanner has jammed.")
+        return len(page)
+
+    @worker("look")
+    async def look(owner):
+        await asyncio.sleep(0.01)
+        return owner.upper()
+
+    @worker("assess")
+    async def assess(input, work):
+        journal.note("assessed", input["n"], [input["tenant"], work.tenant])
+        return input
+
+    @worker("pay")
+    def pay(input, work):
+        journal.note("paid", input["n"], [input["amount"], work.idempotency_key])
+        time.sleep(0.01)
+        return input["amount"]
+
+    @worker("remind")
+    async def remind(_):
+        return None
+
+    @observer(CaseEnded, attempts=100)
+    async def audit(event, hub):
+        journal.note("heard", event.case_id)
+        ended = MemoryInput(entity_id="audit", domain="ends", tenant_id=event.tenant, text="Ended.")
+        await hub.memory.store(ended)
+
+    return {"workers": [skim, scan, look, assess, pay, remind], "observers": [audit]}

@@ -1,0 +1,24 @@
+"""A short run of `scripts/soak`."""
+
+import pytest
+
+from casehub import open_hub
+from tests.soak.checks import Checks
+from tests.soak.journal import Journal
+from tests.soak.soak import soak
+
+
+@pytest.mark.timeout(300)
+async def test_killed_processes_lose_nothing_and_the_checks_would_tell(db, tmp_path):
+    report = await soak(db, tmp_path, kills=10, seed=3)
+    assert report.faults == []
+    assert report.claims >= 3
+
+    journal = Journal(tmp_path / "journal")
+    journal.note("paid", 0, [1, "another key"])
+    journal.note("begun", 10**6)
+    journal.close()
+    async with open_hub(db) as hub:
+        faults = await Checks(hub, db, 3, journal.read()).run()
+    assert any("payments" in fault for fault in faults)
+    assert any("found by its key" in fault for fault in faults)
