@@ -1,7 +1,7 @@
 """Calling a blocking function without letting it hold anything else up.
 
 Threads are reused, but no call ever waits for one: a function that never returns uses up no pool,
-and does not keep the process from ending.
+and does not keep the process from ending. A `Quota` bounds how many threads it can keep.
 """
 
 import asyncio
@@ -17,7 +17,11 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
+SPARE_THREADS = 32
+"""How many calls of one function may be left to run, beyond those that anyone still waits for."""
+
 _IDLE_SECONDS = 10.0
+_QUOTA_POLL_SECONDS = 0.02
 
 
 async def call(function: Callable[..., T | Awaitable[T]], *arguments: object) -> T:
@@ -39,6 +43,43 @@ def in_thread(function: Callable[..., T], *arguments: object) -> "asyncio.Future
     done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
     _pool.submit(_Call(function, arguments, contextvars.copy_context(), done))
     return done
+
+
+class Quota:
+    """Bounds the threads that one function is on, whether or not anyone still waits for them."""
+
+    def __init__(self, concurrency: int) -> None:
+        self.most = concurrency + SPARE_THREADS
+        self._calls: set[object] = set()
+
+    @property
+    def is_used_up(self) -> bool:
+        return len(self._calls) >= self.most
+
+    async def until_free(self) -> None:
+        # Polling serves callers on any event loop, and happens only while calls hang.
+        while self.is_used_up:
+            await asyncio.sleep(_QUOTA_POLL_SECONDS)
+
+    async def call(self, function: Callable[..., T | Awaitable[T]], *arguments: object) -> T:
+        """`call_plain`, once there is room."""
+        if len(self._calls) >= self.most:
+            await self.until_free()
+
+        def counted() -> T | Awaitable[T]:
+            try:
+                return function(*arguments)
+            finally:
+                self._calls.discard(counted)
+
+        self._calls.add(counted)
+        try:
+            running = in_thread(counted)
+        except RuntimeError:  # The system allows no more threads.
+            self._calls.discard(counted)
+            raise
+        answer = await running
+        return await answer if inspect.isawaitable(answer) else answer
 
 
 @dataclass(slots=True)

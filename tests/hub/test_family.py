@@ -1,8 +1,11 @@
+import asyncio
+
 import pytest
 
 from casehub import DefinitionError, Principal
+from casehub.hub.open import look_at_hub
 from tests.definitions import case_with, sub_case, task, work
-from tests.hub.stage import giving, in_memory
+from tests.hub.stage import PATIENCE, giving, in_memory
 
 CHILD = case_with(
     name="child",
@@ -180,3 +183,59 @@ async def test_cancelling_a_parent_reaches_the_child_that_its_group_kept(stage):
     await parent.settled()
     await parent.cancel()
     assert await statuses(parent, first, kept) == ["CANCELLED", "COMPLETED", "CANCELLED"]
+
+
+async def cancelled_runaway(stage, **keys):
+    """How many cases there were then, and all in the end. Left alone, there would be 88,573."""
+    again = sub_case("a", "case", forEach=".xs", inputMapping="{xs}", **keys)
+    root = await stage.start(case_with(again), {"xs": [1, 2, 3]})
+    async with asyncio.timeout(PATIENCE):
+        while await stage.hub.count() < 20:
+            await asyncio.sleep(0)
+    await root.cancel()
+    # A start that had passed its check by then is one more generation at most.
+    born = await stage.hub.count()
+    await root.settled()
+    return born, await stage.hub.cases(limit=None)
+
+
+async def test_cancelling_stops_a_runaway_recursion_and_faults_nobody(stage):
+    born, cases = await cancelled_runaway(stage)
+    assert len(cases) <= 13 * born
+    assert {view.status for view in cases} == {"CANCELLED"}
+    for view in cases:
+        assert not await stage.case(view.id).logged("CaseFaulted")
+
+
+async def test_cancelling_stops_a_recursion_that_nobody_waits_for(stage):
+    born, cases = await cancelled_runaway(stage, waitForCompletion=False)
+    assert len(cases) <= 13 * born
+
+
+async def test_a_descendant_of_a_cancelled_case_fires_nothing(stage):
+    leaf = case_with(work("b"), name="leaf")
+    middle = case_with(sub_case("m", "leaf", ".go"), name="middle")
+    top = case_with(sub_case("a", "middle"))
+    root = await stage.start(top, children=[middle, leaf], clock=None)
+    await root.settled()
+    [child] = await root.children()
+    await stage.close()
+    async with look_at_hub(stage.db) as idle:
+        await idle.case(child.id).signal("go", True)
+        await idle.case(root.id).cancel()
+    await stage.restart()
+    await root.settled()
+    [grandchild] = await child.children()
+    assert [event.type for event in await grandchild.events()] == ["CaseStarted", "CaseCancelled"]
+
+
+@in_memory
+async def test_a_child_that_outlives_a_cancelled_parent_still_starts_its_own(stage):
+    middle = case_with(sub_case("m", "child", ".go"), name="middle")
+    top = case_with(sub_case("a", "middle", waitForCompletion=False))
+    root = await stage.start(top, children=[middle, CHILD])
+    await root.settled()
+    [child] = await root.children()
+    await root.cancel()
+    await child.after("go", True)
+    assert await statuses(child, *await child.children()) == ["WAITING", "WAITING"]

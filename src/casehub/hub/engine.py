@@ -25,6 +25,7 @@ from casehub.hub.services import Services
 from casehub.hub.staff import Staff
 from casehub.hub.work_context import WorkContext
 from casehub.identity import LOCAL, OPERATOR, Principal
+from casehub.jobs import observer_runner
 from casehub.jobs.adoption import Adoption
 from casehub.jobs.calls import WorkCall
 from casehub.jobs.dispatcher import Dispatcher, Handler
@@ -46,7 +47,8 @@ from casehub.storage.storage import Storage
 from casehub.wakeup import Wakeup
 
 _ENGINE_CONCURRENCY = 200
-_OUTBOX_CONCURRENCY = 32
+_MEMORY_CONCURRENCY = 32
+_SHORTEST_CLEANUP = 1.0
 _CHORE_SECONDS = 1.0
 _WORKER_KINDS = "worker", "reviewer"
 """`erase_subject` promises that these prefixes of an entity name a worker."""
@@ -131,10 +133,11 @@ class Engine:
         await storage.members.enrol([*self._staff.members, *services.memory.members])
         await services.roster.refresh()
 
+        cleanup = max(drain, _SHORTEST_CLEANUP)
         addresses, workers = self._addresses(), self._worker_runner()
         self._closing.push_async_callback(workers.stop)
         self._closing.push_async_callback(storage.queue.stop, drain)
-        await storage.queue.serve(addresses, self._dispatcher(workers).run, services.now)
+        await storage.queue.serve(addresses, self._dispatcher(workers, cleanup).run, services.now)
         await self._begin_chores()
         if isinstance(self._clock, SteppedClock):
             follower = ClockFollower(storage, list(addresses), self._committed, services.now)
@@ -150,10 +153,10 @@ class Engine:
         addresses = {
             ENGINE: _ENGINE_CONCURRENCY,
             **{address: worker.concurrency for address, worker in staff.workers.items()},
-            **dict.fromkeys(staff.observers, _OUTBOX_CONCURRENCY),
+            **dict.fromkeys(staff.observers, observer_runner.CONCURRENCY),
         }
         if services.memory.is_primary(services.roster.members):
-            addresses[MEMORY] = _OUTBOX_CONCURRENCY
+            addresses[MEMORY] = _MEMORY_CONCURRENCY
         return addresses
 
     def _worker_runner(self) -> WorkerRunner:
@@ -169,11 +172,13 @@ class Engine:
             services.limits,
         )
 
-    def _dispatcher(self, workers: WorkerRunner) -> Dispatcher:
+    def _dispatcher(self, workers: WorkerRunner, cleanup: float) -> Dispatcher:
         services, observers = self._services, self._staff.observers
         storage, loader, committer = services.storage, services.loader, services.committer
         sub_cases = SubCaseRunner(storage, loader, committer, services.starter)
-        observing = ObserverRunner(observers, loader, services.history, self._observers_hub)
+        observing = ObserverRunner(
+            observers, loader, services.history, self._observers_hub, cleanup
+        )
         outbox: dict[Kind, Handler] = {
             Kind.START_CHILD: sub_cases.start_child,
             Kind.CANCEL_CHILD: sub_cases.start_child,

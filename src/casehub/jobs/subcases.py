@@ -7,7 +7,7 @@ from casehub.case.model import commands, facts
 from casehub.case.model.facts import Parent
 from casehub.case.model.jobs import Job
 from casehub.case.model.reader import Reader
-from casehub.case.model.state import Status
+from casehub.case.model.state import State, Status
 from casehub.case.rules.subcases import lineage
 from casehub.commit.committer import Committer
 from casehub.commit.loader import Loader
@@ -27,6 +27,7 @@ class SubCaseRunner:
     ) -> None:
         self._log = storage.log
         self._definitions = storage.definitions
+        self._directory = storage.directory
         self._loader = loader
         self._committer = committer
         self._starter = starter
@@ -53,6 +54,31 @@ class SubCaseRunner:
             ended = commands.EndChild(child.parent.item, child.case_id, child.ended, working)
             await self._committer.submit(job.tenant, child.parent.case_id, ended)
 
+    async def _is_cut_off(self, parent: State, started: facts.ChildStarted, recurs: bool) -> bool:
+        """Whether an ancestor's cancellation forbids this child.
+
+        Jobs carry a cancellation down one generation at a time, and so never catch up with a
+        family that grows as fast. A child that nobody waits for is spared, unless it recurs.
+        """
+        if not (parent.parent or parent.ended):
+            return False
+        if not await self._directory.is_under_cancellation(parent.case_id):
+            return False
+        return (started.waits and await self._cancel_down_to(parent)) or recurs
+
+    async def _cancel_down_to(self, case: State) -> bool:
+        """Whether a cancellation reaches it. From the top, so that none faults for a lost child."""
+        below = []
+        while not case.ended and case.parent and case.parent.waits:
+            below.append(case.case_id)
+            case = (await self._loader.read(case.tenant, case.parent.case_id)).state
+        if case.ended is not Status.CANCELLED or case.erased:
+            return False
+        for case_id in reversed(below):
+            with suppress(*_MOOT):
+                await self._committer.submit(case.tenant, case_id, commands.Cancel(_ACTOR))
+        return True
+
     async def _start(self, parent: Stored, seq: int, *, cancelled: bool) -> None:
         committer, state = self._committer, parent.state
         [entry] = await self._log.entries(parent, seq - 1, 1)
@@ -69,20 +95,22 @@ class SubCaseRunner:
         definition = await self._definitions.get(hash)
         given = Reader().input(definition.bindings[entry.binding], key, seen)
         above = lineage(definition.name, state.parent)
+        child = await self._definitions.get(started.definition)
+        cancelled = cancelled or await self._is_cut_off(state, started, child.name in above)
         start = commands.Start(
             _ACTOR,
             given,
             pins=state.pins,
             parent=Parent(state.case_id, started.item, started.waits, above),
+            cancelled=cancelled,
         )
-        child = await self._definitions.get(started.definition)
         new_case, start = await self._starter.prepare(
             state.tenant, started.child, child, start, epoch=parent.epoch
         )
         born = committer.submit(state.tenant, started.child, start, new_case=new_case)
         if cancelled:
-            # Sent at once, so that the two share a commit. A child that has ended by itself, or
-            # cannot start, needs no cancelling.
+            # For a child that exists already. One that has ended by itself, or cannot start,
+            # needs no cancelling.
             ended = committer.submit(state.tenant, started.child, commands.Cancel(_ACTOR))
             for outcome in await asyncio.gather(born, ended, return_exceptions=True):
                 if isinstance(outcome, BaseException) and not isinstance(outcome, _MOOT):

@@ -27,6 +27,8 @@ class Start(Command, frozen=True):
     parent: Parent | None = None
     memory_status: str = "none"
     size: int = 0
+    cancelled: bool = False
+    """The case ends as it starts, before any binding can fire."""
 
 
 class Signal(Command, frozen=True):

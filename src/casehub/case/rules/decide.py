@@ -56,6 +56,8 @@ def _start(draft: Draft, command: commands.Start) -> None:
         )
     )
     draft.everything = True
+    if command.cancelled:
+        goals.end(draft, Status.CANCELLED, command.actor)
 
 
 def _signal(draft: Draft, command: commands.Signal) -> None:

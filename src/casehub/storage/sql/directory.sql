@@ -22,6 +22,14 @@ WITH RECURSIVE about (number, id) AS (
     SELECT cases.number, cases.id FROM about JOIN cases ON cases.parent = about.id
 )
 
+-- name: under_cancellation
+WITH RECURSIVE line (parent, status, erased) AS (
+    SELECT parent, status, erased FROM cases WHERE id = $1
+    UNION ALL
+    SELECT cases.parent, cases.status, cases.erased FROM line JOIN cases ON cases.id = line.parent
+)
+SELECT 1 FROM line WHERE status = 'CANCELLED' AND erased = 0 LIMIT 1
+
 -- name: newest
 SELECT id FROM cases WHERE {conditions} ORDER BY number DESC LIMIT $1
 

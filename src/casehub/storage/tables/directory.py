@@ -73,6 +73,10 @@ class Directory:
             return Listing(*row)
         raise NotFound(f'There is no case "{case_id}".')
 
+    async def is_under_cancellation(self, case_id: str) -> bool:
+        """Whether the case or any of its ancestors has been cancelled."""
+        return bool(await self._fetch(SQL["under_cancellation"], case_id))
+
     async def namespaces(self, tenant: str, name: str) -> list[str]:
         return [row[0] for row in await self._fetch(SQL["namespaces"], tenant, name)]
 
