@@ -1,8 +1,12 @@
+import json
+
 import pytest
 
+from casehub.budget.meter import METER, STEPS
 from casehub.definition.forms import check_form, form_for
+from casehub.definition.stored import restore_format_1
 from casehub.errors import InvalidInput
-from tests.definition.writing import binding, one_binding, problems
+from tests.definition.writing import binding, one_binding, problems, source
 
 FORM = {
     "type": "object",
@@ -80,3 +84,76 @@ def test_a_form_that_cannot_be_used_is_refused_at_load(form, message):
 
     assert problem.startswith('case.yaml:4: binding "b", humanTask.form: ')
     assert message in problem
+
+
+def doubling(depth):
+    refer = [{"$ref": f"#/$defs/d{number}"} for number in range(depth + 1)]
+    steps = {f"d{number}": {"allOf": [refer[number + 1]] * 2} for number in range(depth)}
+    return {"$defs": {**steps, f"d{depth}": {"type": "object"}}, **refer[0]}
+
+
+def test_every_amount_of_whole_cents_is_a_multiple_of_a_cent():
+    for cents in [*range(1900, 2000), -7, 0, 123456789012345]:
+        check_form({"multipleOf": 0.01}, None, cents / 100)
+    check_form({"multipleOf": 0.5}, None, 10**400)
+
+
+@pytest.mark.parametrize(("unit", "amount"), [(0.01, 19.995), (0.1, 0.1 + 0.2), (3, 1e22)])
+def test_what_is_no_multiple_as_a_decimal_is_refused(unit, amount):
+    assert "must be a multiple of" in refusal({"multipleOf": unit}, None, amount)
+
+
+def test_a_subschema_that_names_its_dialect_is_checked_like_any_other():
+    dialect = "http://json-schema.org/draft-07/schema#"
+    form = {"$schema": dialect, "multipleOf": 0.01, "items": {"$ref": "#"}}
+    check_form(form, None, [19.99])
+
+
+def test_unique_items_take_steps_in_line_with_their_number():
+    steps = []
+    for count in (1000, 10_000):
+        check_form({"type": "array", "uniqueItems": True}, None, [{"a": n} for n in range(count)])
+        steps.append(STEPS - METER.left)
+    assert steps[0] < steps[1] < 15 * steps[0]
+
+
+def test_unique_items_are_told_apart_as_json_does():
+    form = {"type": "array", "uniqueItems": True}
+    check_form(form, None, [1, True, "1", [1], [True], {"a": 0}, {"a": False}, None])
+    assert "non-unique" in refusal(form, None, [{"a": 1, "b": 2}, 3, {"b": 2.0, "a": 1}])
+
+
+RUNAWAY, BAIT = "^(a+)+$", "a" * 50 + "!"
+
+
+@pytest.mark.parametrize(
+    ("form", "data"),
+    [
+        ({"pattern": RUNAWAY}, BAIT),
+        ({"patternProperties": {RUNAWAY: {}}}, {BAIT: 1}),
+        ({"additionalProperties": False, "patternProperties": {RUNAWAY: {}}}, {BAIT: 1}),
+        (
+            {"unevaluatedProperties": False, "allOf": [{"patternProperties": {RUNAWAY: {}}}]},
+            {BAIT: 1},
+        ),
+        ({"allOf": [{"items": {"$ref": "#"}}] * 2}, json.loads("[" * 40 + "]" * 40)),
+        ({"items": {"type": "integer"}}, [0] * 1_000_000),
+        ({"items": True, "unevaluatedItems": False}, [0] * 100_000),
+    ],
+    ids=["pattern", "keys", "other keys", "unevaluated keys", "deep", "wide", "unevaluated items"],
+)
+def test_data_that_takes_more_than_the_budget_to_check_is_refused(form, data):
+    assert "more than the budget of 2,000,000 steps" in refusal(form, None, data)
+
+
+def test_faults_that_were_found_before_the_budget_ran_out_are_named():
+    message = refusal({"items": {"type": "string"}}, None, [0] * 100_000)
+    assert "[0] must be text" in message
+    assert message.endswith("and perhaps more.")
+
+
+def test_a_form_whose_references_double_is_refused_unless_it_is_stored():
+    spec = one_binding(task(json.dumps(doubling(40))))
+    [problem] = problems(spec)
+    assert "even an empty answer takes more than the budget" in problem
+    assert "b" in restore_format_1(hash="h", file="case.yaml", source=source(spec)).bindings

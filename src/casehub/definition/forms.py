@@ -6,6 +6,7 @@ jsonschema is slow to import, so only a definition that has a form loads it.
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING, Any
 
+from casehub.budget.meter import METER, STEPS, OverBudget, breadth, spend
 from casehub.definition.report import advice, listing, one_line
 from casehub.errors import InvalidInput
 from casehub.values import Json, show, show_path
@@ -20,8 +21,6 @@ _KEYWORDS = frozenset(
     properties propertyNames readOnly then unevaluatedItems unevaluatedProperties uniqueItems
     writeOnly""".split()  # noqa: SIM905
 )
-# Other formats are checked only where further packages happen to be installed.
-_FORMATS = ("date", "email", "uuid")
 _TYPES = {
     "string": "text",
     "number": "a number",
@@ -46,6 +45,11 @@ _DEMANDS = {
     "format": "have the format {}",
 }
 _MOST_FAULTS = 20
+_STEPS_A_FAULT = 100
+_TOO_COSTLY = (
+    f"even an empty answer takes more than the budget of {STEPS:,} steps to check. "
+    "Look for a $ref that is reached in very many ways."
+)
 
 
 def form_for(form: Json, outcome: str | None) -> Json | None:
@@ -58,24 +62,46 @@ def check_form(form: Json, outcome: str | None, data: Json) -> None:
     schema = form_for(form, outcome)
     if schema is None:
         return
+    faults, is_whole = _all_faults(schema, {} if data is None else data)
+    if faults:
+        which = f" for {outcome}" if _is_by_outcome(form) else ""
+        more = f"; and {len(faults) - _MOST_FAULTS} more" if len(faults) > _MOST_FAULTS else ""
+        listed = "; ".join(faults[:_MOST_FAULTS]) + (more if is_whole else "; and perhaps more")
+        raise InvalidInput(one_line(f"The data does not fit the form{which}: {listed}."))
+
+
+def _all_faults(schema: Json, data: Json) -> tuple[list[str], bool]:
+    """And whether those are all. Data that cannot be checked is refused."""
+    faults: dict[str, None] = {}
     try:
-        errors = list(_validator(schema).iter_errors({} if data is None else data))
+        for error in _validator(schema).iter_errors(data):
+            for fault in _faults(error):
+                faults[fault] = None
+                spend(_STEPS_A_FAULT + breadth(fault))
     except RecursionError:
         raise InvalidInput(
             "The data cannot be checked: the form refers to itself too deeply."
         ) from None
-    except OverflowError:
-        raise InvalidInput("The data holds a number too large for the form to check.") from None
-    faults = list(dict.fromkeys(fault for error in errors for fault in _faults(error)))
-    if faults:
-        which = f" for {outcome}" if _is_by_outcome(form) else ""
-        more = f"; and {len(faults) - _MOST_FAULTS} more" if len(faults) > _MOST_FAULTS else ""
-        listed = "; ".join(faults[:_MOST_FAULTS])
-        raise InvalidInput(one_line(f"The data does not fit the form{which}: {listed}{more}."))
+    except OverBudget as cause:
+        if not faults:
+            raise InvalidInput(f"The data cannot be checked against its schema: {cause}.") from None
+        return list(faults), False
+    return list(faults), True
 
 
-def form_problems(form: dict[str, Json], outcomes: Collection[str]) -> Iterator[str]:
-    """Why a form, as its author wrote it, cannot be used."""
+def form_problems(
+    form: dict[str, Json], outcomes: Collection[str], *, is_stored: bool = False
+) -> Iterator[str]:
+    """Why a form, as its author wrote it, cannot be used.
+
+    One that `is_stored` has cases, which must still open, however costly it is.
+    """
+    for problem in _form_problems(form, outcomes):
+        if not (is_stored and problem.endswith(_TOO_COSTLY)):
+            yield problem
+
+
+def _form_problems(form: dict[str, Json], outcomes: Collection[str]) -> Iterator[str]:
     if not _is_by_outcome(form):
         if form and all(key in outcomes for key in form):
             yield "its keys are both outcomes and keywords of JSON Schema. Rename the outcomes."
@@ -100,13 +126,11 @@ def _is_by_outcome(form: Json) -> bool:
 
 
 def _validator(schema: Json) -> Any:
-    from jsonschema import Draft202012Validator, FormatChecker
-    from jsonschema.validators import validator_for
-    from referencing import Registry
+    """With a full budget, for one check."""
+    from casehub.definition.validators import validator_of
 
-    dialect = validator_for(schema, default=Draft202012Validator)
-    # With a registry of its own, a validator never fetches a reference.
-    return dialect(schema, registry=Registry(), format_checker=FormatChecker(_FORMATS))
+    METER.left = STEPS
+    return validator_of(schema)
 
 
 def _schema_problems(schema: Json) -> Iterator[str]:
@@ -125,6 +149,8 @@ def _schema_problems(schema: Json) -> Iterator[str]:
     except SchemaError as error:
         cause = "; ".join(_faults(error.context[0] if error.context else error))
         problems = [f"this is not valid JSON Schema: {cause}."]
+    except OverBudget:
+        problems = [_TOO_COSTLY]
     except RecursionError:
         problems = ["the schema refers to itself without end, or is nested too deeply."]
     except (AttributeError, OverflowError, TypeError, ValueError):

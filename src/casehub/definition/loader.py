@@ -42,7 +42,7 @@ def parse_definition(
 
 def parse_as_first_release(text: str, *, file: str, limits: Limits) -> Definition:
     """What the text meant before any key was added. It has no warnings."""
-    return _checked(_reader(text, file, limits).as_first_release())
+    return _checked(replace(_reader(text, file, limits), is_stored=True).as_first_release())
 
 
 def _reader(text: str, file: str, limits: Limits) -> Reader:

@@ -40,6 +40,7 @@ class Reader:
     file: str
     problems: tuple[Problem, ...]
     """Those found in the YAML itself, which every reading has."""
+    is_stored: bool = False
 
     def as_today(self) -> Reading:
         ignored: dict[KeyPath, tuple[int, str]] = {}
@@ -58,7 +59,8 @@ class Reader:
         return self._read(lambda path: False)
 
     def _read(self, admits: Callable[[KeyPath], bool]) -> Reading:
-        reading = Reading(Report(self.file, self.problems), LaterKeys(admits))
+        report = Report(self.file, self.problems, is_stored=self.is_stored)
+        reading = Reading(report, LaterKeys(admits))
         try:
             top = DEFINITION.read(self.root, Place(reading.report, reading.later))
             if top is None:

@@ -9,8 +9,12 @@ _MOST_LISTED = 20
 
 
 class Report:
-    def __init__(self, file: str, problems: Iterable[Problem] = ()) -> None:
+    def __init__(
+        self, file: str, problems: Iterable[Problem] = (), *, is_stored: bool = False
+    ) -> None:
         self.file = file
+        self.is_stored = is_stored
+        """The file comes from a database, so no check that is newer than it may refuse it."""
         self._problems = dict.fromkeys(problems)
 
     def error(self, line: int, message: str) -> None:

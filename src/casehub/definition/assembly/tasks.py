@@ -32,7 +32,8 @@ def read_gate(section: Section, binding: str, scope: Scope) -> Gate:
 
 def _task(section: Section, binding: str, scope: Scope, outcomes: tuple[str, ...]) -> HumanTask:
     if section["form"] is not None:
-        for problem in form_problems(section["form"], outcomes):
+        is_stored = section.place.report.is_stored
+        for problem in form_problems(section["form"], outcomes, is_stored=is_stored):
             section.refuse("form", problem)
     return HumanTask(
         title=tuple(_title(section, scope)) if section["title"] else (binding,),

@@ -15,6 +15,7 @@ from ruamel.yaml.scanner import Scanner
 
 from casehub.definition.report import Report
 from casehub.definition.syntax.nodes import ListNode, MapNode, Node, ScalarNode
+from casehub.definition.syntax.survey import first_excess
 from casehub.limits import Limits
 from casehub.values import show
 
@@ -26,6 +27,8 @@ _TAGS = {
     *(_CORE + name for name in ("null", "bool", "int", "float", "seq", "map")),
 }
 _COMMENT = re.compile(r"[ \t]+(#.{0,20})")
+_SURVEYED_FROM = 8000
+"""Characters. ruamel reads fewer in a moment, and a megabyte in many seconds."""
 _QUOTE_IT = "If this is an expression or text, put it in quotes."
 
 
@@ -43,6 +46,9 @@ def read_yaml(text: str, report: Report, limits: Limits, *, size_limit: str) -> 
     yaml.Scanner = _ShallowScanner
     yaml.max_flow_level = limits.nesting  # type: ignore[attr-defined]
     try:
+        if len(text) > _SURVEYED_FROM and (excess := first_excess(text, max_size, limits.nesting)):
+            line, is_too_deep = excess
+            raise _too_deep(line, limits.nesting) if is_too_deep else tree.too_large(line)
         for event in yaml.parse(text):
             tree.add(event)
     except _Refused as refused:
@@ -123,6 +129,10 @@ class _Tree:
                 self._merge(closed.node, closed.merged)
             self._finish(closed.node, closed.start)
 
+    def too_large(self, line: int) -> _Refused:
+        limit = f"the limit {self._size_limit} of {self._max_size:,} bytes"
+        return _Refused(line, f"with its aliases expanded, the file is over {limit}.")
+
     def _scalar(self, event: Any) -> ScalarNode:
         text = event.value
         if not text.isascii():
@@ -150,11 +160,7 @@ class _Tree:
     def _count(self, node: Node) -> Node:
         self._size += node.size
         if self._size > self._max_size:
-            raise _Refused(
-                self.line,
-                f"with its aliases expanded, the file is over the limit {self._size_limit} "
-                f"of {self._max_size:,} bytes.",
-            )
+            raise self.too_large(self.line)
         if len(self._open) + node.depth > self._nesting:
             raise _too_deep(self.line, self._nesting)
         return node
@@ -208,12 +214,14 @@ class _Tree:
             target.key_lines[key.text] = key.line
 
     def _merge(self, target: MapNode, merged: Node) -> None:
-        for source in merged.elements if isinstance(merged, ListNode) else [merged]:
-            if not isinstance(source, MapNode):
-                self._report.error(target.line, 'the key "<<" merges maps, and nothing else.')
-                continue
-            target.members = source.members | target.members
-            target.key_lines = source.key_lines | target.key_lines
+        sources = merged.elements if isinstance(merged, ListNode) else [merged]
+        maps = [source for source in sources if isinstance(source, MapNode)]
+        if len(maps) < len(sources):
+            self._report.error(target.line, 'the key "<<" merges maps, and nothing else.')
+        # A map's own keys win, and then those of the earliest source.
+        maps = [*reversed(maps), target]
+        target.members = {key: node for each in maps for key, node in each.members.items()}
+        target.key_lines = {key: line for each in maps for key, line in each.key_lines.items()}
 
 
 def _syntax_problem(error: MarkedYAMLError, text: str) -> tuple[int, str]:

@@ -1,0 +1,1 @@
+"""Bounds on the work that data can cause, counted in steps so that no clock decides."""
