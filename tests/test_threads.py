@@ -53,3 +53,15 @@ async def test_what_a_future_cannot_carry_becomes_an_ordinary_error(error):
 
     with pytest.raises(RuntimeError, match=error.__name__):
         await in_thread(fail)
+
+
+async def test_a_call_does_not_find_the_event_loop_that_an_earlier_one_has_closed():
+    def use_a_loop():
+        with pytest.raises(RuntimeError):
+            asyncio.get_event_loop()
+        loop = asyncio.new_event_loop()
+        asyncio.set_event_loop(loop)
+        loop.close()
+
+    for _ in range(20):
+        await in_thread(use_a_loop)

@@ -98,6 +98,7 @@ class _Call:
             # A future cannot carry StopIteration, and SystemExit would end the event loop.
             plain = isinstance(error, Exception) and not isinstance(error, StopIteration)
             self.error = error if plain else RuntimeError(repr(error))
+        asyncio.set_event_loop(None)  # The next call finds the thread as a new one would be.
 
 
 def _report(calls: list[_Call]) -> None:

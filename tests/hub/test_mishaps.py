@@ -9,6 +9,7 @@ import pytest
 
 from casehub import (
     CasehubError,
+    InvalidInput,
     Limits,
     PlanItemCompleted,
     Principal,
@@ -16,6 +17,7 @@ from casehub import (
     open_hub,
     worker,
 )
+from casehub.memory.backends.sqlite import InProcessBackend
 from casehub.storage.tables import log_rows
 from tests.definitions import case_with, sub_case, work
 
@@ -126,3 +128,46 @@ async def test_a_bad_argument_to_open_hub_is_a_clear_error_and_makes_no_file(
         async with open_hub(**{"db": "cases.db", **options}):
             pass
     assert list(tmp_path.iterdir()) == []
+
+
+async def test_a_memory_that_the_backend_refuses_takes_no_other_with_it(db):
+    class Picky(InProcessBackend):
+        async def write(self, memories):
+            if any(memory.text == "3" for memory in memories):
+                raise InvalidInput("Not this one.")
+            return await super().write(memories)
+
+    rule = {"domain": "notes", "entityId": '"all"', "text": ".n"}
+    definition = case_with(done="true", episodic={"remember": [rule]})
+    async with open_hub(db, definitions=[definition], memory=Picky()) as hub:
+        cases = await asyncio.gather(*(hub.start("case", {"n": n}) for n in range(10)))
+        await asyncio.gather(*(case.settle() for case in cases))
+        assert await hub.memory.count("all", tenant_id="default") == 9
+
+
+async def test_work_that_another_process_has_cancelled_keeps_nobody_waiting(db, monkeypatch):
+    monkeypatch.setattr("casehub.queries.waiter._SAFETY_SECONDS", 1000)
+
+    @worker("step", concurrency=1)
+    async def step(input):
+        await asyncio.Event().wait()
+
+    given = {"definitions": [case_with(work("step"))], "workers": [step], "drain": 0}
+    async with open_hub(db, **given) as hub, open_hub(db) as other:
+        await hub.start("case")
+        queued = await hub.start("case")
+        await other.case(queued.id).cancel()
+        assert (await queued.settle(timeout=60)).status == "CANCELLED"
+
+
+@pytest.mark.parametrize("passes", range(6))
+async def test_the_hub_closes_after_all_tasks_have_been_cancelled(tmp_path, passes):
+    before = asyncio.all_tasks()
+    async with asyncio.timeout(60), open_hub(tmp_path / "c.db", definitions=[case_with()]) as hub:
+        case = await hub.start("case")
+        signal = asyncio.ensure_future(case.signal("a", 1, key="once"))
+        for _ in range(passes):
+            await asyncio.sleep(0)
+        for task in asyncio.all_tasks() - before:
+            task.cancel()
+    assert signal.done()

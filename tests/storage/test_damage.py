@@ -9,7 +9,7 @@ import pytest
 
 from casehub import CasehubError, NotFound, Status, StorageError, open_hub, worker
 from casehub.storage.tables.roster import NEXT_EPOCH
-from tests.definitions import define
+from tests.definitions import case_with, define, sub_case
 from tests.erasure.shop import ORDER, fact, order
 from tests.server.running import ADMIN, running
 from tests.storage.commits import rows, statement, until
@@ -270,3 +270,19 @@ async def test_the_pages_go_on_and_name_the_damage(db, database):
         assert f"Case {case.id} is damaged" in cases.text
         assert "Order of bo" in tasks.text
         assert f"Case {case.id} is damaged" in (await client.get(f"/cases/{case.id}")).text
+
+
+async def test_retrying_a_repaired_parent_brings_the_report_that_it_missed(db, database):
+    child = case_with(name="child", done=".go")
+    parent = case_with(sub_case("part", "child", inputMapping="{}"), done=".part")
+    async with open_hub(db, definitions=[parent, child]) as hub:
+        case = await hub.start("case")
+        await case.settle()
+        [part] = await hub.cases(definition="child")
+        await change(database, BREAK, case.id)
+        await hub.case(part.id).signal("go", True)
+        await hub.case(part.id).settle()
+        await change(database, f"UPDATE commits SET at = at - 1 WHERE {FIRST}", case.id)
+        assert (await case.settle()).status == "WAITING"
+        await case.retry()
+        assert (await case.settle()).status == "COMPLETED"

@@ -25,6 +25,7 @@ from casehub.commit.grounds import Grounds, GroundsReader
 from casehub.commit.requests import Answer, NewCase, Request
 from casehub.commit.roster import Roster
 from casehub.commit.turn import Turn, next_turn
+from casehub.errors import StorageError
 from casehub.learning import trust
 from casehub.learning.library import precedent_to_write
 from casehub.limits import Limits
@@ -125,9 +126,14 @@ class Committer:
             else:
                 self._decide(turn, grounds)
 
+        def ended(task: "asyncio.Task[None]") -> None:
+            self._reading.discard(task)
+            if task.cancelled():  # As `asyncio.run` does to all tasks when it ends.
+                self._fail(turn, StorageError("The hub is closing, so this was not stored."))
+
         task = self._loop.create_task(read_and_decide())
         self._reading.add(task)
-        task.add_done_callback(self._reading.discard)
+        task.add_done_callback(ended)
 
     def _decide(self, turn: Turn, grounds: Grounds) -> None:
         case, (stored, definition, routes) = turn.case, grounds

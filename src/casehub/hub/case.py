@@ -111,7 +111,7 @@ class Case:
         """Go on from a fault, and give parked observers and memory writes fresh attempts."""
         stored = await self._steerable(OPERATOR, "retry a case")
         backlog = self._services.storage.backlog
-        if any(job.failures for job in await backlog.of_case(self._id)):
+        if any(job.failures for job in await backlog.of_family(self._id)):
             await backlog.revive(self._id, self._services.now())
             if stored.state.ended:
                 return

@@ -179,7 +179,7 @@ class Engine:
         observing = ObserverRunner(
             observers, loader, services.history, self._observers_hub, cleanup
         )
-        outbox: dict[Kind, Handler] = {
+        deliveries: dict[Kind, Handler] = {
             Kind.START_CHILD: sub_cases.start_child,
             Kind.CANCEL_CHILD: sub_cases.start_child,
             Kind.REPORT: sub_cases.report,
@@ -187,7 +187,9 @@ class Engine:
             Kind.REMEMBER: self._memory_writer.remember,
             Kind.RETAIN: self._memory_writer.retain,
         }
-        return Dispatcher(workers.run, outbox, observers, committer, storage.backlog, services.now)
+        return Dispatcher(
+            workers.run, deliveries, observers, committer, storage.backlog, services.now
+        )
 
     async def _begin_chores(self) -> None:
         chores, eraser = Chores(), self._services.eraser

@@ -25,5 +25,6 @@ class Batches(Generic[T, R]):
         return (await batch)[position]
 
     async def _run_gathered(self, key: str) -> Sequence[R]:
+        await asyncio.sleep(0)  # An eager task starts before its first value has been added.
         values, _ = self._gathering.pop(key)
         return await self._run(key, values)

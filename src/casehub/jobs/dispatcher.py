@@ -1,6 +1,6 @@
 """Gives each job to what runs it.
 
-The job of a worker or a timer is deleted by the commit of its outcome. Any other is an outbox job:
+The job of a worker or a timer is deleted by the commit of its outcome. Any other is a delivery:
 it is deleted here once it has succeeded, and postponed when it fails.
 """
 
@@ -34,7 +34,7 @@ class Dispatcher:
     def __init__(
         self,
         work: Handler,
-        outbox: Mapping[Kind, Handler],
+        deliveries: Mapping[Kind, Handler],
         observers: Mapping[str, Observer[..., Any]],
         committer: Committer,
         backlog: Backlog,
@@ -42,7 +42,7 @@ class Dispatcher:
     ) -> None:
         """`observers` are by address."""
         self._handlers: dict[str, Handler] = {Kind.WORK: work, Kind.TICK: self._tick}
-        self._outbox = outbox
+        self._deliveries = deliveries
         self._observers = observers
         self._committer = committer
         self._backlog = backlog
@@ -54,7 +54,7 @@ class Dispatcher:
         return self._context.run(self._start, job)
 
     def _start(self, job: Job) -> "asyncio.Future[None]":
-        handler = self._handlers.get(job.kind, self._run_outbox_job)
+        handler = self._handlers.get(job.kind, self._deliver)
         running = telemetry.job(job, handler) if telemetry.is_on() else handler(job)
         return running if type(running) is asyncio.Future else asyncio.ensure_future(running)
 
@@ -65,9 +65,9 @@ class Dispatcher:
             except Damaged as damage:
                 await self._backlog.park(job, damage)
 
-    async def _run_outbox_job(self, job: Job) -> None:
+    async def _deliver(self, job: Job) -> None:
         try:
-            await self._outbox[Kind(job.kind)](job)
+            await self._deliveries[Kind(job.kind)](job)
         except Damaged as damage:
             await self._backlog.park(job, damage)
             return

@@ -12,7 +12,7 @@ from casehub.commit.committer import Committer
 from casehub.commit.loader import Loader
 from casehub.commit.memory import HubMemory
 from casehub.commit.requests import Erased
-from casehub.errors import CasehubError
+from casehub.errors import CasehubError, InvalidInput
 from casehub.jobs.batches import Batches
 from casehub.learning.library import Library
 from casehub.memory import MemoryInput, NewMemory
@@ -79,11 +79,10 @@ class MemoryWriter:
 
     async def _store(self, job: Job, memory: MemoryInput) -> None:
         write = job.case_id, self._memory.admit(memory)
-        if job.failures:
+        outcome = None if job.failures else await self._batches.add(job.tenant, write)
+        if outcome is None or isinstance(outcome, InvalidInput):
             # It goes alone, so that one which the backend always refuses takes no other with it.
             [outcome] = await self._write(job.tenant, [write])
-        else:
-            outcome = await self._batches.add(job.tenant, write)
         if isinstance(outcome, CasehubError):
             raise outcome
 

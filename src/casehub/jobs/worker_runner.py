@@ -119,12 +119,11 @@ class WorkerRunner:
     async def _attempt(self, attempt: _Attempt) -> None:
         case, worker = attempt.case, attempt.worker
         try:
-            state = case.stored.state if case.stored and case.just_committed else None
-            item = state and awaited(state, attempt.item_id, attempt.run)
-            if not (state and item) or item.once or state.halted:
-                state, item = await self._make_sure(attempt)
+            state, item = _known_to_be_wanted(attempt) or await self._make_sure(attempt)
+            if item is None:
+                return self._end(attempt)
             definition = await self._definitions.get(state.definition)
-            if item is None or _is_unwanted(item, case):
+            if _is_unwanted(item, case):
                 return self._end(attempt)
 
             call = WorkCall(worker, case.tenant, case.id, item, state.seen[item.id])
@@ -248,6 +247,16 @@ class WorkerRunner:
     def _keep(self, task: "asyncio.Task[Any]") -> None:
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+
+
+def _known_to_be_wanted(attempt: _Attempt) -> tuple[State, Item] | None:
+    """The database need not be asked about a case that this process was the last to change."""
+    case = attempt.case
+    if not (case.stored and case.just_committed):
+        return None
+    state = case.stored.state
+    item = awaited(state, attempt.item_id, attempt.run)
+    return (state, item) if item and not (item.once or state.halted) else None
 
 
 def _is_unwanted(item: Item, case: OpenCase) -> bool:

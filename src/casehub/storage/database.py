@@ -124,7 +124,10 @@ class Feed(Protocol):
     """All commits, in the order in which they were stored."""
 
     def watch(self, notify: Callable[[Collection[str] | None], None]) -> None:
-        """Call `notify` soon after other processes commit, with the cases' ids; None is "any"."""
+        """Call `notify` soon after other processes commit, with the cases' ids.
+
+        None is "any", and also follows each rise of the epoch, whichever process caused it.
+        """
 
     def cursor(self) -> str:
         """A place in the feed that is no later than now: a number, which grows.

@@ -123,7 +123,7 @@ class PostgresDatabase:
         self._lanes.expect(notice.queued)
         if notice.other_jobs:
             self._lanes.look_again()
-        if notice.node != self._node.hex:
+        if notice.node != self._node.hex or notice.cases is None:
             self._notify(None if notice.cases is None else set(notice.cases))
 
 

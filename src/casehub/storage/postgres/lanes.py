@@ -42,7 +42,7 @@ class Lanes:
 
     def __init__(self) -> None:
         self.by_address: dict[str, Lane] = {}
-        self.jobs = HeldJobs()
+        self.held = HeldJobs()
         self.spent: list[int] = []
         """Tickets to hand back."""
         self.needs_survey = True
@@ -57,7 +57,7 @@ class Lanes:
         self._run, self.taking = run, True
 
     @property
-    def held(self) -> list[int]:
+    def tickets(self) -> list[int]:
         return [delivery.ticket for delivery in self._running.values()]
 
     def look_again(self) -> None:
@@ -98,7 +98,7 @@ class Lanes:
             task = asyncio.create_task(self._deliver(job))
             task.add_done_callback(lambda _: self._end(lane, key))
             self._running[key] = _Delivery(ticket, task)
-            self.jobs.add(job.case_id)
+            self.held.add(job.case_id)
         else:
             self.spent.append(ticket)
 
@@ -129,7 +129,7 @@ class Lanes:
 
     def _end(self, lane: Lane, key: JobKey) -> None:
         delivery = self._running.pop(key)
-        self.jobs.remove(key[0])
+        self.held.remove(key[0])
         lane.room += 1
         self.spent.append(delivery.ticket)
         # Nothing waits for the ticket of a job that is gone, so it goes back with the next lot.

@@ -41,7 +41,7 @@ class PostgresQueue:
     def __init__(
         self, url: Url, node: UUID, lanes: Lanes, fetch: Callable[[Sql], Awaitable[Sequence[Row]]]
     ) -> None:
-        self.held = lanes.jobs
+        self.held = lanes.held
         self._url = url
         self._node = node
         self._lanes = lanes
@@ -132,7 +132,7 @@ class PostgresQueue:
     async def _keep_leases(self) -> None:
         if time.monotonic() >= self._beat_at:
             began = time.monotonic()
-            if held := self._lanes.held:
+            if held := self._lanes.tickets:
                 await self._tickets.renew(held)
             self._beat_at = began + self._beat_seconds
         if spent := self._lanes.spent[:]:
@@ -157,7 +157,7 @@ class PostgresQueue:
             try:
                 jobs = await self._tickets.jobs(claimed, self._now())
             except BaseException:
-                self._lanes.spent += claimed.keys() - set(self._lanes.held)
+                self._lanes.spent += claimed.keys() - set(self._lanes.tickets)
                 raise
         finally:
             lane.room += asked
@@ -167,7 +167,7 @@ class PostgresQueue:
             self._lanes.wakeup.set()
         for ticket, job in jobs.items():
             self._lanes.start(job, ticket)
-        if needless := claimed.keys() - jobs.keys() - set(self._lanes.held):
+        if needless := claimed.keys() - jobs.keys() - set(self._lanes.tickets):
             self._lanes.spent += needless
             self._lanes.look_again()
 

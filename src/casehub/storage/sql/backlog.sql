@@ -7,8 +7,12 @@ UPDATE jobs SET due = $3, failures = $4, error = $5
 WHERE case_number = (SELECT number FROM cases WHERE id = $1) AND name = $2
 
 -- name: revive
+-- A sub-case's report is stored under the sub-case, but it is the parent that waits for it.
 UPDATE jobs SET due = $2, failures = 0
-WHERE case_number = (SELECT number FROM cases WHERE id = $1) AND failures > 0
+WHERE case_number IN (
+    SELECT number FROM cases WHERE id = $1 UNION SELECT number FROM cases WHERE parent = $1
+) AND (name LIKE 'report/%' OR case_number = (SELECT number FROM cases WHERE id = $1))
+    AND failures > 0
 
 -- name: of_case
 SELECT id, jobs.name, address, due, failures, error FROM cases CROSS JOIN jobs

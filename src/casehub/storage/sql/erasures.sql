@@ -61,7 +61,9 @@ UPDATE cases SET recall_count = recall_count - (
 ) WHERE number IN (SELECT case_number FROM recalls WHERE source = $1)
 
 -- name: drop_copies
-DELETE FROM recalls WHERE {erasable}
+-- The rows are chosen first, since the condition reads rows that go.
+DELETE FROM recalls
+WHERE (case_number, ordinal) IN (SELECT case_number, ordinal FROM recalls WHERE {erasable})
 
 -- name: retag_copies
 -- Copies that a hold keeps outlive their precedent, and a later erasure has to find them.

@@ -57,19 +57,24 @@ class SqliteDatabase:
         self._others_wrote = False
         self._closed = False
         self._told_position = int(self.cursor())
+        self._told_epoch = self._read(SQL["epoch"], ())[0][0]
         self._polling = asyncio.create_task(self._poll())
 
     async def fetch(self, sql: Sql, *arguments: Any) -> Sequence[Row]:
         return self._read(sql, arguments)
 
     async def write(self, *statements: Statement) -> None:
+        raises_epoch = any(sql.raises_epoch for sql, _ in statements)
+
         def run(connection: sqlite3.Connection) -> None:
             self._execute(connection, statements)
-            if any(sql.raises_epoch for sql, _ in statements):
+            if raises_epoch:
                 # The next transaction reads it again, since this one may yet be rolled back.
                 self._epoch, self._reread_epoch = _read_epoch(connection), True
 
         await self._writer.submit(run)
+        if raises_epoch:
+            self._notify(None)
 
     def append(self, commit: Commit) -> "asyncio.Future[int]":
         stored = partial(self.queue.committed, commit)
@@ -212,7 +217,10 @@ class SqliteDatabase:
         rows = self._read(SQL["changed"], (self._told_position,))
         if rows:
             self._told_position = rows[-1][0]
-        self._notify({case_id for _, case_id in rows})
+        changed = {case_id for _, case_id in rows}
+        was, self._told_epoch = self._told_epoch, self._read(SQL["epoch"], ())[0][0]
+        self.queue.forget(changed)
+        self._notify(changed if was == self._told_epoch else None)
         self.queue.wake()
 
 

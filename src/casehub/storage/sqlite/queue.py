@@ -92,6 +92,14 @@ class SqliteQueue:
         for lane in self._lanes.values():
             self._pump(lane)
 
+    def forget(self, case_ids: Collection[str]) -> None:
+        """Another process has changed these cases. The table says which of their jobs remain."""
+        for lane in self._lanes.values():
+            for key in [key for key in lane.ready if key[0] in case_ids]:
+                del lane.ready[key]
+                self._undropped.pop(key, None)
+                self.held.remove(key[0])
+
     def committed(self, commit: Commit) -> None:
         for name in commit.drop_jobs:
             lane = self._undropped.pop((commit.case_id, name), None)
