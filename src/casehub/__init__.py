@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from casehub.hub.work_context import WorkContext
     from casehub.identity import LOCAL, Principal
     from casehub.jobs.observer import Observer, observer
-    from casehub.jobs.worker import Decline, Worker, worker
+    from casehub.jobs.worker import Decline, GiveUp, RetryAfter, Worker, worker
     from casehub.learning import CbrCaseEntry, TrustScore
     from casehub.limits import Limits
     from casehub.queries.events import (
@@ -57,7 +57,7 @@ else:
             "casehub.jobs.observer": ("Observer observer"),
             "casehub.hub.open": ("open_hub"),
             "casehub.queries.views": ("CaseView Migration Pruning Receipt RosterEntry Task"),
-            "casehub.jobs.worker": ("Decline Worker worker"),
+            "casehub.jobs.worker": ("Decline GiveUp RetryAfter Worker worker"),
             "casehub.hub.work_context": ("WorkContext"),
         },
     )
@@ -75,6 +75,7 @@ __all__ = [
     "DefinitionError",
     "Event",
     "Explanation",
+    "GiveUp",
     "Hub",
     "InvalidInput",
     "Limits",
@@ -89,6 +90,7 @@ __all__ = [
     "Principal",
     "Pruning",
     "Receipt",
+    "RetryAfter",
     "RosterEntry",
     "Status",
     "StorageError",

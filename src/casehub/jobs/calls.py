@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any, Literal
 
 from casehub import threads
@@ -13,13 +14,15 @@ from casehub.case.model.panels import Panels
 from casehub.case.model.state import Item
 from casehub.errors import CasehubError
 from casehub.jobs.options import pause_after
-from casehub.jobs.worker import Decline, Worker
+from casehub.jobs.worker import Decline, GiveUp, RetryAfter, Worker
 from casehub.limits import Limits
 from casehub.values import Json, admit, storable
 
 logger = logging.getLogger("casehub")
 
 _LONGEST_REASON = 2000
+_MOST_POSTPONEMENTS = 100
+_LONGEST_POSTPONEMENT = timedelta(days=7)
 
 
 @dataclass(slots=True)
@@ -48,6 +51,10 @@ async def answer(call: WorkCall, given: Json, context: object | None, limits: Li
         value = await invoke(worker._function, arguments, threaded=worker._threaded)
     except Decline as decline:
         return failure(worker, item, "declined", str(decline) or "No reason was given.")
+    except GiveUp as giving_up:
+        return failure(worker, item, "failed", str(giving_up) or "No reason was given.")
+    except RetryAfter as request:
+        return _postponement(worker, item, request)
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         if is_own_cancellation(error):
             raise
@@ -60,6 +67,18 @@ async def answer(call: WorkCall, given: Json, context: object | None, limits: Li
     return commands.Succeed(item.id, item.run, item.binding, worker.name, result, call.usage)
 
 
+def _postponement(worker: Worker[..., Any], item: Item, request: RetryAfter) -> Command:
+    """Past its bounds it is a failure, so that waiting cannot go on unseen for ever."""
+    pause = timedelta(seconds=request.seconds)
+    if pause > _LONGEST_POSTPONEMENT:
+        excess = f"It asked to wait for more than {_LONGEST_POSTPONEMENT.days} days."
+    elif item.postponements >= _MOST_POSTPONEMENTS:
+        excess = f"It has asked to wait {_MOST_POSTPONEMENTS} times already."
+    else:
+        return commands.Postpone(item.id, item.run, _as_reason(str(request)), pause)
+    return failure(worker, item, "failed", f"{excess} {request.reason}".strip())
+
+
 def failure(
     worker: Worker[..., Any],
     item: Item,
@@ -70,7 +89,11 @@ def failure(
 ) -> commands.Fail:
     retries = again and item.attempt < worker.attempts
     pause = pause_after(item.attempt, worker.backoff) if retries else None
-    return commands.Fail(item.id, item.run, how, storable(reason)[:_LONGEST_REASON], pause)
+    return commands.Fail(item.id, item.run, how, _as_reason(reason), pause)
+
+
+def _as_reason(text: str) -> str:
+    return storable(text)[:_LONGEST_REASON]
 
 
 def invoke(function: Callable[..., Any], arguments: list[Any], *, threaded: bool) -> Awaitable[Any]:
@@ -86,7 +109,7 @@ def is_own_cancellation(error: BaseException) -> bool:
 def describe(error: BaseException) -> str:
     """An exception as a reason that can be stored."""
     text = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
-    return storable(text)[:_LONGEST_REASON]
+    return _as_reason(text)
 
 
 def plainly(error: Exception) -> str:

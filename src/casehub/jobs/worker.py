@@ -6,6 +6,7 @@ from functools import update_wrapper
 from typing import Generic, ParamSpec, TypeVar
 
 from casehub.errors import InvalidInput
+from casehub.jobs import options
 from casehub.jobs.conversion import Conversion
 from casehub.jobs.options import Seconds, at_least_one, name_of, seconds, takes_second
 from casehub.values import check_name
@@ -19,6 +20,22 @@ _THREAD_CONCURRENCY = 32
 
 class Decline(Exception):
     """Raise it, with the reason, to pass an item on. It is not retried and is not a failure."""
+
+
+class GiveUp(Exception):
+    """Raise it, with the reason, for a failure that no further attempt by this worker can mend."""
+
+
+class RetryAfter(Exception):
+    """Raise it to be called again no sooner than this. It uses no attempt, and is no failure."""
+
+    def __init__(self, seconds: Seconds, reason: str = "") -> None:
+        super().__init__(seconds, reason)
+        self.seconds = options.seconds(seconds, "The pause of RetryAfter")
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return self.reason or f"It asked to wait for {self.seconds:g} s."
 
 
 class Worker(Generic[P, R]):

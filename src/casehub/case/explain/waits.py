@@ -119,13 +119,13 @@ def _work(item: Item, name: str, state: State, around: Surroundings) -> Wait:
         text = f'Worker "{worker}" to do {name}, but no running process has that worker.'
     elif not may_run(state, item):
         text = f'Worker "{worker}" to do {name}, once the case goes on.'
-    elif item.attempt > 1:
+    elif item.attempt > 1 or item.postponements:
         kind, due = "retry", moment(item.due)
         text = f'Attempt {item.attempt} of worker "{worker}" at {name}'
         text += f", {when(item.due, around.now)}." if item.due > around.now else "."
     else:
         text = f'Worker "{worker}" to finish {name}.'
-    if item.reason and (item.attempt > 1 or item.tried):
+    if item.reason and (item.attempt > 1 or item.tried or item.postponements):
         text += f" The last attempt ended: {item.reason}"
     return Wait(kind=kind, text=text, binding=item.binding, id=worker or None, due=due)
 

@@ -123,6 +123,15 @@ class Fail(Command, frozen=True):
     """None when this worker has no attempts left."""
 
 
+class Postpone(Command, frozen=True):
+    """The worker asks to be called again later."""
+
+    item: int
+    run: int
+    reason: str
+    pause: timedelta
+
+
 class EndChild(Command, frozen=True):
     item: int
     child: str

@@ -348,6 +348,15 @@ class AttemptFailed(Fact, frozen=True):
     next_due: Instant
 
 
+class WorkPostponed(Fact, frozen=True):
+    """Its worker has asked to be called again later, which is no attempt."""
+
+    item: int
+    actor: str
+    reason: str
+    next_due: Instant
+
+
 class TaskExpired(Fact, frozen=True):
     item: int
 

@@ -403,6 +403,7 @@ def _assigned(state: State, writer: PanelWriter, fact: facts.WorkAssigned) -> No
             route=fact.route,
             tried=() if fact.fresh else item.tried,
             attempt=1,
+            postponements=0,
             run=item.run + 1,
             due=state.updated_at,
         )
@@ -422,6 +423,13 @@ def _attempt_failed(state: State, writer: PanelWriter, fact: facts.AttemptFailed
             item, attempt=item.attempt + 1, run=item.run + 1, due=fact.next_due, reason=fact.reason
         )
     )
+
+
+@_step
+def _postponed(state: State, writer: PanelWriter, fact: facts.WorkPostponed) -> None:
+    item = state.live[fact.item]
+    waits = replace(item, run=item.run + 1, due=fact.next_due, reason=fact.reason)
+    state.keep(replace(waits, postponements=item.postponements + 1))
 
 
 @_step

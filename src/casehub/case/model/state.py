@@ -69,6 +69,8 @@ class Item(Record, frozen=True):
     route: Route | None = None
     tried: tuple[str, ...] = ()
     attempt: int = 1
+    postponements: int = 0
+    """How often its present worker has asked to be called later."""
     run: int = 0
     """Counts attempts, routes and children, so that an answer to an earlier one shows as late."""
     due: Instant = 0

@@ -184,6 +184,7 @@ _HANDLERS: dict[type[Command], Callable[[Draft, Any], None]] = {
     commands.Call: work.call,
     commands.Adopt: work.adopt,
     commands.Succeed: work.succeed,
+    commands.Postpone: work.postpone,
     commands.Fail: work.fail,
     commands.EndChild: subcases.end,
 }

@@ -73,6 +73,14 @@ def succeed(draft: Draft, command: commands.Succeed) -> None:
     results.deliver(draft, item, command.result, command.worker, "worker", command.usage)
 
 
+def postpone(draft: Draft, command: commands.Postpone) -> None:
+    item = awaited(draft.state, command.item, command.run)
+    if item and item.route:
+        due = later(draft.now, command.pause)
+        postponed = facts.WorkPostponed(item.id, item.route.worker, command.reason, due)
+        draft.emit(postponed, item.binding)
+
+
 def fail(draft: Draft, command: commands.Fail) -> None:
     item = awaited(draft.state, command.item, command.run)
     if item is None:

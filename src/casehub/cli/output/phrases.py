@@ -99,7 +99,7 @@ def progress_of(event: Event) -> str | None:
             text = f"{name}: started sub-case {data.get('child')}"
         case "PlanItemCompleted":
             text = f"{name}: done by {actor}: {show(data.get('output'), 70)}"
-        case "AttemptFailed":
+        case "AttemptFailed" | "WorkPostponed":
             text = f"{name}: {actor} will try again, after: {reason}"
         case "PlanItemFailed" | "PlanItemDeclined":
             text = f"{name}: {actor} {event.type.removeprefix('PlanItem').lower()}: {reason}"

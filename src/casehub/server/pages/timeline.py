@@ -33,6 +33,7 @@ _SENTENCES = {
     "PlanItemFailed": "failed with {actor}",
     "PlanItemWithdrawn": "withdrawn",
     "AttemptFailed": "had an attempt by {actor} fail",
+    "WorkPostponed": "put off by {actor}",
     "WorkAssigned": "given to {route[worker]}",
     "ReroutesExhausted": "has nobody left to try",
     "ResultKept": "has a result from {actor} that could not be merged",
