@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import lru_cache
 from typing import Literal, TypeAlias
+from unicodedata import category, normalize
 
 from casehub.errors import InvalidInput, PermissionDenied
 from casehub.values import check_name
@@ -56,6 +58,16 @@ def _names(names: Iterable[str], what: str) -> frozenset[str]:
     if isinstance(names, str):
         raise InvalidInput(f'A principal\'s {what} are a collection: write {{"{names}"}}.')
     return frozenset(check_name(name, f"each of a principal's {what}") for name in names)
+
+
+@lru_cache(maxsize=4096)
+def person_key(id: str) -> str:
+    """Equal for ids that differ only in letter case, Unicode form or what cannot be seen.
+
+    It is for keeping people out. To let someone in, compare the ids themselves.
+    """
+    folded = normalize("NFKC", normalize("NFKD", id).upper().casefold())
+    return "".join(each for each in folded if category(each) != "Cf").strip()
 
 
 LOCAL = Principal("local", roles={ADMIN})

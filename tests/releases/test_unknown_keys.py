@@ -1,10 +1,13 @@
 """A case of the first release outlives any key that is added to the loader."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from casehub import open_hub
 from casehub.definition import parse_definition
-from tests.definition.later_keys import add_keys
+from casehub.definition.syntax import keys
+from tests.definition.later_keys import add_key, add_keys
 from tests.releases.story import approve, shown
 from tests.releases.unknown_keys import LENIENT, STRICT, file
 
@@ -39,7 +42,11 @@ async def test_they_can_be_migrated_and_cancelled(db, told, loader):
         ] * 2
 
 
-async def test_one_file_means_what_it_did_to_an_old_case_and_more_to_a_new_one(db, told):
+async def test_one_file_means_what_it_did_to_an_old_case_and_more_to_a_new_one(
+    db, told, monkeypatch
+):
+    # The file's `input` cannot be used, which is an error once `strict` has its meaning.
+    add_key(monkeypatch, keys.SPEC, "input", SimpleNamespace(read=lambda node, place: None))
     today = parse_definition(STRICT)
     async with open_hub(db, definitions=[today]) as hub:
         cases = [hub.case(told["ids"]["strict"]), await hub.start("notes")]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from casehub.errors import CasehubError
-from casehub.identity import Principal
+from casehub.identity import OPERATOR, Principal
 from casehub.limits import Limits
 from casehub.memory import MemoryBackend, MemoryInput, MemoryStore, NewMemory, store
 from casehub.memory.open import unconnected
@@ -80,4 +80,4 @@ class HubMemory:
 
 
 def _engine_in(tenant: str) -> Principal:
-    return Principal("casehub", tenant=tenant)
+    return Principal("casehub", tenant=tenant, roles={OPERATOR})

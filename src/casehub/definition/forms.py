@@ -60,14 +60,18 @@ def form_for(form: Json, outcome: str | None) -> Json | None:
 def check_form(form: Json, outcome: str | None, data: Json) -> None:
     """Raise InvalidInput, naming every field at fault. No data counts as an empty object."""
     schema = form_for(form, outcome)
-    if schema is None:
-        return
-    faults, is_whole = _all_faults(schema, {} if data is None else data)
-    if faults:
+    if schema is not None:
         which = f" for {outcome}" if _is_by_outcome(form) else ""
+        check_value(schema, {} if data is None else data, "The data", f"the form{which}")
+
+
+def check_value(schema: Json, value: Json, what: str, against: str) -> None:
+    """Raise InvalidInput, naming every field at fault. It calls the two `what` and `against`."""
+    faults, is_whole = _all_faults(schema, value)
+    if faults:
         more = f"; and {len(faults) - _MOST_FAULTS} more" if len(faults) > _MOST_FAULTS else ""
         listed = "; ".join(faults[:_MOST_FAULTS]) + (more if is_whole else "; and perhaps more")
-        raise InvalidInput(one_line(f"The data does not fit the form{which}: {listed}."))
+        raise InvalidInput(one_line(f"{what} does not fit {against}: {listed}."))
 
 
 def _all_faults(schema: Json, data: Json) -> tuple[list[str], bool]:
@@ -87,6 +91,15 @@ def _all_faults(schema: Json, data: Json) -> tuple[list[str], bool]:
             raise InvalidInput(f"The data cannot be checked against its schema: {cause}.") from None
         return list(faults), False
     return list(faults), True
+
+
+def schema_problems(schema: dict[str, Json]) -> Iterator[str]:
+    """Why a JSON Schema that is no form cannot be used."""
+    all_maps = all(isinstance(value, dict) for value in schema.values())
+    if all_maps and _is_by_outcome(schema) and "properties" not in schema:
+        yield "this is a JSON Schema, so its fields go under properties."
+    else:
+        yield from _schema_problems(schema)
 
 
 def form_problems(

@@ -72,6 +72,8 @@ class HumanTask:
     expires_in: timedelta | Expression | None
     scope: str | Expression | None
     types: tuple[str, ...]
+    not_by: tuple[str, ...] = ()
+    """Names of bindings."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,6 +140,13 @@ class Binding:
     for_each: Expression | None
     item_key: Expression | None
 
+    @property
+    def task(self) -> HumanTask | None:
+        """What it asks of people, as its work or as its gate."""
+        if isinstance(self.action, HumanTask):
+            return self.action
+        return self.gate.task if self.gate else None
+
     @cached_property
     def guard_reads(self) -> PathSet:
         return _reads(*self.guard)
@@ -196,6 +205,7 @@ class ExpectedSignal:
     path: tuple[str, ...]
     """Panel first."""
     when: Expression | None
+    schema: Json = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -261,6 +271,8 @@ class Definition:
     max_firings: int = field(repr=False)
     warnings: tuple[Problem, ...] = field(repr=False)
     strict: bool = field(default=False, repr=False)
+    input: Json = field(default=None, repr=False)
+    """A JSON Schema, or None."""
 
     @cached_property
     def retractable(self) -> tuple[Binding, ...]:

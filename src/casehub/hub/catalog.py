@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import TypeAlias
 
-from casehub.definition import Definition, SubCase, load_definition
+from casehub.definition import Definition, Problem, SubCase, load_definition
 from casehub.errors import CasehubError, DefinitionError, InvalidInput, NotFound
 from casehub.limits import Limits
 
@@ -67,9 +68,8 @@ class Catalog:
                 wanted = binding.action
                 if not isinstance(wanted, SubCase) or wanted.reference in pins:
                     continue
-                name = f"{wanted.namespace}/{wanted.name}" if wanted.namespace else wanted.name
                 try:
-                    child = self.find(name, wanted.version)
+                    child = self._child(wanted)
                 except CasehubError as error:
                     if kept and wanted.reference in kept:
                         pins = {**kept, **pins}
@@ -83,6 +83,29 @@ class Catalog:
         if kept is None:
             self._pins[definition.hash] = pins
         return pins
+
+    def warnings(self) -> Iterator[Problem]:
+        """Each definition's own, and those that show only beside its sub-cases."""
+        for definition in self.definitions:
+            yield from definition.warnings
+            if definition.strict:
+                yield from self._lenient_children(definition)
+
+    def _lenient_children(self, parent: Definition) -> Iterator[Problem]:
+        for binding in parent.bindings.values():
+            with suppress(CasehubError):  # A start reports a child that is missing.
+                if isinstance(binding.action, SubCase) and not self._child(binding.action).strict:
+                    message = (
+                        f'binding "{binding.name}" starts "{binding.action.name}", which is not '
+                        "strict, so a signal to that sub-case can stand in for its work."
+                    )
+                    yield Problem(
+                        file=parent.file, line=binding.line, message=message, code="lenient-child"
+                    )
+
+    def _child(self, wanted: SubCase) -> Definition:
+        name = f"{wanted.namespace}/{wanted.name}" if wanted.namespace else wanted.name
+        return self.find(name, wanted.version)
 
     def with_first(self, definition: Definition) -> "Catalog":
         """This catalog, with `definition` in place of any other version of it."""

@@ -63,6 +63,8 @@ class Engine:
         memory: HubMemory,
         clock: Clock | None,
         limits: Limits,
+        *,
+        id_prefixes: bool,
     ) -> None:
         now, definitions = reading_of(clock), storage.definitions
         self._staff, self._clock = staff, clock
@@ -97,8 +99,8 @@ class Engine:
                 drop_caches=self._drop_caches,
             ),
             loader=loader,
-            cases=CaseQueries(loader, definitions, storage.directory),
-            tasks=TaskQueries(loader, definitions, storage.inbox),
+            cases=CaseQueries(loader, definitions, storage.directory, id_prefixes=id_prefixes),
+            tasks=TaskQueries(loader, definitions, storage.inbox, id_prefixes=id_prefixes),
             history=history,
             explainer=Explainer(storage, loader, roster, now),
             subscriptions=Subscriptions(storage.feed, cache, loader, history, committed),

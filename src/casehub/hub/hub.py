@@ -112,6 +112,8 @@ class Hub:
         if semantic is not None:
             overlay, more = admit_object(semantic, "The semantic data", services.limits)
             size += more
+        if overlay and definition.strict:
+            principal.require_role(ADMIN, "change the semantic data of a strict case")
         pins = services.catalog.pins(definition)
         start = commands.Start(principal.id, given, overlay, pins, size=size)
         key = None if key is None else check_text(key, "A key")

@@ -1,5 +1,6 @@
 """`open_hub`."""
 
+import logging
 import os
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
@@ -20,6 +21,8 @@ from casehub.jobs.worker import Worker
 from casehub.limits import DEFAULT_LIMITS, Limits
 from casehub.storage.storage import open_storage
 
+logger = logging.getLogger("casehub")
+
 T = TypeVar("T")
 
 
@@ -34,11 +37,13 @@ async def open_hub(
     clock: Clock | None = None,
     limits: Limits | None = None,
     drain: Seconds = 5,
+    id_prefixes: bool = True,
 ) -> AsyncIterator[Hub]:
     """Open a hub on a path, ":memory:" or a PostgreSQL URL, and resume its unfinished work.
 
     `memory` is a URL or an open store; by default it lives in `db`. Closing gives running work
-    `drain` seconds to finish. What is left resumes at the next opening.
+    `drain` seconds to finish. What is left resumes at the next opening. Without `id_prefixes`,
+    only a whole id names a case or a task. The definitions' warnings are logged.
     """
     limits, patience = DEFAULT_LIMITS if limits is None else limits, seconds(drain, "drain")
     if not isinstance(limits, Limits):
@@ -46,7 +51,11 @@ async def open_hub(
     check_clock(clock)
     catalog = Catalog([loaded(each, limits) for each in _listed(definitions, "definitions")])
     staff = Staff(_listed(workers, "workers"), _listed(observers, "observers"))
-    async with _engine(db, catalog, staff, memory, clock, limits) as engine:
+    if type(id_prefixes) is not bool:
+        raise InvalidInput(f"id_prefixes= takes True or False, not {id_prefixes!r:.80}.")
+    for warning in catalog.warnings():
+        logger.warning("%s", warning)
+    async with _engine(db, catalog, staff, memory, clock, limits, id_prefixes) as engine:
         await engine.serve(patience)
         yield engine.hub
 
@@ -72,11 +81,12 @@ async def _engine(
     memory: MemoryChoice,
     clock: Clock | None,
     limits: Limits,
+    id_prefixes: bool = True,
 ) -> AsyncIterator[Engine]:
     storage = await open_storage(db, reading_of(clock))
     try:
         hub_memory = HubMemory(memory, storage.address, read_address(db, of="hub").twin, limits)
-        engine = Engine(storage, catalog, staff, hub_memory, clock, limits)
+        engine = Engine(storage, catalog, staff, hub_memory, clock, limits, id_prefixes=id_prefixes)
     except BaseException:
         await storage.close()
         raise

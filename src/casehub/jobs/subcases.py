@@ -102,6 +102,7 @@ class SubCaseRunner:
             given,
             pins=state.pins,
             parent=Parent(state.case_id, started.item, started.waits, above),
+            strict=definition.strict,
             cancelled=cancelled,
         )
         new_case, start = await self._starter.prepare(

@@ -41,6 +41,7 @@ class MemoryOperations:
         self._principal = _checked(principal)
         self._limits = limits
         self._outbox: Outbox | None = None
+        self._role_to_erase: str | None = None
 
     @property
     def principal(self) -> Principal:
@@ -85,18 +86,18 @@ class MemoryOperations:
         """Erase an entity's memories in one domain, or only those that came from one case."""
         with self._timed("erase"):
             case = {} if case_id is None else {"case_id": case_id}
-            selection = self._select(tenant_id, entity_id=entity_id, domain=domain, **case)
+            selection = self._to_erase(tenant_id, entity_id=entity_id, domain=domain, **case)
             return await self._backend.erase(selection)
 
     async def erase_by_id(self, id: str, *, tenant_id: str) -> int:
         """Erase one memory. An unknown id, or another tenant's, erases nothing."""
         with self._timed("erase_by_id"):
-            return await self._backend.erase(self._select(tenant_id, id=id))
+            return await self._backend.erase(self._to_erase(tenant_id, id=id))
 
     async def erase_entity(self, entity_id: str, *, tenant_id: str) -> int:
         """Erase an entity's memories in every domain, and the traces that they leave."""
         with self._timed("erase_entity"):
-            return await self._forget([self._select(tenant_id, entity_id=entity_id)])
+            return await self._forget([self._to_erase(tenant_id, entity_id=entity_id)])
 
     async def erase_entity_across_tenants(
         self, entity_id: str, *, tenant_ids: Iterable[str]
@@ -112,13 +113,13 @@ class MemoryOperations:
 
     async def erase_by_key(self, key: str, *, entity_id: str, domain: str, tenant_id: str) -> int:
         with self._timed("erase_by_key"):
-            selection = self._select(tenant_id, entity_id=entity_id, domain=domain, key=key)
+            selection = self._to_erase(tenant_id, entity_id=entity_id, domain=domain, key=key)
             return await self._backend.erase(selection)
 
     async def erase_by_case(self, case_id: str, *, domain: str, tenant_id: str) -> int:
         """Erase what one case left in a domain, about any entity."""
         with self._timed("erase_by_case"):
-            selection = self._select(tenant_id, domain=domain, case_id=case_id)
+            selection = self._to_erase(tenant_id, domain=domain, case_id=case_id)
             self._backend.require(Capability.ERASE_BY_CASE)
             return await self._backend.erase(selection)
 
@@ -162,6 +163,12 @@ class MemoryOperations:
         self._principal.require_tenant(check_name(tenant_id, "tenant_id"))
         checked = {field: check_name(name, field) for field, name in names.items()}
         return Selection(tenant_id=tenant_id, **checked)
+
+    def _to_erase(self, tenant_id: str, **names: str) -> Selection:
+        selection = self._select(tenant_id, **names)
+        if self._role_to_erase:
+            self._principal.require_role(self._role_to_erase, "erase memory")
+        return selection
 
     async def _forget(self, selections: Sequence[Selection]) -> int:
         erased = sum([await self._backend.erase(selection) for selection in selections])

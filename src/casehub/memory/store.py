@@ -4,7 +4,7 @@ import copy
 from collections.abc import Sequence
 
 from casehub.errors import CasehubError
-from casehub.identity import LOCAL, Principal
+from casehub.identity import LOCAL, OPERATOR, Principal
 from casehub.memory.backend import NewMemory
 from casehub.memory.batch import write_batch
 from casehub.memory.blocking import BlockingMemoryStore
@@ -39,6 +39,8 @@ def seen_by(principal: Principal, store: MemoryStore) -> MemoryStore:
         store._principal.require_tenant(principal.tenant)
     view = copy.copy(store)
     view._principal = store._principal if principal is LOCAL else principal
+    if view._principal is principal:
+        view._role_to_erase = OPERATOR
     return view
 
 

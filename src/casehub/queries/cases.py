@@ -19,13 +19,16 @@ from casehub.values import copy
 
 
 class CaseQueries:
-    def __init__(self, loader: Loader, definitions: Definitions, directory: Directory) -> None:
+    def __init__(
+        self, loader: Loader, definitions: Definitions, directory: Directory, *, id_prefixes: bool
+    ) -> None:
+        self._id_prefixes = id_prefixes
         self._loader = loader
         self._definitions = definitions
         self._directory = directory
 
     async def whole_id(self, tenant: str, prefix: str) -> str:
-        if len(check_id(prefix, "case")) == ID_LENGTH:
+        if len(check_id(prefix, "case", prefixes=self._id_prefixes)) == ID_LENGTH:
             return prefix
         return the_one(await self._directory.with_prefix(tenant, prefix), prefix, "case")
 

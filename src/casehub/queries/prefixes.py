@@ -12,11 +12,11 @@ R = TypeVar("R")
 _ID = re.compile(f"[0-9a-f]{{1,{ID_LENGTH}}}")
 
 
-def check_id(id: object, what: str) -> str:
-    """An id or a prefix of one. Any other text names nothing."""
+def check_id(id: object, what: str, *, prefixes: bool = True) -> str:
+    """An id, or with `prefixes` the beginning of one. Any other text names nothing."""
     if not isinstance(id, str):
         raise InvalidInput(f"The id of a {what} is text, not {id!r:.80}.")
-    if not _ID.fullmatch(id):
+    if not _ID.fullmatch(id) or not (prefixes or len(id) == ID_LENGTH):
         raise NotFound(f"There is no {what} {show(storable(id))}.")
     return id
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import AsyncGenerator, AsyncIterator
 
 from casehub.case.model import candidates
+from casehub.case.model.exclusions import Seat
 from casehub.case.model.ids import task_id
 from casehub.case.model.instants import moment
 from casehub.case.model.reader import Reader
@@ -23,14 +24,18 @@ _LARGEST_PAGE = 500
 
 
 class TaskQueries:
-    def __init__(self, loader: Loader, definitions: Definitions, inbox: Inbox) -> None:
+    def __init__(
+        self, loader: Loader, definitions: Definitions, inbox: Inbox, *, id_prefixes: bool
+    ) -> None:
+        self._id_prefixes = id_prefixes
         self._loader = loader
         self._definitions = definitions
         self._inbox = inbox
 
     async def find(self, tenant: str, id: str) -> TaskRow:
         """Open or closed."""
-        return the_one(await self._inbox.with_prefix(tenant, check_id(id, "task")), id, "task")
+        prefix = check_id(id, "task", prefixes=self._id_prefixes)
+        return the_one(await self._inbox.with_prefix(tenant, prefix), prefix, "task")
 
     async def one(self, tenant: str, id: str) -> Task:
         row = await self.find(tenant, id)
@@ -56,8 +61,8 @@ class TaskQueries:
         async for state, item_id in offered:
             if item := state.asking.get(item_id):
                 definition = await self._definitions.get(state.definition)
-                binding = definition.bindings[item.binding]
-                if candidates.refusal(read, binding, item.key, state, person) is None:
+                seat = Seat(definition.bindings[item.binding], item.key)
+                if candidates.refusal(read, definition, state, seat, person) is None:
                     yield await self._task(state, item, read)
 
     async def _offered(

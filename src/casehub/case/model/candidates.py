@@ -2,21 +2,15 @@
 
 from collections.abc import Iterable
 
-from casehub.case.model.panels import Panels
-from casehub.case.model.reader import Reader, names
+from casehub.case.model.exclusions import Exclusions, Proposal, Seat
+from casehub.case.model.reader import Reader
 from casehub.case.model.state import Item, State
-from casehub.definition import Binding, HumanTask
+from casehub.definition import Definition
 from casehub.errors import CasehubError
 from casehub.identity import ADMIN, Principal
 
 ANYONE = "anyone"
 ADMINS = "admins"
-
-
-def task_of(binding: Binding) -> HumanTask | None:
-    if isinstance(binding.action, HumanTask):
-        return binding.action
-    return binding.gate.task if binding.gate else None
 
 
 def audiences_of_item(item: Item) -> list[str]:
@@ -41,37 +35,26 @@ def _audiences(groups: Iterable[str], users: Iterable[str], escalated: Iterable[
 
 def refusal(
     read: Reader,
-    binding: Binding,
-    key: str,
+    definition: Definition,
     state: State,
+    seat: Seat,
     person: Principal,
-    proposed: Panels | None = None,
+    proposal: Proposal | None = None,
 ) -> str | None:
-    """Why `person` may not answer for this binding and key, whether or not a task is open."""
-    refused = f'"{person.id}" may not answer for "{binding.name}":'
-    task, item = task_of(binding), state.item(binding.name, key)
-    contexts = [state.panels, *([proposed] if proposed else [])]
+    """Why `person` may not answer for this seat, whether or not a task is open."""
+    refused = f'"{person.id}" may not answer for "{seat.binding.name}":'
+    task, item = seat.binding.task, state.item(seat.binding.name, seat.key)
     if item and item.id in state.asking:
         audiences = audiences_of_item(item)
-        contexts.append(state.seen[item.id])
     else:
         assert task
         audiences = _audiences(task.candidate_groups, task.candidate_users, ())
     if set(audiences).isdisjoint(audiences_of_person(person)):
         return f"{refused} it is for {' or '.join(audiences[1:])}."
-    if task is None or task.exclude_users is None:
-        return None
-    # Whoever was excluded when the question was put stays so, whatever has been written since.
-    for panels in contexts:
-        try:
-            excluded = names(task.exclude_users, panels, read.variables(binding, key, panels))
-        except CasehubError as error:
-            if panels is state.panels:
-                return f"{refused} who is excluded cannot be told. {error}"
-            continue
-        if person.id in excluded:
-            return (
-                f"{refused} they are excluded by excludeUsers ({task.exclude_users.source}). "
-                f"Apart from them, it is for {' or '.join(audiences[1:])}."
-            )
-    return None
+    try:
+        reason = Exclusions(read, definition, state).reason(seat, person.id, proposal)
+    except CasehubError as error:
+        return f"{refused} who is excluded cannot be told. {error}"
+    return (
+        reason and f"{refused} {reason}. Apart from them, it is for {' or '.join(audiences[1:])}."
+    )

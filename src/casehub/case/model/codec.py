@@ -15,7 +15,7 @@ from casehub.errors import StorageError
 from casehub.expr import Path
 from casehub.values import Json, encode
 
-SNAPSHOT_FORMAT = 1
+SNAPSHOT_FORMAT = 2
 """Raise it when `State` changes. Other snapshots are then passed over, and the log is folded."""
 
 Outline = tuple[str, str | None, tuple[str, ...]]

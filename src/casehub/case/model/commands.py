@@ -27,6 +27,8 @@ class Start(Command, frozen=True):
     parent: Parent | None = None
     memory_status: str = "none"
     size: int = 0
+    strict: bool = False
+    """Its parent is strict, so its input may hold no result, whatever its own definition says."""
     cancelled: bool = False
     """The case ends as it starts, before any binding can fire."""
 

@@ -75,6 +75,17 @@ class Claim(Record, frozen=True):
     path: Path
 
 
+class Signature(Record, frozen=True):
+    """A write that says who gave a signalled answer."""
+
+    binding: str
+    key: str
+    person: str
+    """The sender, unless an admin named someone else."""
+    path: Path
+    value: Json
+
+
 # The case as a whole
 
 
@@ -96,6 +107,7 @@ class Signalled(Fact, frozen=True):
     path: Path
     value: Json
     claims: tuple[Claim, ...] = ()
+    signatures: tuple[Signature, ...] = ()
 
 
 class CaseSuspended(Fact, frozen=True):

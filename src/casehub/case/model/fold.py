@@ -14,8 +14,17 @@ from casehub.case.model.facts import Entry, Fact
 from casehub.case.model.instants import iso
 from casehub.case.model.ledger import Owner
 from casehub.case.model.panel_writer import PanelWriter
-from casehub.case.model.panels import ABSENT, lookup, without
-from casehub.case.model.state import REJECTED_AT_GATE, Child, Item, Phase, State, Status, timer
+from casehub.case.model.panels import ABSENT, Panels, lookup, without
+from casehub.case.model.state import (
+    REJECTED_AT_GATE,
+    Answerer,
+    Child,
+    Item,
+    Phase,
+    State,
+    Status,
+    timer,
+)
 from casehub.expr import Path
 
 _Step = Callable[[State, PanelWriter, Any], None]
@@ -69,7 +78,12 @@ def _started(state: State, writer: PanelWriter, fact: facts.CaseStarted) -> None
     state.parent = fact.parent
     state.overlay = fact.overlay
     state.created_at = state.updated_at
-    state.panels = {
+    state.panels = first_panels(state, fact)
+    writer.changed = [(name,) for name in state.panels]
+
+
+def first_panels(state: State, fact: facts.CaseStarted) -> Panels:
+    return {
         "working": fact.input,
         "semantic": {**fact.semantic, **fact.overlay},
         "episodic": {
@@ -85,7 +99,6 @@ def _started(state: State, writer: PanelWriter, fact: facts.CaseStarted) -> None
         "system": {"caseId": state.case_id, "tenant": state.tenant},
         **{name: {} for name in fact.panels},
     }
-    writer.changed = [(name,) for name in state.panels]
 
 
 @_step
@@ -103,8 +116,29 @@ def _signalled(state: State, writer: PanelWriter, fact: facts.Signalled) -> None
         writer.write(owner, claim.path, lookup(fact.value, claim.path[depth:]))
         item = state.item(claim.binding, claim.key)
         item = item or Item(0, claim.binding, claim.key, Phase.WITHDRAWN)
+        item = _answered(state, item, fact.actor, signalled=True)
         state.keep(replace(item, stands=True, has_result=True))
-    writer.changed_since(before, [fact.path])
+    for signed in fact.signatures:
+        owner = Owner(signed.binding, signed.key, provisional=False)
+        writer.write(owner, signed.path, signed.value)
+        item = state.items[signed.binding][signed.key]
+        state.keep(_answered(state, item, signed.person, signalled=True))
+    writer.changed_since(before, [fact.path, *(signed.path for signed in fact.signatures)])
+
+
+def _answered(state: State, item: Item, person: str, *, signalled: bool = False) -> Item:
+    """Each person is kept once, with the time of their first answer."""
+    given = min((by.given for by in item.answerers if by.person == person), default=state.seq)
+    others = tuple(by for by in item.answerers if by.person != person)
+    return replace(item, answerers=(*others, Answerer(person, given, signalled=signalled)))
+
+
+def _voided(state: State, item: Item) -> Item:
+    """The item, with none of the answers that it has had still standing."""
+    if not item.answerers:
+        return item
+    voided = tuple(replace(by, voided=by.voided or state.seq) for by in item.answerers)
+    return replace(item, answerers=voided)
 
 
 @_step
@@ -272,7 +306,8 @@ def _retracted(state: State, writer: PanelWriter, fact: facts.BindingRetracted) 
     for key in fact.keys:
         item = state.items[writer.binding][key]
         blank = Item(item.id, item.binding, key, Phase.WITHDRAWN, item.streak)
-        state.keep(replace(blank, stands=False, reason=fact.reason))
+        answerers = _voided(state, item).answerers
+        state.keep(replace(blank, stands=False, reason=fact.reason, answerers=answerers))
         _wake(state, writer.binding, key)
 
 
@@ -302,6 +337,7 @@ def _opened(state: State, writer: PanelWriter, fact: facts.PlanItemOpened) -> No
             route=fact.route,
             due=state.updated_at,
             offer=offer,
+            answerers=past.answerers if past else (),
         )
     )
     state.seen[state.seq] = state.panels
@@ -336,11 +372,13 @@ def _completed(state: State, writer: PanelWriter, fact: facts.PlanItemCompleted)
         if fact.skipped:
             output = {key: value for key, value in output.items() if key not in fact.skipped}
         writer.merge(Owner(writer.binding, fact.key, False), fact.panel, output, deep=fact.deep)
+    item = state.items[writer.binding][fact.key]
     if fact.via == "worker":
         writer.count_run(fact.actor, "COMPLETED")
     elif fact.via == "task":
         state.outside_seq = state.seq
-    _close(state, state.items[writer.binding][fact.key], Phase.COMPLETED, fact.evidence)
+        item = _answered(state, item if fact.skipped else _voided(state, item), fact.actor)
+    _close(state, item, Phase.COMPLETED, fact.evidence)
 
 
 @_step
@@ -365,6 +403,7 @@ def _close(state: State, item: Item, phase: Phase, evidence: str | None) -> None
             evidence_seq=state.seq,
             route=item.route,
             reason=item.reason if phase is Phase.EXHAUSTED else None,
+            answerers=item.answerers,
         )
     )
 
@@ -385,12 +424,17 @@ def _withdrawn(state: State, writer: PanelWriter, fact: facts.PlanItemWithdrawn)
     writer.take_back(Owner(item.binding, item.key, True).__eq__)
     if item.offer and item.offer.gate:
         writer.mark("actionGateApproved", item.binding, ABSENT)
+    if not item.has_result:
+        item = _voided(state, item)
     state.keep(replace(item, phase=Phase.WITHDRAWN, reason=fact.reason, kept=None, child=None))
 
 
 @_step
 def _kept(state: State, writer: PanelWriter, fact: facts.ResultKept) -> None:
-    state.keep(replace(state.live[fact.item], kept=fact, child=None))
+    item = state.live[fact.item]
+    if fact.via == "task":
+        item = _answered(state, item, fact.actor)
+    state.keep(replace(item, kept=fact, child=None))
 
 
 @_step
@@ -441,7 +485,8 @@ def _task_expired(state: State, writer: PanelWriter, fact: facts.TaskExpired) ->
 
 @_step
 def _gate_answered(state: State, writer: PanelWriter, fact: facts.GateAnswered) -> None:
-    item = state.live[fact.item]
+    item = _answered(state, _voided(state, state.live[fact.item]), fact.actor)
+    state.keep(item)
     state.outside_seq = state.seq
     answer = {"by": fact.actor, "at": iso(state.updated_at), "data": fact.data}
     if fact.approved:

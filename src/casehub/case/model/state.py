@@ -50,6 +50,16 @@ class Child(Record, frozen=True):
     released: bool = False
 
 
+class Answerer(Record, frozen=True):
+    """Someone who has answered for a binding and key, and the `seq`s between which that counted."""
+
+    person: str
+    given: int
+    voided: int = 0
+    """0 while the answer stands."""
+    signalled: bool = False
+
+
 class Item(Record, frozen=True):
     """The latest plan item of one binding and key."""
 
@@ -80,6 +90,8 @@ class Item(Record, frozen=True):
     offer: Offer | None = None
     overdue: bool = False
     child: Child | None = None
+    answerers: tuple[Answerer, ...] = ()
+    """Of this item and the earlier ones."""
 
 
 class State(Struct, gc=False):

@@ -8,8 +8,10 @@ from typing import Any
 
 from casehub.case.model import commands, facts
 from casehub.case.model.commands import Command
+from casehub.case.model.fold import first_panels
 from casehub.case.model.state import Phase, Status
 from casehub.case.rules import (
+    admission,
     goals,
     migration,
     remember,
@@ -42,19 +44,21 @@ def _start(draft: Draft, command: commands.Start) -> None:
     draft.require_room(
         command.size, {"working": command.input, "semantic": {**semantic, **command.overlay}}
     )
-    draft.emit(
-        facts.CaseStarted(
-            definition.hash,
-            command.actor,
-            command.input,
-            semantic,
-            command.overlay,
-            definition.panels,
-            command.pins,
-            command.parent,
-            command.memory_status,
-        )
+    started = facts.CaseStarted(
+        definition.hash,
+        command.actor,
+        command.input,
+        semantic,
+        command.overlay,
+        definition.panels,
+        command.pins,
+        command.parent,
+        command.memory_status,
     )
+    strict = definition.strict or command.strict
+    if strict or definition.input is not None or definition.signals:
+        admission.check_start(definition, first_panels(draft.state, started), strict=strict)
+    draft.emit(started)
     draft.everything = True
     if command.cancelled:
         goals.end(draft, Status.CANCELLED, command.actor)

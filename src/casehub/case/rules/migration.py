@@ -4,7 +4,7 @@ from casehub.case.model import commands, facts
 from casehub.case.model.panels import Panels
 from casehub.case.model.reader import before_context_write
 from casehub.case.model.state import Item, Phase, State
-from casehub.case.rules import work
+from casehub.case.rules import admission, work
 from casehub.case.rules.draft import Draft
 from casehub.definition import Binding, Capability, Definition
 from casehub.errors import CasehubError, Conflict
@@ -23,6 +23,7 @@ def migrate(draft: Draft, command: commands.Migrate) -> None:
         return
     for item in state.live.values():
         _check_live(item, old.bindings[item.binding], new)
+    admission.check_migration(new, state)
     dropped = tuple(name for name in state.timers if not _keeps_timer(name, old, new))
     draft.emit(
         facts.CaseMigrated(

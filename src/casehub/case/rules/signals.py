@@ -4,15 +4,19 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
 
-from casehub.case.model import candidates, commands, facts
+from casehub.case.model import commands, facts
+from casehub.case.model.exclusions import Seat
 from casehub.case.model.facts import Claim
 from casehub.case.model.panels import ABSENT, Panels, lookup, put
 from casehub.case.model.reader import guard_holds
 from casehub.case.model.state import LIVE
-from casehub.case.rules import remember, results, retraction, subcases
+from casehub.case.rules import admission, remember, results, retraction, signalled_answers, subcases
 from casehub.case.rules.draft import Draft
+from casehub.case.rules.signalled_answers import is_listed, is_live
 from casehub.definition import Binding, HumanTask
-from casehub.errors import CasehubError, Conflict, InvalidInput, PermissionDenied
+from casehub.definition.analysis.answers import result_places
+from casehub.definition.analysis.flow import overlap
+from casehub.errors import CasehubError, InvalidInput
 from casehub.expr import Path, PathSet
 from casehub.values import show, show_path
 
@@ -26,19 +30,21 @@ def signal(draft: Draft, command: commands.Signal) -> None:
     state, path = draft.state, command.path
     _check_path(state.panels, path, draft.limits.nesting)
     after = put(state.panels, path, command.value)
+    admission.check_signal(draft.definition, state, path, after)
     matches = list(_matches(draft, path, after))
     outdated = _outdated(draft, matches, after)
+    claims = _claims(draft, matches, after)
     # Anyone may wipe an answer with the news that voids it.
     answers = [each for each in matches if not _is_voided(draft, each, outdated, after)]
-    _check_sender(draft, command, answers, after)
+    signalled_answers.check_sender(draft, command, answers, claims, after)
+    signatures = signalled_answers.sign(draft, command, claims, after)
     draft.require_room(command.size, after)
 
-    claims = _claims(draft, matches, after)
     for name, evidence in outdated.items():
         binding = draft.definition.bindings[name]
         items = [state.items[name][key] for key in evidence]
         retraction.retract(draft, binding, items, retraction.evidence_changed(binding), evidence)
-    draft.emit(facts.Signalled(command.sender.id, path, command.value, claims))
+    draft.emit(facts.Signalled(command.sender.id, path, command.value, claims, signatures))
     for claim in {(claim.binding, claim.key): claim for claim in claims}.values():
         try:
             _take_as_result(draft, command, claim)
@@ -69,7 +75,8 @@ def _matches(draft: Draft, path: Path, after: Panels) -> Iterator[Claim]:
     """Each place of a binding's result that the signal writes, in whole or in part."""
     before = draft.state.panels
     for binding in draft.definition.bindings.values():
-        for key, place in _places(binding, path, before, after):
+        places = list(_places(binding, path, before, after))
+        for key, place in _places_by_item(draft, binding, path, places, after) or places:
             if len(path) > len(place):
                 # Without this, one field at a time would get round candidates and evidence.
                 if _is_part_of_result(binding, place, path):
@@ -82,11 +89,7 @@ def _places(
     binding: Binding, path: Path, before: Panels, after: Panels
 ) -> Iterator[tuple[str, Path]]:
     """The binding's keys and their places, as far as they lie on one line with `path`."""
-    patterns = binding.output.places
-    if binding.output.is_whole and isinstance(binding.action, HumanTask):
-        patterns = (("outcome",), ("completedBy",))
-    for pattern in patterns:
-        steps = (binding.output_panel, *pattern)
+    for steps in result_places(binding):
         if any(step is not None and step != at for step, at in zip(steps, path, strict=False)):
             continue
         keys = [""]
@@ -102,6 +105,26 @@ def _places(
                 yield key, place
 
 
+def _places_by_item(
+    draft: Draft, binding: Binding, path: Path, places: list[tuple[str, Path]], after: Panels
+) -> list[tuple[str, Path]]:
+    """The same for a fan-out of tasks whose mapping takes its keys from `$item`, not `$key`."""
+    asks_many = binding.for_each and isinstance(binding.action, HumanTask)
+    if not asks_many or not places or any(key for key, _ in places):
+        return []
+    try:
+        keys = draft.read.elements(binding, after)
+    except CasehubError:
+        return []
+    return [
+        (key, place)
+        for key in keys
+        for place in signalled_answers.layout(draft, Seat(binding, key), after).places
+        if overlap(place, path)
+        if any(lookup(panels, place) is not ABSENT for panels in (draft.state.panels, after))
+    ]
+
+
 def _is_part_of_result(binding: Binding, place: Path, path: Path) -> bool:
     """Under the place there may also lie the evidence, and keys that the result never has."""
     written = binding.output.written
@@ -111,57 +134,19 @@ def _is_part_of_result(binding: Binding, place: Path, path: Path) -> bool:
     return not inside.overlaps(PathSet([path]))
 
 
-def _check_sender(
-    draft: Draft, command: commands.Signal, matches: list[Claim], after: Panels
-) -> None:
-    """Only someone who could complete a task may write its answer.
-
-    Where several tasks share a place, those that are open decide; with none open, any one will do.
-    """
-    bindings, sender = draft.definition.bindings, command.sender
-    asked: dict[Path, list[Claim]] = {}
-    for claim in matches:
-        if isinstance(bindings[claim.binding].action, HumanTask):
-            asked.setdefault(claim.path, []).append(claim)
-    for place, here in asked.items():
-        waiting = [claim for claim in here if _is_live(draft, claim)]
-        deciding = waiting or here
-        refusals = [
-            candidates.refusal(draft.read, bindings[by.binding], by.key, draft.state, sender, after)
-            for by in deciding
-        ]
-        if any(refusals) if waiting else all(refusals):
-            raise PermissionDenied(next(filter(None, refusals)))
-        claim = deciding[0]
-        if claim.key and lookup(after, place) is not ABSENT and not _listed(draft, claim, after):
-            raise Conflict(f'Binding "{claim.binding}" has no element "{claim.key}" to answer for.')
-
-
 def _claims(draft: Draft, matches: list[Claim], after: Panels) -> tuple[Claim, ...]:
     """One owner for each value: the binding that waits for it, else the one most strict."""
 
     def rank(claim: Claim) -> tuple[bool, bool, bool]:
         binding = draft.definition.bindings[claim.binding]
         asks = isinstance(binding.action, HumanTask)
-        return _is_live(draft, claim), binding.evidence is not None, asks
+        return is_live(draft, claim), binding.evidence is not None, asks
 
     owners: dict[Path, Claim] = {}
     for claim in sorted(matches, key=rank, reverse=True):
-        if lookup(after, claim.path) is not ABSENT and _listed(draft, claim, after):
+        if lookup(after, claim.path) is not ABSENT and is_listed(draft, claim, after):
             owners.setdefault(claim.path, claim)
     return tuple(owners[path] for path in sorted(owners))
-
-
-def _is_live(draft: Draft, claim: Claim) -> bool:
-    item = draft.state.item(claim.binding, claim.key)
-    return item is not None and item.phase in LIVE
-
-
-def _listed(draft: Draft, claim: Claim, panels: Panels) -> bool:
-    try:
-        return claim.key in draft.read.elements(draft.definition.bindings[claim.binding], panels)
-    except CasehubError:
-        return False
 
 
 def _outdated(draft: Draft, matches: list[Claim], after: Panels) -> _Evidence:

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from casehub.case.model import candidates, commands, facts
+from casehub.case.model.exclusions import Seat
 from casehub.case.model.facts import Offer
 from casehub.case.model.instants import Instant, later
 from casehub.case.model.panels import Panels, put
@@ -22,6 +23,7 @@ from casehub.definition.duration import parse_duration
 from casehub.definition.forms import check_form
 from casehub.errors import Conflict, InvalidInput, PermissionDenied
 from casehub.expr import Expression
+from casehub.values import Json, show
 
 
 class TaskClosed(Conflict):
@@ -30,7 +32,7 @@ class TaskClosed(Conflict):
 
 def offer_for(draft: Draft, binding: Binding, key: str) -> Offer | None:
     """The question that firing puts to people, if it puts one."""
-    task = candidates.task_of(binding)
+    task = binding.task
     if task is None:
         return None
     panels = draft.state.panels
@@ -114,6 +116,15 @@ def expire(draft: Draft, item: Item) -> None:
         )
 
 
+def check_answer(task: Offer | HumanTask, called: str, outcome: Json, data: Json) -> None:
+    unusable = outcome is not None and type(outcome) is not str
+    if unusable or (task.outcomes and outcome not in task.outcomes):
+        given = "no outcome" if outcome is None else f"the outcome {show(outcome)}"
+        allowed = f"Its outcomes are {', '.join(task.outcomes) or 'any text'}."
+        raise InvalidInput(f"{called} cannot be completed with {given}. {allowed}")
+    check_form(task.form, outcome, data)
+
+
 def complete(draft: Draft, command: commands.CompleteTask) -> None:
     state, person = draft.state, command.person
     item = state.asking.get(command.item)
@@ -121,15 +132,10 @@ def complete(draft: Draft, command: commands.CompleteTask) -> None:
         raise TaskClosed("The task is closed.")
     offer = item.offer
     assert offer
-    if refusal := candidates.refusal(draft.read, draft.binding_of(item), item.key, state, person):
+    seat = Seat(draft.binding_of(item), item.key)
+    if refusal := candidates.refusal(draft.read, draft.definition, state, seat, person):
         raise PermissionDenied(refusal)
-    if offer.outcomes and command.outcome not in offer.outcomes:
-        given = "no outcome" if command.outcome is None else f'the outcome "{command.outcome}"'
-        raise InvalidInput(
-            f'The task "{offer.title}" cannot be completed with {given}. '
-            f"Its outcomes are {', '.join(offer.outcomes)}."
-        )
-    check_form(offer.form, command.outcome, command.data)
+    check_answer(offer, f'The task "{offer.title}"', command.outcome, command.data)
     draft.require_room(command.size, put(state.panels, ("system", "answer"), command.data))
 
     if not offer.gate:

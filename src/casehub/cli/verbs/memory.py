@@ -6,12 +6,13 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from casehub import InvalidInput
-from casehub.cli.connections import memory_store
+from casehub.cli.connections import memory_store, principal_of
 from casehub.cli.exits import Exit
 from casehub.cli.inputs.memory_file import parse_time, read_memories, record_of
 from casehub.cli.options import IDENTITY, MEMORY, QUERY_OPTIONS, SharedOptions, verb
 from casehub.cli.output import terminal
 from casehub.cli.output.phrases import time_of
+from casehub.identity import OPERATOR
 from casehub.memory import MemoryInput, MemoryQuery
 
 Entity = Annotated[str, Argument(metavar="ENTITY", help="Whom it is about, as in customer:7.")]
@@ -145,6 +146,7 @@ async def erase(
         raise InvalidInput("Name either an entity, or one memory with --id alone.")
     if case is not None and domain is None:
         raise InvalidInput("--case needs --domain beside it.")
+    principal_of(shared).require_role(OPERATOR, "erase memory")
     async with memory_store(shared) as memory:
         if entity is None:
             erased = await memory.erase_by_id(id or "", tenant_id=shared.tenant)

@@ -1,6 +1,7 @@
 """Verbs that run cases: run, work."""
 
 import asyncio
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -58,6 +59,10 @@ async def run(
     principal_of(shared).require_role(OPERATOR, "start a case")
     for warning in definition.warnings:
         terminal.note(f"warning: {warning}")
+    # The hub would log these again.
+    definitions = [
+        replace(each, warnings=()) if each is definition else each for each in definitions
+    ]
     with terminal.prints_to_stderr():
         async with hub_with_jobs(shared, definitions, create=True) as hub:
             prompter = TaskPrompter(hub) if is_interactive() and not no_ask else None

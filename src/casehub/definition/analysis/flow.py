@@ -106,12 +106,16 @@ def leaves(data: Mapping[str, Json], at: Path) -> Iterator[Path]:
 
 def _awaited(binding: Binding) -> Iterator[Path]:
     """With an output that names no keys, the guard `.risk == null` tells what the result holds."""
-    if binding.output.written is not None:
-        return
-    for part in binding.guard:
-        for each in part.comparisons:
-            tests_absence = (
-                each.operator == "==" and each.other_is_constant and each.constant is None
-            )
-            if tests_absence and len(each.path) > 1 and each.path[0] == binding.output_panel:
-                yield each.path
+    if binding.output.written is None:
+        yield from tested_for_null(binding)
+
+
+def tested_for_null(binding: Binding) -> list[Path]:
+    """The paths in its output panel that its guard compares, as in `.risk == null`."""
+    return [
+        each.path
+        for part in binding.guard
+        for each in part.comparisons
+        if each.operator == "==" and each.other_is_constant and each.constant is None
+        if len(each.path) > 1 and each.path[0] == binding.output_panel
+    ]

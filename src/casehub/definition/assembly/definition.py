@@ -11,6 +11,8 @@ from casehub.definition.assembly.bindings import BindingReader, read_capability,
 from casehub.definition.assembly.memory import read_cbr, read_recall, read_remember
 from casehub.definition.assembly.scope import Scope
 from casehub.definition.assembly.subcases import read_groups
+from casehub.definition.assembly.tasks import check_not_by
+from casehub.definition.forms import schema_problems
 from casehub.definition.identity import definition_hash
 from casehub.definition.model import (
     BUILT_IN_PANELS,
@@ -26,7 +28,7 @@ from casehub.definition.report import advice, listing
 from casehub.definition.syntax.shapes import Code, Section
 from casehub.errors import InvalidInput
 from casehub.expr import Expression
-from casehub.values import show
+from casehub.values import Json, show
 
 T = TypeVar("T")
 
@@ -44,6 +46,8 @@ def assemble(top: Section, source: str, sites: dict[Expression, Code]) -> Defini
         read_groups(spec["bindings"]),
     )
     bindings = _by_name(spec["bindings"], reader.read)
+    for section in spec["bindings"]:
+        check_not_by(section, bindings)
     goal_names = _by_name(spec["goals"], lambda each: each)
     completion = _completion(spec.part("completion"), context, goal_names)
     goals = _by_name(spec["goals"], lambda each: _goal(each, context, completion))
@@ -72,6 +76,7 @@ def assemble(top: Section, source: str, sites: dict[Expression, Code]) -> Defini
         max_firings=spec.part("limits")["maxFirings"],
         warnings=(),
         strict=spec["strict"],
+        input=_input(spec),
     )
 
 
@@ -148,4 +153,19 @@ def _signals(sections: Iterable[Section], context: Scope) -> Iterator[ExpectedSi
             continue
         if path[0] not in writable_panels(context):
             section.refuse("path", f"signals go to working or a declared panel, not to {path[0]}.")
-        yield ExpectedSignal(path=path, when=when)
+        yield ExpectedSignal(path=path, when=when, schema=_schema(section, "schema"))
+
+
+def _input(spec: Section) -> Json:
+    schema = _schema(spec, "input")
+    types = (schema or {}).get("type", "object")
+    if "object" not in (types if isinstance(types, list) else [types]):
+        spec.refuse("input", "a start input is always an object. Write type: object.")
+    return schema
+
+
+def _schema(section: Section, key: str) -> Json:
+    if section[key] is not None and section.place.at(key).path not in section.place.later.unusable:
+        for problem in schema_problems(section[key]):
+            section.refuse(key, problem)
+    return section[key]

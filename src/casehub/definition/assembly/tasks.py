@@ -1,14 +1,15 @@
 """Reads what is asked of people: tasks and gates."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from casehub.definition.assembly.scope import Scope
 from casehub.definition.forms import form_problems
-from casehub.definition.model import Gate, HumanTask
+from casehub.definition.model import Binding, Gate, HumanTask, SubCase
+from casehub.definition.report import advice
 from casehub.definition.syntax.shapes import Code, Section
 from casehub.expr import Expression
-from casehub.values import show_path
+from casehub.values import show, show_path
 
 GATE_OUTCOMES = ("APPROVED", "REJECTED")
 
@@ -30,6 +31,20 @@ def read_gate(section: Section, binding: str, scope: Scope) -> Gate:
     )
 
 
+def check_not_by(section: Section, bindings: Mapping[str, Binding]) -> None:
+    """`section` is a binding's. Its `notBy` may name one that comes later in the file."""
+    for task in (section.part("humanTask"), section.part("gate")):
+        for name in task["notBy"]:
+            if name not in bindings:
+                task.refuse("notBy", f"{show(name)} is not a binding. {advice(name, bindings)}")
+            elif isinstance(bindings[name].action, SubCase):
+                task.refuse(
+                    "notBy",
+                    f"{show(name)} is a sub-case, whose answers are in a log of its own. "
+                    "Have it return who answered, and use excludeUsers.",
+                )
+
+
 def _task(section: Section, binding: str, scope: Scope, outcomes: tuple[str, ...]) -> HumanTask:
     if section["form"] is not None:
         is_stored = section.place.report.is_stored
@@ -46,6 +61,7 @@ def _task(section: Section, binding: str, scope: Scope, outcomes: tuple[str, ...
         expires_in=scope.optional(section, "expiresInExpression") or section["expiresIn"],
         scope=scope.optional(section, "scopeExpression") or section["scope"],
         types=section["types"],
+        not_by=tuple(dict.fromkeys(section["notBy"])),
     )
 
 

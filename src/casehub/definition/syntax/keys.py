@@ -95,6 +95,7 @@ _TASK = {
     "candidateGroups": Key(CANDIDATES, "Groups whose members may answer.", default=()),
     "candidateUsers": Key(CANDIDATES, "People who may answer.", default=()),
     "excludeUsers": Key(JQ, "Gives the people who may not answer."),
+    "notBy": Key(NAMES, "Whoever answers these bindings may not answer.", default=(), later=True),
     "escalateTo": Key(CANDIDATES, "Who else may answer once it is overdue.", default=()),
     "outcomes": Key(NAMES, "The answers allowed.", default=()),
     "form": Key(DATA, "A JSON Schema for the answer's data, or a map from outcome to one."),
@@ -208,6 +209,7 @@ SIGNAL = Record(
     {
         "path": Key(TEXT, "A dotted path.", required=True),
         "when": Key(JQ, "The signal is expected while this holds."),
+        "schema": Key(DATA, "A JSON Schema for the signal's value.", later=True),
     },
     short_for="path",
 )
@@ -228,7 +230,8 @@ SPEC = Record(
         "signals": Key(ListOf(SIGNAL), "What the case expects from outside.", default=()),
         "cbr": Key(CBR, "Learn from similar closed cases."),
         "limits": Key(LIMITS, "Guards against endless loops."),
-        "strict": Key(FLAG, "Make mistakes in newer keys errors.", default=False, later=True),
+        "input": Key(DATA, "A JSON Schema for the start input.", later=True),
+        "strict": Key(FLAG, "Take only what is declared from outside.", default=False, later=True),
     }
 )
 
