@@ -36,6 +36,9 @@ class Report:
     def failed(self) -> bool:
         return bool(self.errors)
 
+    def __len__(self) -> int:
+        return len(self._problems)
+
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
 

@@ -165,7 +165,7 @@ def _input(spec: Section) -> Json:
 
 
 def _schema(section: Section, key: str) -> Json:
-    if section[key] is not None and section.place.at(key).path not in section.place.later.unusable:
+    if section[key] is not None:
         for problem in schema_problems(section[key]):
             section.refuse(key, problem)
     return section[key]

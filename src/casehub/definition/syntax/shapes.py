@@ -112,7 +112,9 @@ class Data:
 
     def read(self, node: Node, place: Place) -> Json:
         if isinstance(node, MapNode):
-            return to_json(node, str(place), place.report)
+            known = len(place.report)
+            data = to_json(node, str(place), place.report)
+            return data if len(place.report) == known else None
         place.expected("a map", node)
         return None
 
