@@ -1,9 +1,11 @@
+import asyncio
 import random
 from collections import Counter
 from datetime import timedelta
 
 import pytest
 
+from benchmarks import turning_away
 from casehub import Decline, Principal, open_hub, worker
 from tests.definitions import define
 
@@ -117,3 +119,30 @@ async def test_routing_finds_the_best_worker_and_turns_away_when_it_goes_bad(
         assert await best_share_of_last_200(hub) >= 0.8
         accuracy["best"] = 0.1
         assert await best_share_of_last_200(hub) <= 0.2
+
+
+def fickle(name, succeeds):
+    @worker("judge", name=name, attempts=1)
+    async def answer(input):
+        if not succeeds(name):
+            raise ValueError("No verdict.")
+        return {"by": name}
+
+    return answer
+
+
+@pytest.mark.parametrize(("record", "weighs"), [(100, 100), (150, 50)])
+async def test_against_a_failure_a_long_record_weighs_as_fifty_and_a_short_one_in_full(
+    db, clock, record, weighs
+):
+    results = iter([True] * record + [False])
+    workers = [fickle("a", lambda name: next(results))]
+    async with open_hub(db, definitions=[judged()], workers=workers, clock=clock) as hub:
+        await asyncio.gather(*(run(hub) for _ in range(record)))
+        assert await trust(hub) == {"a": (1 + record) / (2 + record)}
+        await run(hub)
+        assert await trust(hub) == {"a": (1 + weighs) / (2 + weighs + 1)}
+
+
+async def test_a_worker_with_a_thousand_good_results_soon_loses_its_work_when_it_fails():
+    assert await turning_away.share_kept(seed=0) < 0.5

@@ -239,6 +239,7 @@ class Cbr:
     case_type: str
     problem: Expression | None
     solution: Expression | None
+    similarity: Literal["weighted", "learned"] = "weighted"
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,4 +1,7 @@
-"""Trust in a worker: a Beta(1, 1) prior over outcomes whose weight halves every 90 days."""
+"""Trust in a worker: a Beta(1, 1) prior over outcomes whose weight halves every 90 days.
+
+The statement that adds an outcome, in `storage/sql/trust.sql`, also bounds what the past weighs.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -51,20 +54,22 @@ def outcomes(draft: Draft) -> list[Outcome]:
             if fact.via == "worker" and isinstance(action, Capability):
                 weight = _weight(entry.at)
                 good = weight if type(fact) is facts.PlanItemCompleted else 0.0
-                found.append(Outcome(fact.actor, action.name, good, weight - good, weight))
+                found.append(Outcome(fact.actor, action.name, good, weight - good, weight, weight))
     before, after = draft.before, draft.state
     if after.revision and after.revision is not before.revision:
-        found += _judged(after.revision, after.revised_at, 1)
+        unit = _weight(after.revised_at)
+        found += _judged(after.revision, after.revised_at, 1, unit)
         if before.revision:
-            found += _judged(before.revision, before.revised_at, -1)  # Only the latest counts.
+            # Only the latest counts.
+            found += _judged(before.revision, before.revised_at, -1, unit)
     return found
 
 
-def _judged(revision: CaseRevised, at: Instant, sign: int) -> Iterator[Outcome]:
+def _judged(revision: CaseRevised, at: Instant, sign: int, unit: float) -> Iterator[Outcome]:
     """A revision to "right" leaves the completions as they stand."""
     against = sign * REVISION_WEIGHT * _weight(at)
     for worker, capability, completed_at in () if revision.success else revision.completions:
-        yield Outcome(worker, capability, -sign * _weight(completed_at), against, 0.0)
+        yield Outcome(worker, capability, -sign * _weight(completed_at), against, 0.0, unit)
 
 
 @lru_cache(maxsize=1)

@@ -49,6 +49,8 @@ class Outcome(NamedTuple):
     good: float
     bad: float
     observations: float
+    unit: float = 1.0
+    """What a single outcome weighs at the time."""
 
 
 class Commit(Struct, frozen=True, gc=False):

@@ -53,6 +53,7 @@ def read_cbr(section: Section, context: Scope, definition: str) -> Cbr:
         case_type=section["caseType"] or definition,
         problem=context.optional(section, "problem"),
         solution=context.optional(section, "solution"),
+        similarity=section["similarity"],
     )
 
 

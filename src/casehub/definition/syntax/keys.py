@@ -194,6 +194,9 @@ CBR = Record(
     {
         "features": Key(MapOf(JQ), "What makes two cases alike, by name."),
         "weights": Key(MapOf(number(1_000_000)), "Each feature's weight. The default is 1."),
+        "similarity": Key(
+            choice("weighted", "learned"), "How cases are compared.", default="weighted", later=True
+        ),
         "topK": Key(count(1), "How many precedents to retrieve.", default=5),
         "minSimilarity": Key(SHARE, "Leave out precedents less alike than this.", default=0.0),
         "vectorWeight": Key(SHARE, "The share that the problem's text has.", default=0.0),

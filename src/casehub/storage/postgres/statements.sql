@@ -96,12 +96,13 @@ FROM stored
 -- name: trust_sums
 -- In the order of `trust.statements`. All nodes want these few rows, and within `append` they are
 -- not held while a client takes its time.
-SELECT tenant, capability, worker, sum(good), sum(bad), sum(observations)
+SELECT tenant, capability, worker, sum(good), sum(bad), sum(observations), max(unit)
 FROM stored, unnest(
     $outcome_case_id::text[], $outcome_tenant::text[],
     $outcome_worker::text[], $outcome_capability::text[],
-    $outcome_good::float8[], $outcome_bad::float8[], $outcome_observations::float8[]
-) AS outcomes (id, tenant, worker, capability, good, bad, observations)
+    $outcome_good::float8[], $outcome_bad::float8[], $outcome_observations::float8[],
+    $outcome_unit::float8[]
+) AS outcomes (id, tenant, worker, capability, good, bad, observations, unit)
 WHERE numbers ? id GROUP BY tenant, capability, worker
 ORDER BY tenant COLLATE "C", capability COLLATE "C", worker COLLATE "C"
 

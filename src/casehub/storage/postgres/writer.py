@@ -32,7 +32,7 @@ from casehub.storage.tables import trust
 logger = logging.getLogger("casehub")
 
 _RECEIPT, _RECEIPT_PARAMETERS = SQL["receipt"].numbered()
-_ADD_TRUST = trust.SQL["add"].format(sums=SQL["trust_sums"])
+_ADD_TRUST = trust.ADD.format(sums=SQL["trust_sums"])
 _APPEND, _APPEND_PARAMETERS = (
     SQL["append"].format(receipt=SQL["receipt"], add_trust=_ADD_TRUST).numbered()
 )

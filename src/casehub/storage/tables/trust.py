@@ -7,17 +7,18 @@ from casehub.storage.statements import Statement, named_statements
 
 SQL = named_statements("casehub.storage", "sql/trust.sql")
 
-ADD_ONE = SQL["add"].format(sums=SQL["one_sum"])
+ADD = SQL["add"].format(kept=SQL["kept"])
+ADD_ONE = ADD.format(sums=SQL["one_sum"])
 
 
 def statements(commits: Iterable[Commit]) -> list[Statement]:
     """One for each worker, and always in one order, so that transactions cannot deadlock."""
-    sums: dict[tuple[str, str, str], tuple[float, float, float]] = {}
+    sums: dict[tuple[str, str, str], tuple[float, float, float, float]] = {}
     for commit in commits:
-        for worker, capability, good, bad, observations in commit.outcomes:
+        for worker, capability, good, bad, observations, unit in commit.outcomes:
             key = commit.tenant, capability, worker
-            had = sums.get(key, (0.0, 0.0, 0.0))
-            sums[key] = had[0] + good, had[1] + bad, had[2] + observations
+            had = sums.get(key, (0.0, 0.0, 0.0, 0.0))
+            sums[key] = had[0] + good, had[1] + bad, had[2] + observations, max(had[3], unit)
     return [(ADD_ONE, (*key, *sums[key])) for key in sorted(sums)]
 
 
