@@ -8,7 +8,7 @@ from hashlib import sha256
 import pytest
 
 from casehub import InvalidInput, Limits
-from casehub.values import admit, check_name, digest, same, show, show_path
+from casehub.values import admit, check_name, digest, fingerprint, same, show, show_path
 
 
 def admitted(value, **limits):
@@ -88,10 +88,15 @@ def test_a_limit_is_a_positive_whole_number(limit):
         ({"a": None}, {}, False),
         ([1, 2], [2, 1], False),
         (2**63, 2**63 + 1, False),
+        (900, 900.0, True),
+        ({"a": [0, 10**22], "b": 1.5}, {"a": [-0.0, 1e22], "b": 1.5}, True),
+        (2**53 + 1, float(2**53), False),
+        ([True], [1.0], False),
+        (["1.0,"], ["1,"], False),
     ],
 )
-def test_values_are_the_same_just_when_their_digests_are(one, other, alike):
-    assert same(one, other) == (digest(one) == digest(other)) == alike
+def test_values_are_the_same_just_when_their_fingerprints_are(one, other, alike):
+    assert same(one, other) == (fingerprint(one) == fingerprint(other)) == alike
 
 
 def test_a_digest_is_the_head_of_the_sha256_of_sorted_json():
@@ -118,3 +123,11 @@ def test_a_value_that_shares_its_parts_is_refused_before_it_is_spelled_out():
         bomb = [bomb, bomb]
     with pytest.raises(InvalidInput, match="over the limit value_bytes"):
         admitted(bomb)
+
+
+@pytest.mark.parametrize("then", [[9, 1.0, 2], [9.0, 1.0, 2.0], [9, 1, 2], [9.0, 1, 2.0]])
+@pytest.mark.parametrize("now", [[9, 1, 2], [9.0, 1, 2]])
+def test_a_digest_of_format_1_stands_for_every_spelling_of_its_value(then, now):
+    stored = digest({"a": then, 'b"1': "2.0", "c": 0.5})
+    assert fingerprint({"a": now, 'b"1': "2.0", "c": 0.5}, stored) == stored
+    assert fingerprint({"a": now, 'b"1': "2", "c": 0.5}, stored) != stored

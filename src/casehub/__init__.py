@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from casehub.lazy import lazy_exports
+from casehub.lazy import lazy_exports, lazy_names
 
 if TYPE_CHECKING:
     from casehub.case.explain.explanation import Explanation
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     )
     from casehub.queries.views import CaseView, Migration, Pruning, Receipt, RosterEntry, Task
 else:
+    __dir__ = lazy_names(__name__)
     __getattr__ = lazy_exports(
         __name__,
         {

@@ -1,5 +1,6 @@
 """Exports that are imported on first use, so that `casehub --help` need not load the engine."""
 
+import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
 
@@ -14,3 +15,9 @@ def lazy_exports(package: str, homes: Mapping[str, str]) -> Callable[[str], obje
         return getattr(import_module(home_of[name]), name)
 
     return find
+
+
+def lazy_names(package: str) -> Callable[[], list[str]]:
+    """A module's `__dir__`, which also lists what has not been imported yet."""
+    module = sys.modules[package]
+    return lambda: sorted({*vars(module), *module.__all__})

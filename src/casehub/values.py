@@ -2,8 +2,11 @@
 
 import binascii
 import hashlib
+import itertools
 import math
-from collections.abc import Iterable
+import re
+import sys
+from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 import msgspec
@@ -22,6 +25,12 @@ _TOO_LARGE = 10**4000
 _SMALL = 2**63
 _LONGEST_NAME = 512
 _CONTAINERS = dict, list, tuple
+
+# How the JSON of a float such as 900.0 or 1e16 ends.
+_MAY_HOLD_WHOLE_FLOAT = re.compile(rb"[.e](?:(?<=\.)0|(?<=\de)\+?\d+)(?:[,\]}]|\Z)")
+_TEXT_OR_NUMBER = re.compile(rb'("[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.e+-]*)')
+_FINGERPRINT_MARK = "="
+_MOST_RESPELLED_BYTES = 250_000
 
 
 class _Refused(Exception):
@@ -66,7 +75,7 @@ def admit(value: object, what: str, limits: Limits, *, depth: int = 0) -> tuple[
 
 def _plain(value: object, room: int, allowance: _Allowance) -> Json:
     if not isinstance(value, _CONTAINERS):
-        return _plain_scalar(value, allowance)
+        return _plain_scalar(value, room, allowance)
     if room < 1:
         raise _Refused(f"is nested deeper than the limit nesting of {allowance.limits.nesting}")
     allowance.spend(2 * len(value))
@@ -95,7 +104,7 @@ def _plain(value: object, room: int, allowance: _Allowance) -> Json:
         raise
 
 
-def _plain_scalar(value: object, allowance: _Allowance) -> Json:
+def _plain_scalar(value: object, room: int, allowance: _Allowance) -> Json:
     if isinstance(value, str):
         allowance.spend(len(value))
         return value if type(value) is str and value.isascii() else _text(value)
@@ -109,7 +118,31 @@ def _plain_scalar(value: object, allowance: _Allowance) -> Json:
         if not math.isfinite(value):
             raise _Refused(f"is {'NaN' if math.isnan(value) else 'infinite'}, which is not JSON")
         return float(value)
+    if is_numpy(value):
+        return _plain(_from_numpy(value, allowance), room, allowance)
     raise _Refused(f"is of type {type(value).__name__}, which is not JSON")
+
+
+def is_numpy(value: object) -> bool:
+    """NumPy is slow to import, and whoever has one of its values has done so."""
+    numpy = sys.modules.get("numpy")
+    return numpy is not None and isinstance(value, numpy.generic | numpy.ndarray)
+
+
+def _from_numpy(value: Any, allowance: _Allowance) -> object:
+    """Only where Python has the very same value: NumPy makes a bare integer of a time."""
+    if hasattr(value, "mask"):
+        raise _Refused("is a masked array; call filled() to say what its gaps hold")
+    if value.dtype.kind not in "biufUTO":
+        raise _Refused(f"is of NumPy's type {value.dtype.name}, which is not JSON")
+    if value.size > allowance.left:
+        allowance.spend(value.size)
+    plain = value.tolist()
+    if type(plain) is not type(value):
+        return plain
+    if value.dtype.kind != "f" or (math.isfinite(plain) and float(plain) != plain):
+        raise _Refused(f"is a {value.dtype.name} that a JSON number cannot hold exactly")
+    return float(plain)
 
 
 def _key(key: object) -> str:
@@ -146,14 +179,66 @@ def copy(value: Json) -> Json:
 
 
 def same(one: Json, other: Json) -> bool:
-    """Equality that, unlike Python's, tells `true` from `1`."""
+    """jq's equality: `900.0` is `900`, as in Python, but `true` is not `1`."""
+    return one is other or (one == other and _canonical(one) == _canonical(other))
+
+
+def identical(one: Json, other: Json) -> bool:
+    """The same, and with each number spelled alike."""
     return one is other or (one == other and _encode_sorted(one) == _encode_sorted(other))
 
 
+def whole(value: Json) -> Json:
+    """The integer that a float such as `7.0` equals. Any other value is left as it is."""
+    return int(value) if type(value) is float and value.is_integer() else value
+
+
 def digest(value: Json) -> str:
-    """128 bits that stand for a value, whatever the order of its keys. They are stored."""
-    hashed = hashlib.sha256(_encode_sorted(value)).digest()[:16]
-    return binascii.b2a_base64(hashed)[:22].decode()
+    """128 bits that stand for names or bytes, and are stored. Case data has a `fingerprint`."""
+    return _hashed(_encode_sorted(value))
+
+
+def fingerprint(value: Json, known: str | None = None) -> str:
+    """A digest that is equal for values that are the `same`. It is stored.
+
+    If `known`, a stored one, stands for this value, it is the answer, so the two can be compared.
+    That matters for format 1, which stored a `digest` of the numbers as they were spelled.
+    """
+    if known and not known.startswith(_FINGERPRINT_MARK):
+        spellings = _spellings(_encode_sorted(value))
+        if known in map(_hashed, spellings):
+            return known
+    return _FINGERPRINT_MARK + _hashed(_canonical(value))
+
+
+def _hashed(data: bytes) -> str:
+    return binascii.b2a_base64(hashlib.sha256(data).digest()[:16])[:22].decode()
+
+
+_decode_whole = msgspec.json.Decoder(float_hook=lambda text: whole(float(text))).decode
+
+
+def _canonical(value: Json) -> bytes:
+    data = _encode_sorted(value)
+    return encode(_decode_whole(data)) if _MAY_HOLD_WHOLE_FLOAT.search(data) else data
+
+
+def _spellings(data: bytes) -> Iterator[bytes]:
+    """JSON as it is, with whole numbers all in one style, and then in as many mixes as is cheap."""
+    yield data
+    choices = [_styles(piece) for piece in _TEXT_OR_NUMBER.split(data)]
+    yield from (b"".join(styles[which] for styles in choices) for which in (0, -1))
+    mixes = map(b"".join, itertools.product(*choices))
+    yield from itertools.islice(mixes, _MOST_RESPELLED_BYTES // len(data))
+
+
+def _styles(piece: bytes) -> tuple[bytes, ...]:
+    """A whole number as an integer and as a float. Any other piece of JSON has one style."""
+    if piece.removeprefix(b"-")[:1].isdigit():
+        number = whole(decode(piece))
+        if type(number) is int and abs(number) <= sys.float_info.max and float(number) == number:
+            return encode(number), encode(float(number))
+    return (piece,)
 
 
 def show(value: Json, width: int = 80) -> str:

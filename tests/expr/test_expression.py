@@ -224,3 +224,21 @@ def test_the_reference_lists_exactly_the_allowed_builtins():
     table = page.split("## Builtins")[1].split("All of jq's syntax")[0]
     allowed = {name for name, _ in ALLOWED} | {f"@{name}" for name in FORMATS}
     assert set(re.findall(r"`(.+?)`", table)) == allowed
+
+
+@pytest.mark.parametrize(
+    ("time", "seconds"),
+    [
+        ("1970-01-02T00:00:00Z", 86_400),
+        ("1970-01-02t00:00:00.25z", 86_400.25),
+        ("1970-01-02 02:00:00+02:00", 86_400),
+        ("1970-01-01T23:00:00.500000000-01:00", 86_400.5),
+        ("1970-01-01T23:59:60+00:00", 86_400),
+    ],
+)
+def test_fromdate_reads_every_time_of_rfc_3339(time, seconds):
+    assert value(f'"{time}" | [fromdate, fromdateiso8601]') == [seconds, seconds]
+
+
+def test_fromdate_does_not_guess_a_zone():
+    assert "does not match" in value('try ("1970-01-02T00:00:00" | fromdate) catch .')

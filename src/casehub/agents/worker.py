@@ -10,6 +10,7 @@ from casehub.agents.conversation import AgentSessionInit, McpServer
 from casehub.agents.errors import AgentError
 from casehub.agents.events import TurnComplete
 from casehub.agents.provider import AgentProvider
+from casehub.jobs.adapter import Adapter
 from casehub.values import Json, encode, show_path
 
 _INSTRUCTIONS = """\
@@ -62,6 +63,8 @@ def agent_worker(
         mcp_servers=mcp_servers,
     )
 
+    as_json = Adapter(output).dump_valid
+
     async def consult(input: Json, work: WorkContext) -> Json:
         prompt = encode(input).decode()
         turns: list[TurnComplete] = []
@@ -76,7 +79,7 @@ def agent_worker(
                     prompt = _CORRECTION.format(problems=problems)
                 else:
                     work.record_usage(_usage(turns))
-                    return answers.dump_python(answer, mode="json", by_alias=True)
+                    return as_json(answer)
         raise AgentError(f'The model\'s answer for "{capability}" cannot be used: {problems}.')
 
     return worker(

@@ -33,6 +33,7 @@ from casehub.storage.commits import prepare_commit
 from casehub.storage.database import Stale
 from casehub.storage.storage import Storage
 from casehub.storage.tables.log import Stored
+from casehub.values import Json
 from casehub.wakeup import Wakeup
 
 _TURNS_IN_A_PASS = 20
@@ -68,7 +69,7 @@ class Committer:
         case_id: str,
         command: Command,
         *,
-        key: tuple[str, str] | None = None,
+        key: tuple[str, Json] | None = None,
         new_case: NewCase | None = None,
     ) -> "asyncio.Future[Draft | None]":
         """Done when the command's events are on disk. A repeated key gives None."""

@@ -11,6 +11,7 @@ from casehub.definition import Definition
 from casehub.errors import Conflict
 from casehub.storage.database import CaseHeader
 from casehub.storage.tables.log_rows import Recall
+from casehub.values import Json
 
 Answer: TypeAlias = Draft | Exception | None
 """The decision that is now on disk, why there is none, or None for a key that was used before."""
@@ -39,6 +40,6 @@ class Request(Struct):
     command: Command
     answer: Callable[[Answer], None]
     """Called once, on the event loop. It must not raise."""
-    key: tuple[str, str] | None = None
-    """Digests of the caller's key, and of what it is used with."""
+    key: tuple[str, Json] | None = None
+    """The digest of the caller's key, and what it is used with."""
     new_case: NewCase | None = None

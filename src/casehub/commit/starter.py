@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from casehub.case.model import commands
 from casehub.case.model.ids import ID_LENGTH
+from casehub.commit import telemetry
 from casehub.commit.committer import Committer
 from casehub.commit.recall import Recaller
 from casehub.commit.requests import NewCase, StartAgain
@@ -15,7 +16,7 @@ from casehub.errors import Conflict
 from casehub.storage.database import CaseHeader
 from casehub.storage.tables.directory import Directory
 from casehub.storage.tables.log_rows import Recall
-from casehub.values import digest
+from casehub.values import digest, fingerprint
 
 
 def start_key(tenant: str, namespace: str, name: str, key: str) -> str:
@@ -35,15 +36,15 @@ class Starter:
         self, tenant: str, definition: Definition, start: commands.Start, key: str | None
     ) -> str:
         """Return the case's id."""
-        keyed = None
+        keyed, given = None, [start.input, start.overlay]
         if key is not None:
             hashed = start_key(tenant, definition.namespace, definition.name, key)
-            keyed = hashed, digest([start.input, start.overlay])
+            keyed = hashed, fingerprint(given)
         while True:
             if keyed and (existing := await self._directory.started_with(keyed[0])):
                 case_id, used_with = existing
                 # An erased case has no digest left, and its key brings nothing back.
-                if used_with not in (None, keyed[1]):
+                if used_with and used_with != fingerprint(given, used_with):
                     raise Conflict(
                         f'The key "{key:.80}" has already started case {case_id}, with other input.'
                     )
@@ -66,6 +67,8 @@ class Starter:
         epoch: int | None = None,
     ) -> tuple[NewCase, commands.Start]:
         """Recall runs here, once, before the first decision. `epoch` is a parent's."""
+        if telemetry.is_on():
+            telemetry.starting(tenant, case_id, definition)
         recalls: list[Recall] = []
         if definition.recall or definition.cbr:
             epoch = epoch or self._roster.epoch

@@ -8,6 +8,7 @@ from casehub.case.rules.draft import Draft
 from casehub.commit.cache import OpenCase
 from casehub.commit.requests import Answer, NewCase, Request
 from casehub.errors import CasehubError, Conflict, NotFound, StorageError
+from casehub.values import fingerprint
 
 _MOST_IN_A_COMMIT = 200
 _ALONE = (commands.Migrate, commands.Erase)
@@ -33,11 +34,12 @@ class Turn:
         for request in self.requests:
             key = request.key
             if key and (used_with := newly_used.get(key[0]) or self.keys[key[0]]):
-                answers.append(None if used_with == key[1] else self._key_conflict())
+                repeated = used_with == fingerprint(key[1], used_with)
+                answers.append(None if repeated else self._key_conflict())
                 continue
             refusal = self._refusal_of(request.command, draft)
             if key and not refusal:
-                newly_used[key[0]] = key[1]
+                newly_used[key[0]] = fingerprint(key[1])
             answers.append(refusal or draft)
         return answers, list(newly_used.items())
 

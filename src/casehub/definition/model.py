@@ -214,6 +214,7 @@ class Recall:
     entity: Expression
     recent: int
     question: Expression | None
+    distinct: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -225,6 +226,7 @@ class Remember:
     entity: Expression
     text: Expression
     attributes: Mapping[str, Expression]
+    key: Expression | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

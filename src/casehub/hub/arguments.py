@@ -20,8 +20,8 @@ def check_text(text: object, what: str) -> str:
     return text
 
 
-def command_key(key: str | None, *used_with: Json) -> tuple[str, str] | None:
-    return None if key is None else (digest(check_text(key, "A key")), digest(used_with))
+def command_key(key: str | None, *used_with: Json) -> tuple[str, Json] | None:
+    return None if key is None else (digest(check_text(key, "A key")), used_with)
 
 
 def check_count(count: object, what: str, least: int) -> int:

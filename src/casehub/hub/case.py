@@ -71,8 +71,12 @@ class Case:
         return await self._services.explainer.explain(await self._read())
 
     @on_hub_loop
-    async def events(self, *, limit: int | None = None, after: int | None = None) -> list[Event]:
-        """The log, oldest first, beginning after the event whose `seq` is `after`."""
+    async def events(
+        self, *, limit: int | None = None, after: int | str | None = None
+    ) -> list[Event]:
+        """The log, oldest first, beginning after the event whose `seq` or `cursor` is `after`."""
+        if isinstance(after, str) and after.isdecimal() and len(after) < 20:
+            after = int(after)
         after, limit = check_count(after or 0, "after", 0), check_limit(limit)
         return await self._services.history.events(await self._read(), after, limit)
 
@@ -162,7 +166,7 @@ class Case:
             raise Erased(f"Case {self._id} has been erased.")
         return stored
 
-    async def _submit(self, command: Command, key: tuple[str, str] | None = None) -> Draft | None:
+    async def _submit(self, command: Command, key: tuple[str, Any] | None = None) -> Draft | None:
         committer = self._services.committer
         return await committer.submit(self._principal.tenant, self._id, command, key=key)
 

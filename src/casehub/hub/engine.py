@@ -86,7 +86,10 @@ class Engine:
             memory=memory,
             roster=roster,
             starter=Starter(
-                committer, storage.directory, Recaller(library, memory, roster), roster
+                committer,
+                storage.directory,
+                Recaller(library, storage.precedents, memory, roster, now),
+                roster,
             ),
             committer=committer,
             eraser=Eraser(

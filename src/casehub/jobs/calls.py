@@ -12,6 +12,7 @@ from casehub.case.model import commands
 from casehub.case.model.commands import Command
 from casehub.case.model.panels import Panels
 from casehub.case.model.state import Item
+from casehub.credentials import without_credentials
 from casehub.errors import CasehubError
 from casehub.jobs.options import pause_after
 from casehub.jobs.worker import Decline, GiveUp, RetryAfter, Worker
@@ -93,7 +94,8 @@ def failure(
 
 
 def _as_reason(text: str) -> str:
-    return storable(text)[:_LONGEST_REASON]
+    # More is searched than is kept, since half a URL no longer shows which part is its password.
+    return without_credentials(storable(text[: 4 * _LONGEST_REASON]))[:_LONGEST_REASON]
 
 
 def invoke(function: Callable[..., Any], arguments: list[Any], *, threaded: bool) -> Awaitable[Any]:

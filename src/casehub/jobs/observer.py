@@ -36,7 +36,9 @@ class Observer(Generic[P, R]):
         self._types = types
         self._function: Callable[..., R] = function
         self._threaded = not is_async(function)
-        self._takes_hub = takes_second(function, f"The {what} must take (event) or (event, hub).")
+        self._takes_hub = takes_second(
+            function, "Hub", f"The {what} must take (event) or (event, hub)."
+        )
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self._function(*args, **kwargs)

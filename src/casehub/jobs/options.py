@@ -1,6 +1,7 @@
 """What `@worker` and `@observer` both take, and how it is checked."""
 
 import inspect
+import re
 from collections.abc import Callable
 from datetime import timedelta
 from typing import TypeAlias
@@ -27,16 +28,25 @@ def name_of(function: object, name: str | None, what: str) -> str:
     return check_name(usual if name is None else name, f"the name of {what}")
 
 
-def takes_second(function: Callable[..., object], complaint: str) -> bool:
-    """Whether it takes two arguments rather than one."""
+def takes_second(function: Callable[..., object], kind: str, complaint: str) -> bool:
+    """Whether it wants a second argument, which would be of the class named `kind`."""
     signature = inspect.signature(function)
     for arguments in ((None, None), (None,)):
         try:
-            signature.bind(*arguments)
+            bound = signature.bind(*arguments)
         except TypeError:
             continue
-        return len(arguments) == 2
+        last = signature.parameters[next(reversed(bound.arguments))]
+        return len(arguments) == 2 and _is_meant_for(last, kind)
     raise InvalidInput(complaint)
+
+
+def _is_meant_for(parameter: inspect.Parameter, kind: str) -> bool:
+    """A default such as `ceiling=1000` shows that the parameter is the function's own business."""
+    if parameter.default is None or parameter.default is parameter.empty:
+        return True
+    # By its text, since an annotation may name what only a type checker imports.
+    return kind in re.findall(r"\w+", str(parameter.annotation))
 
 
 def seconds(value: Seconds, what: str) -> float:

@@ -65,7 +65,9 @@ class Worker(Generic[P, R]):
         self.concurrency = at_least_one(
             usual if concurrency is None else concurrency, f"The concurrency of {what}"
         )
-        self._takes_work = takes_second(function, f"The {what} must take (input) or (input, work).")
+        self._takes_work = takes_second(
+            function, "WorkContext", f"The {what} must take (input) or (input, work)."
+        )
         self._conversion = Conversion(function)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from casehub.learning.precedent import Situation
-from casehub.values import Json, digest
+from casehub.values import Json, fingerprint
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -170,7 +170,7 @@ def _is_number(value: Json) -> bool:
 
 
 def _key(value: Json) -> Hashable:
-    return value if type(value) in (str, int, float) else (digest(value),)
+    return value if type(value) in (str, int, float) else (fingerprint(value),)
 
 
 def _members(values: list[Json]) -> set[Hashable]:

@@ -12,7 +12,7 @@ from casehub.definition import Cbr
 from casehub.errors import CasehubError
 from casehub.expr import Expression
 from casehub.learning.entry import CbrCaseEntry
-from casehub.values import Json, digest
+from casehub.values import Json, fingerprint
 
 logger = logging.getLogger("casehub")
 
@@ -79,7 +79,7 @@ def suggestion(precedents: Sequence[dict[str, Json]]) -> Json:
     ballots: dict[str, list[dict[str, Json]]] = {}
     for each in precedents:
         if each["solution"] is not None and _vote(each) > 0:
-            ballots.setdefault(digest(each["solution"]), []).append(each)
+            ballots.setdefault(fingerprint(each["solution"]), []).append(each)
     if not ballots:
         return None
     weights = {key: sum(map(_vote, backers)) for key, backers in ballots.items()}

@@ -3,7 +3,6 @@
 import asyncio
 import math
 import os
-import re
 from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -11,6 +10,7 @@ from datetime import datetime
 from typing import Any, TypeVar
 
 from casehub import threads
+from casehub.credentials import without_credentials
 from casehub.errors import CasehubError, MemoryUnavailable
 from casehub.memory.backend import Capability, MemoryBackend, NewMemory, Selection
 from casehub.memory.records import Memory, MemoryQuery
@@ -19,7 +19,6 @@ from casehub.storage.database import SharedWriter
 T = TypeVar("T")
 
 _WRITES_PER_DEADLINE = 5_000
-_CREDENTIALS = re.compile(r"(?<=://)\S*@")
 _END = object()
 _running: ContextVar[asyncio.Timeout] = ContextVar("deadline")
 
@@ -148,12 +147,12 @@ class GuardedBackend:
             if isinstance(error, OSError) and isinstance(error.errno, int) and error.errno > 0:
                 cause += f" ({os.strerror(error.errno)})"
             return MemoryUnavailable(f'The memory backend "{self.name}" failed: {cause}.')
-        message = _CREDENTIALS.sub("***@", str(error))
+        message = str(error)
         for secret in sorted(filter(None, self._backend.secrets), key=len, reverse=True):
             message = message.replace(secret, "***")
         # A subclass may take other arguments, or hold the secret in an attribute.
         kind = next(k for k in type(error).__mro__ if k.__module__ == CasehubError.__module__)
-        failure: CasehubError = kind(message)
+        failure: CasehubError = kind(without_credentials(message))
         return failure
 
     def _missed(self, seconds: float | None) -> CasehubError:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from casehub.errors import CasehubError, InvalidInput
+from casehub.times import read_time
 from casehub.values import check_name
 
 MOST_ENTITIES = 25
@@ -118,7 +119,7 @@ def checked_attributes(attributes: Mapping[str, str]) -> dict[str, str]:
                 'The attribute "confidence" must be from 0 to 1 with at most four decimals, '
                 f'such as "0.8500", not {value!r:.80}.'
             )
-        if name in ("valid-from", "valid-until") and not _is_time(value):
+        if name in ("valid-from", "valid-until") and not read_time(value):
             raise InvalidInput(
                 f'The attribute "{name}" must be an ISO 8601 date or time, not {value!r:.80}.'
             )
@@ -143,14 +144,6 @@ def _text(text: object, what: str) -> str:
                 f"{what} holds a lone surrogate, which is not Unicode text."
             ) from None
     return text
-
-
-def _is_time(text: str) -> bool:
-    try:
-        datetime.fromisoformat(text)
-    except ValueError:
-        return False
-    return True
 
 
 def _in_utc(time: object, what: str) -> datetime | None:

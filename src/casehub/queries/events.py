@@ -22,7 +22,8 @@ class Event:
     data: dict[str, Any] = field(repr=False)
     """What was logged, which depends on the type. Empty once the case has been erased."""
     cursor: str = field(default="", repr=False, compare=False)
-    """From `subscribe`: pass it as `after` to go on from here."""
+    """Pass it as `after` to go on from here: in its tenant's stream if it came from that, and
+    otherwise in its case."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -38,6 +38,7 @@ class History:
                     case_id=state.case_id,
                     tenant=state.tenant,
                     data={},
+                    cursor=str(each.seq),
                 )
                 for each in await self._log.outlines(stored, after, limit)
             ]
@@ -91,6 +92,7 @@ class History:
             "case_id": stored.state.case_id,
             "tenant": stored.state.tenant,
             "seq": entry.seq,
+            "cursor": str(entry.seq),
             "at": moment(entry.at),
             "binding": entry.binding,
             "changed_panels": entry.changed_panels,

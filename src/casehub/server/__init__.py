@@ -3,11 +3,13 @@
 from typing import TYPE_CHECKING
 
 from casehub.extras import require
+from casehub.lazy import lazy_names
 
 if TYPE_CHECKING:
     from casehub.server.app import create_app
     from casehub.server.tools import create_mcp
 else:
+    __dir__ = lazy_names(__name__)
 
     def __getattr__(name):
         # Each needs an extra that the other does without.

@@ -16,6 +16,7 @@ from casehub.server.middleware import AuthMiddleware
 from casehub.server.pages import routes as pages
 from casehub.server.problems import refuse
 from casehub.server.site import Receiver, Site
+from casehub.server.tracing import restoring_query
 
 
 def create_app(
@@ -42,6 +43,7 @@ def _routes() -> FastAPI:
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
+    app.add_middleware(restoring_query)
     for kind in (CasehubError, HTTPException, RequestValidationError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, refuse)
     app.add_api_route("/healthz", _health, methods=["GET", "HEAD"], include_in_schema=False)

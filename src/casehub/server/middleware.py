@@ -14,6 +14,7 @@ from casehub.limits import MB
 from casehub.server.access import identify, unauthorized
 from casehub.server.problems import is_for_a_person, refuse
 from casehub.server.site import Site
+from casehub.server.tracing import hiding_query, strike_query_from_span
 
 _OPEN = {
     "/healthz": 0,
@@ -38,7 +39,7 @@ _HEADERS = {
 
 class AuthMiddleware:
     def __init__(self, app: ASGIApp, site: Site) -> None:
-        self._app = app
+        self._app = hiding_query(app)
         self._site = site
 
     def close(self) -> None:
@@ -49,6 +50,7 @@ class AuthMiddleware:
         if scope["type"] != "http":
             await self._app(scope, receive, send)
             return
+        strike_query_from_span()
         request, send = Request(scope), _with_headers(send)
         request.state.site = self._site
         try:

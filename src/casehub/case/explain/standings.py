@@ -100,7 +100,7 @@ class Standings:
         state = self._state
         past = next(reversed(state.items.get(binding.name, {}).values()), None)
         if state.ended and past and past.phase is Phase.WITHDRAWN:
-            return "cancelled", f"cut short: {past.reason or 'the case ended'}"
+            return self._withdrawn(binding, past)
         history = "has not run"
         if self._items(binding.name):
             history = "has run before"
@@ -115,6 +115,18 @@ class Standings:
         if due := state.timers.get(timer("schedule", binding.name)):
             return "scheduled", f"{history}; its next tick is {when(due, self._now)}"
         return "idle", f"{history}; its guard holds, but {self._obstacle(binding)}"
+
+    def _withdrawn(self, binding: Binding, last: Item) -> tuple[str, str]:
+        """Work marked `once` that has begun is never cut off, though its result comes too late."""
+        items = self._state.items[binding.name].values()
+        begun = {item.id for item in items if item.once and item.called and item.route}
+        finished = begun.intersection(self._state.finished_after_end)
+        if finished:
+            which = f"{len(finished):,} of {counted(len(items), 'item')} " * bool(binding.for_each)
+            return "done", f"{which}finished after the case ended; the result is only in the log"
+        if begun:
+            return "cancelled", "had begun when the case ended, and may have acted; no result came"
+        return "cancelled", f"cut short: {last.reason or 'the case ended'}"
 
     def _obstacle(self, binding: Binding) -> str:
         try:

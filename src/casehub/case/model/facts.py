@@ -371,6 +371,8 @@ class WorkPostponed(Fact, frozen=True):
 
 class TaskExpired(Fact, frozen=True):
     item: int
+    key: str | None = None
+    """In a fan-out, the key under which `system` also keeps this. Format 1 has none."""
 
 
 class GateAnswered(Fact, frozen=True):
@@ -378,6 +380,8 @@ class GateAnswered(Fact, frozen=True):
     actor: str
     approved: bool
     data: dict[str, Json] = {}
+    key: str | None = None
+    """As in `TaskExpired`."""
 
 
 class ChildStarted(Fact, frozen=True):

@@ -61,9 +61,7 @@ def _step(function: _Step) -> _Step:
 
 @_step
 def _for_the_record(
-    state: State,
-    writer: PanelWriter,
-    fact: facts.ResultRefused | facts.MemoryQueued | facts.ChildCancelled,
+    state: State, writer: PanelWriter, fact: facts.MemoryQueued | facts.ChildCancelled
 ) -> None:
     pass
 
@@ -302,7 +300,7 @@ def _retracted(state: State, writer: PanelWriter, fact: facts.BindingRetracted) 
     keys = set(fact.keys)
     writer.take_back(lambda owner: owner.binding == writer.binding and owner.key in keys)
     for mark in _BINDING_MARKS:
-        writer.mark(mark, writer.binding, ABSENT)
+        writer.unmark_items(mark, keys)
     for key in fact.keys:
         item = state.items[writer.binding][key]
         blank = Item(item.id, item.binding, key, Phase.WITHDRAWN, item.streak)
@@ -349,7 +347,7 @@ def _opened(state: State, writer: PanelWriter, fact: facts.PlanItemOpened) -> No
         )
     if offer:
         for mark in _BINDING_MARKS:
-            writer.mark(mark, writer.binding, ABSENT)
+            writer.unmark_items(mark, [fact.key])
         if offer.due is not None:
             state.own_timers()[timer("task", state.seq)] = offer.due
 
@@ -423,7 +421,7 @@ def _withdrawn(state: State, writer: PanelWriter, fact: facts.PlanItemWithdrawn)
     item = state.live[fact.item]
     writer.take_back(Owner(item.binding, item.key, True).__eq__)
     if item.offer and item.offer.gate:
-        writer.mark("actionGateApproved", item.binding, ABSENT)
+        writer.unmark_items("actionGateApproved", [item.key])
     if not item.has_result:
         item = _voided(state, item)
     state.keep(replace(item, phase=Phase.WITHDRAWN, reason=fact.reason, kept=None, child=None))
@@ -435,6 +433,12 @@ def _kept(state: State, writer: PanelWriter, fact: facts.ResultKept) -> None:
     if fact.via == "task":
         item = _answered(state, item, fact.actor)
     state.keep(replace(item, kept=fact, child=None))
+
+
+@_step
+def _refused(state: State, writer: PanelWriter, fact: facts.ResultRefused) -> None:
+    if state.ended:
+        state.finished_after_end += (fact.item,)
 
 
 @_step
@@ -479,7 +483,7 @@ def _postponed(state: State, writer: PanelWriter, fact: facts.WorkPostponed) -> 
 @_step
 def _task_expired(state: State, writer: PanelWriter, fact: facts.TaskExpired) -> None:
     writer.ring(timer("task", fact.item))
-    writer.mark("workItemEscalated", writer.binding, {"at": iso(state.updated_at)})
+    writer.mark_item("workItemEscalated", fact.key, {"at": iso(state.updated_at)})
     state.keep(replace(state.live[fact.item], overdue=True))
 
 
@@ -490,9 +494,9 @@ def _gate_answered(state: State, writer: PanelWriter, fact: facts.GateAnswered) 
     state.outside_seq = state.seq
     answer = {"by": fact.actor, "at": iso(state.updated_at), "data": fact.data}
     if fact.approved:
-        writer.mark("actionGateApproved", item.binding, answer)
+        writer.mark_item("actionGateApproved", fact.key, answer)
         return
-    writer.mark("actionGateRejected", item.binding, answer)
+    writer.mark_item("actionGateRejected", fact.key, answer)
     writer.take_back(Owner(item.binding, item.key, True).__eq__)
     state.keep(replace(item, phase=Phase.REJECTED, reason=f"{fact.actor} rejected it"))
     state.own_resting(item.binding)[item.key] = REJECTED_AT_GATE

@@ -1,6 +1,6 @@
 """The writes of one event to a case's panels."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 from casehub.case.model import ledger
 from casehub.case.model.instants import iso
@@ -8,7 +8,7 @@ from casehub.case.model.ledger import Owner
 from casehub.case.model.panels import ABSENT, Panels, differences, lookup, put, writes_of
 from casehub.case.model.state import State
 from casehub.expr import Path
-from casehub.values import Json, same
+from casehub.values import Json, identical, same
 
 
 class PanelWriter:
@@ -23,9 +23,12 @@ class PanelWriter:
 
     def set(self, path: Path, value: Json) -> None:
         state = self._state
-        if not same(lookup(state.panels, path), value):
+        present = lookup(state.panels, path)
+        if not identical(present, value):
+            # `900.0` replaces `900`, so that a value reads as it was sent, and yet is no change.
             state.panels = put(state.panels, path, value)
-            self.changed.append(path)
+            if present != value or not same(present, value):
+                self.changed.append(path)
 
     def write(self, owner: Owner | None, path: Path, value: Json) -> None:
         ledger.record(self._state.own_ledger(path[:2]), self._state.panels, owner, path, value)
@@ -60,6 +63,21 @@ class PanelWriter:
         self.set(("system", kind, name), value)
         if self._state.panels["system"].get(kind) == {}:
             self.set(("system", kind), ABSENT)
+
+    def mark_item(self, kind: str, key: str | None, value: Json) -> None:
+        """Set the binding's entry, and the one that a key of a fan-out has to itself."""
+        self.mark(kind, self.binding, value)
+        if key is not None:
+            self.set(("system", f"{kind}ByKey", self.binding, key), value)
+
+    def unmark_items(self, kind: str, keys: Collection[str]) -> None:
+        """Clear the binding's entry and those of `keys`. The other keys keep theirs."""
+        self.mark(kind, self.binding, ABSENT)
+        by_key = f"{kind}ByKey"
+        marks = self._state.panels["system"].get(by_key, {}).get(self.binding)
+        if marks and not marks.keys().isdisjoint(keys):
+            rest = {key: mark for key, mark in marks.items() if key not in keys}
+            self.mark(by_key, self.binding, rest or ABSENT)
 
     def enlist(self, kind: str, name: str, present: bool) -> None:
         others = [other for other in self._state.panels["episodic"][kind] if other != name]

@@ -9,7 +9,7 @@ from casehub.case.model.state import Item, State
 from casehub.definition import Binding
 from casehub.errors import CasehubError
 from casehub.expr import Expression
-from casehub.values import Json, digest, show
+from casehub.values import Json, fingerprint, show, whole
 
 Variables: TypeAlias = Mapping[str, Json] | None
 
@@ -45,7 +45,9 @@ def before_context_write(binding: Binding, state: State) -> Panels:
 def names(expression: Expression, panels: Panels, variables: Variables = None) -> list[str]:
     """The users or entities that an expression gives: one, a list, or none."""
     value = expression.value(panels, variables)
-    found = [each for each in (value if type(value) is list else [value]) if each is not None]
+    found = [
+        whole(each) for each in (value if type(value) is list else [value]) if each is not None
+    ]
     if not all(type(each) in (str, int) for each in found):
         raise Unusable(expression, value, "a name or a list of names")
     return [str(each) for each in found if each != ""]
@@ -89,17 +91,23 @@ class Reader:
             return binding.gate.input.value(panels, self.variables(binding, item.key, panels))
         return self.input(binding, item.key, panels)
 
-    def offer_digest(self, binding: Binding, key: str, panels: Panels) -> str:
+    def offer_digest(
+        self, binding: Binding, key: str, panels: Panels, known: str | None = None
+    ) -> str:
         """Stands for all that an answer would be about. A gate answers for its worker's input."""
         inputs = [self.input(binding, key, panels)]
         if binding.gate and binding.gate.input:
             inputs.append(binding.gate.input.value(panels, self.variables(binding, key, panels)))
-        return digest(inputs)
+        return fingerprint(inputs, known)
 
-    def evidence(self, binding: Binding, key: str, panels: Panels) -> str | None:
+    def evidence(
+        self, binding: Binding, key: str, panels: Panels, known: str | None = None
+    ) -> str | None:
+        """To compare it with a stored one, pass that as `known`: see `fingerprint`."""
         if binding.evidence is None:
             return None
-        return digest(binding.evidence.value(panels, self.variables(binding, key, panels)))
+        value = binding.evidence.value(panels, self.variables(binding, key, panels))
+        return fingerprint(value, known)
 
 
 def _keyed(for_each: Expression, item_key: Expression | None, panels: Panels) -> dict[str, Json]:
@@ -112,7 +120,7 @@ def _keyed(for_each: Expression, item_key: Expression | None, panels: Panels) ->
         return {str(position): element for position, element in enumerate(listed)}
     elements = {}
     for position, element in enumerate(listed):
-        key = item_key.value(element, {"item": element, "key": str(position)})
+        key = whole(item_key.value(element, {"item": element, "key": str(position)}))
         if type(key) not in (str, int):
             raise Unusable(item_key, key, "text or a whole number")
         if str(key) in elements:

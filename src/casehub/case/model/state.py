@@ -129,6 +129,8 @@ class State(Struct, gc=False):
     subjects: tuple[str, ...] = ()
     entered: tuple[str, ...] = ()
     """Milestones whose `entryCriteria` have held."""
+    finished_after_end: tuple[int, ...] = ()
+    """Items whose results came when the case had ended."""
 
     items: dict[str, dict[str, Item]] = {}
     resting: dict[str, dict[str, str]] = {}

@@ -13,7 +13,7 @@ from casehub.case.rules.draft import Draft
 from casehub.case.rules.routing import first_route
 from casehub.definition import Binding, Capability, HumanTask, SubCase
 from casehub.errors import CasehubError
-from casehub.values import digest
+from casehub.values import fingerprint
 
 
 def concerned(draft: Draft) -> Iterator[Binding]:
@@ -80,7 +80,7 @@ def should_fire(draft: Draft, binding: Binding, key: str) -> bool:
         return True
     if rests_on == REJECTED_AT_GATE:
         return False
-    return rests_on != digest(draft.read.input(binding, key, draft.state.panels))
+    return rests_on != fingerprint(draft.read.input(binding, key, draft.state.panels), rests_on)
 
 
 def _is_listening(draft: Draft, binding: Binding) -> bool:

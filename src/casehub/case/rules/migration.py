@@ -83,7 +83,7 @@ def _reread_evidence(draft: Draft, binding: Binding, item: Item, then: Panels) -
     So rewording it retracts nothing, and adding it retracts a result that has since gone stale.
     """
     try:
-        evidence = draft.read.evidence(binding, item.key, then)
+        evidence = draft.read.evidence(binding, item.key, then, item.evidence)
     except CasehubError:
         evidence = None  # What the result was about cannot be told, so it will not count.
     if evidence != item.evidence:
@@ -109,7 +109,7 @@ def _rebase(draft: Draft, binding: Binding, item: Item) -> None:
         assert item.offer
         try:
             panels = before_context_write(binding, draft.state)
-            digest = draft.read.offer_digest(binding, item.key, panels)
+            digest = draft.read.offer_digest(binding, item.key, panels, item.offer.input_digest)
         except CasehubError:
             digest = None  # Looking for outdated tasks reports it.
         if digest == item.offer.input_digest or item.offer.gate:

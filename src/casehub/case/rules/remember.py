@@ -8,7 +8,9 @@ from casehub.case.model.panels import Panels
 from casehub.case.model.reader import Unusable, names, text_of
 from casehub.case.rules.draft import Draft
 from casehub.definition import Definition, Remember
-from casehub.errors import CasehubError
+from casehub.errors import CasehubError, InvalidInput
+from casehub.expr import Expression
+from casehub.values import check_name, whole
 
 
 def note_subjects(draft: Draft, definition: Definition) -> None:
@@ -57,10 +59,21 @@ def _memories(draft: Draft, rule: Remember, panels: Panels) -> list[facts.Memory
         raise Unusable(rule.text, text, f"1 to {limit:,} bytes (the limit memory_text_bytes)")
     values = {name: expression.value(panels) for name, expression in rule.attributes.items()}
     attributes = {name: text_of(value) for name, value in values.items() if value is not None}
+    key = _key(rule.key, panels) if rule.key else None
     return [
-        facts.MemoryQueued(entity, rule.domain, text_of(text), attributes)
+        facts.MemoryQueued(entity, rule.domain, text_of(text), attributes, key)
         for entity in names(rule.entity, panels)
     ]
+
+
+def _key(expression: Expression, panels: Panels) -> str | None:
+    value = whole(expression.value(panels))
+    if value is None:
+        return None
+    try:
+        return check_name(str(value) if type(value) is int else value, "a key")
+    except InvalidInput:
+        raise Unusable(expression, value, "a name, a whole number or null") from None
 
 
 def queue(draft: Draft, queued: Sequence[facts.MemoryQueued]) -> None:

@@ -11,7 +11,7 @@ from casehub.case.rules import remember
 from casehub.case.rules.draft import Draft
 from casehub.definition import Binding, Merge, Policy
 from casehub.errors import CasehubError, Conflict
-from casehub.values import Json, digest, encode, same, show
+from casehub.values import Json, encode, fingerprint, same, show
 
 
 def deliver(
@@ -124,4 +124,4 @@ def rest(draft: Draft, item: Item, seen: Panels, written: dict[str, Json], *, de
         fires_now = not (binding.listen_panel or draft.state.halted)
         if fires_now and not same(past, draft.read.input(binding, item.key, panels)):
             return
-    draft.emit(facts.BindingRested(digest(past), item.key), binding.name)
+    draft.emit(facts.BindingRested(fingerprint(past), item.key), binding.name)

@@ -25,7 +25,7 @@ def check_evidence(draft: Draft, binding: Binding) -> None:
     elements = _elements(draft, binding)
     gone = [item for item in standing if item.key not in elements]
     evidence = {
-        item.key: draft.read.evidence(binding, item.key, panels)
+        item.key: draft.read.evidence(binding, item.key, panels, item.evidence)
         for item in standing
         if item.key in elements and binding.evidence
     }

@@ -161,7 +161,11 @@ def _outdated(draft: Draft, matches: list[Claim], after: Panels) -> _Evidence:
         for match in own:
             item = draft.state.item(name, match.key)
             with suppress(CasehubError):  # The check of evidence that follows reports it.
-                if item and (now := draft.read.evidence(binding, match.key, news)) != item.evidence:
+                if (
+                    item
+                    and (now := draft.read.evidence(binding, match.key, news, item.evidence))
+                    != item.evidence
+                ):
                     outdated.setdefault(name, {})[match.key] = now
     return outdated
 
@@ -177,7 +181,7 @@ def _is_voided(draft: Draft, match: Claim, outdated: _Evidence, after: Panels) -
 def _take_as_result(draft: Draft, command: commands.Signal, claim: Claim) -> None:
     binding, panels = draft.definition.bindings[claim.binding], draft.state.panels
     item = draft.state.items[claim.binding][claim.key]
-    evidence = draft.read.evidence(binding, claim.key, panels)
+    evidence = draft.read.evidence(binding, claim.key, panels, item.evidence)
     if evidence != item.evidence:
         draft.emit(facts.EvidenceRead(evidence, claim.key), binding.name)
     live, value = item.phase in LIVE, lookup(panels, claim.path)

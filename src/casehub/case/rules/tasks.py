@@ -5,7 +5,7 @@ from datetime import timedelta
 from casehub.case.model import candidates, commands, facts
 from casehub.case.model.exclusions import Seat
 from casehub.case.model.facts import Offer
-from casehub.case.model.instants import Instant, later
+from casehub.case.model.instants import Instant, later, moment
 from casehub.case.model.panels import Panels, put
 from casehub.case.model.reader import (
     Unusable,
@@ -23,6 +23,7 @@ from casehub.definition.duration import parse_duration
 from casehub.definition.forms import check_form
 from casehub.errors import Conflict, InvalidInput, PermissionDenied
 from casehub.expr import Expression
+from casehub.times import read_time
 from casehub.values import Json, show
 
 
@@ -73,10 +74,15 @@ def _due(task: HumanTask, now: Instant, panels: Panels, variables: Variables) ->
     if isinstance(task.expires_in, timedelta):
         return later(now, task.expires_in)
     value = task.expires_in.value(panels, variables)
+    if value is None:
+        return None
+    if (deadline := read_time(text_of(value))) and deadline.tzinfo:
+        return later(now, max(deadline - moment(now), timedelta()))
     try:
-        return None if value is None else later(now, parse_duration(text_of(value)))
+        return later(now, parse_duration(text_of(value)))
     except ValueError:
-        raise Unusable(task.expires_in, value, "an ISO 8601 duration such as PT4H") from None
+        wanted = "a time such as 2026-01-31T09:00:00Z, or an ISO 8601 duration such as PT4H"
+        raise Unusable(task.expires_in, value, wanted) from None
 
 
 def asking_bindings(draft: Draft) -> list[Binding]:
@@ -98,22 +104,27 @@ def withdraw_outdated(draft: Draft, binding: Binding) -> None:
         return
     for item in [item for item in draft.state.asking.values() if item.binding == binding.name]:
         assert item.offer
+        asked = item.offer.input_digest
         if not holds:
             draft.withdraw(item, "its guard no longer holds")
-        elif item.offer.input_digest != draft.read.offer_digest(binding, item.key, panels):
+        elif asked != draft.read.offer_digest(binding, item.key, panels, asked):
             draft.withdraw(item, "its input has changed")
 
 
 def expire(draft: Draft, item: Item) -> None:
     """The task stays open. Expiry never writes a result."""
     assert item.offer
-    draft.emit(facts.TaskExpired(item.id), item.binding)
+    draft.emit(facts.TaskExpired(item.id, _fan_out_key(draft, item)), item.binding)
     if draft.binding_of(item).policy.on_expired == "FAULT":
         draft.fault(
             f'The task "{item.offer.title}" of binding "{item.binding}" has passed its deadline. '
             "It can still be completed; retry lets the case go on.",
             item.binding,
         )
+
+
+def _fan_out_key(draft: Draft, item: Item) -> str | None:
+    return item.key if draft.binding_of(item).for_each else None
 
 
 def check_answer(task: Offer | HumanTask, called: str, outcome: Json, data: Json) -> None:
@@ -143,6 +154,7 @@ def complete(draft: Draft, command: commands.CompleteTask) -> None:
         results.deliver(draft, item, answer, person.id, "task")
         return
     approved = command.outcome == "APPROVED"
-    draft.emit(facts.GateAnswered(item.id, person.id, approved, command.data), item.binding)
+    key = _fan_out_key(draft, item)
+    draft.emit(facts.GateAnswered(item.id, person.id, approved, command.data, key), item.binding)
     if approved:
         work.assign(draft, item)

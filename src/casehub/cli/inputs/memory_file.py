@@ -9,6 +9,7 @@ from casehub.definition.datafile import read_inputs
 from casehub.limits import DEFAULT_LIMITS
 from casehub.memory import Memory, MemoryInput
 from casehub.memory.admission import check_size
+from casehub.times import read_time
 from casehub.values import Json, show
 
 _VERSION = 1
@@ -39,9 +40,8 @@ def parse_time(text: object, what: str) -> datetime:
     if isinstance(text, str):
         with suppress(ValueError):
             return datetime.combine(date.fromisoformat(text.strip()), time(), UTC)
-        with suppress(ValueError):
-            if (moment := datetime.fromisoformat(text.strip())).tzinfo:
-                return moment
+        if (moment := read_time(text.strip())) and moment.tzinfo:
+            return moment
     raise InvalidInput(
         f"{what} must be an ISO 8601 date, or a time with its zone such as 2026-01-31T09:00:00Z, "
         f"not {text!r:.60}."

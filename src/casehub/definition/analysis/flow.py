@@ -119,3 +119,9 @@ def tested_for_null(binding: Binding) -> list[Path]:
         if each.operator == "==" and each.other_is_constant and each.constant is None
         if len(each.path) > 1 and each.path[0] == binding.output_panel
     ]
+
+
+def binding_marks(binding: Binding, *kinds: str) -> list[Path]:
+    """Where `system` holds these kinds of entry for a binding."""
+    endings = ("", "ByKey") if binding.for_each else ("",)
+    return [("system", kind + ending, binding.name) for kind in kinds for ending in endings]

@@ -11,6 +11,7 @@ from typing import TypeAlias
 from casehub.definition.analysis.flow import (
     PROGRESS,
     Flow,
+    binding_marks,
     exhaustion_status,
     overlap,
     spelled_writes,
@@ -127,7 +128,7 @@ def _disarms(binding: Binding) -> bool:
     if binding.output.written is None:
         changed.append((binding.output_panel,))
     if binding.gate is not None:
-        changed.append(("system", "actionGateApproved", binding.name))
+        changed += binding_marks(binding, "actionGateApproved")
     return any(overlap(read, path) for read in binding.guard_reads for path in changed)
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from casehub.definition.analysis.flow import PROGRESS, Flow, leaves, overlap
+from casehub.definition.analysis.flow import PROGRESS, Flow, binding_marks, leaves, overlap
 from casehub.definition.model import Definition, HumanTask
 from casehub.definition.report import one_slip_apart
 from casehub.expr import Path
@@ -85,10 +85,9 @@ def _written_by_others(definition: Definition) -> Iterator[Path]:
     yield from PROGRESS
     yield from (("episodic", key) for key in _RECALLED)
     yield from (("system", "caseId"), ("system", "tenant"))
-    for name, binding in definition.bindings.items():
+    for binding in definition.bindings.values():
         if binding.gate is not None:
-            yield "system", "actionGateApproved", name
-            yield "system", "actionGateRejected", name
+            yield from binding_marks(binding, "actionGateApproved", "actionGateRejected")
         if binding.gate is not None or isinstance(binding.action, HumanTask):
-            yield "system", "workItemEscalated", name
+            yield from binding_marks(binding, "workItemEscalated")
     yield from (("system", "milestoneOverdue", each.name) for each in definition.milestones)

@@ -18,6 +18,7 @@ def read_recall(section: Section, context: Scope) -> Recall:
         entity=context.required(section, "entityId"),
         recent=section["recent"],
         question=context.optional(section, "question"),
+        distinct=section["distinct"],
     )
 
 
@@ -34,6 +35,7 @@ def read_remember(section: Section, context: Scope, bindings: Collection[str]) -
         entity=context.required(section, "entityId"),
         text=context.required(section, "text"),
         attributes=_by_name(section, "attributes", context),
+        key=context.optional(section, "key"),
     )
 
 

@@ -248,6 +248,7 @@ RECALL = Record(
         **_ABOUT,
         "recent": Key(count(1), "How many memories to recall.", default=10),
         "question": Key(JQ, "Gives a question to rank them by."),
+        "distinct": Key(FLAG, "Recall each text only once.", default=False, later=True),
     }
 )
 
@@ -258,6 +259,7 @@ REMEMBER = Record(
         **_ABOUT,
         "text": Key(JQ, "Gives the text to store.", required=True),
         "attributes": Key(MapOf(JQ), "Give the attributes to store, by name."),
+        "key": Key(JQ, "Gives a key. A later memory with it replaces this one.", later=True),
     }
 )
 

@@ -12,6 +12,7 @@ from datetime import UTC, datetime, timedelta
 from purejq import JqError
 
 from casehub.expr.builtins.arithmetic import is_number, number, tidy
+from casehub.times import read_time
 from casehub.values import Json
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -56,6 +57,14 @@ def gmtime(seconds: Json) -> list[Json]:
 
 def mktime(broken: Json) -> int:
     return (_moment(broken) - _EPOCH) // timedelta(seconds=1)
+
+
+def fromdate(text: Json) -> Json:
+    """jq reads only whole seconds in UTC. This also reads fractions and offsets, and keeps them."""
+    moment = read_time(text) if isinstance(text, str) else None
+    if moment and moment.tzinfo:
+        return tidy((moment - _EPOCH).total_seconds())
+    return mktime(strptime(text, "%Y-%m-%dT%H:%M:%SZ"))
 
 
 def strftime(time: Json, layout: Json) -> str:

@@ -108,6 +108,7 @@ NATIVES: dict[tuple[str, int], Native] = {
     ("_matches", 2): _plain(regexes.matches, 2),
     ("_split", 2): _plain(regexes.split, 2),
     ("_substitute", 3): Native(regexes.substitute, "vev", single=False),
+    ("fromdate", 0): _plain(dates.fromdate),
     ("gmtime", 0): _plain(dates.gmtime),
     ("mktime", 0): _plain(dates.mktime),
     ("strftime", 1): _plain(dates.strftime, 1),

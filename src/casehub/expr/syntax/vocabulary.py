@@ -95,7 +95,6 @@ _DEFINITIONS = {
     "gsub(regex; text; flags)": 'sub(regex; text; flags + "g")',
     "todate": 'strftime("%Y-%m-%dT%H:%M:%SZ")',
     "todateiso8601": "todate",
-    "fromdate": 'strptime("%Y-%m-%dT%H:%M:%SZ") | mktime',
     "fromdateiso8601": "fromdate",
 }
 

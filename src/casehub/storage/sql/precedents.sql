@@ -21,5 +21,8 @@ SELECT filled, generation FROM shelves WHERE shelf = $1
 SELECT position, case_id, features FROM precedents
 WHERE shelf = $1 AND position > $2 AND data IS NOT NULL ORDER BY position LIMIT $3
 
+-- name: is_on
+SELECT 1 FROM precedents WHERE shelf = $1 AND case_id = $2
+
 -- name: by_cases
 SELECT case_id, data FROM precedents WHERE case_id IN ({ids}) AND data IS NOT NULL

@@ -56,6 +56,10 @@ class Precedents:
         rows = await self._fetch(SQL["features"], shelf, after, limit)
         return [(row[0], row[1], row[2]) for row in rows]
 
+    async def is_on(self, shelf: str, case_id: str) -> bool:
+        """Also while its erasure is under way."""
+        return bool(await self._fetch(SQL["is_on"], shelf, case_id))
+
     async def of_cases(self, case_ids: Sequence[str]) -> dict[str, bytes]:
         if not case_ids:
             return {}
