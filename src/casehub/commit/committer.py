@@ -36,6 +36,7 @@ from casehub.storage.tables.log import Stored
 from casehub.values import Json
 from casehub.wakeup import Wakeup
 
+_DRAIN_SECONDS = 5
 _TURNS_IN_A_PASS = 20
 """Of the event loop. So the disk gets the first commits while the later ones are decided."""
 
@@ -96,9 +97,12 @@ class Committer:
         return draft
 
     async def drain(self) -> None:
-        """Until every command has been answered."""
-        while self._cases_deciding:
-            await self._committed.wait(self._committed.count, 0.01)
+        """Until every command has been answered, or the database has stopped answering."""
+        count, progressed_at = self._committed.count, self._loop.time()
+        while self._cases_deciding and self._loop.time() < progressed_at + _DRAIN_SECONDS:
+            await self._committed.wait(count, 0.01)
+            if count != self._committed.count:
+                count, progressed_at = self._committed.count, self._loop.time()
 
     def _line_up(self, case: OpenCase) -> None:
         # Waiting for the loop's next pass lets results that come together share a commit.

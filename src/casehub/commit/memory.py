@@ -35,6 +35,9 @@ class HubMemory:
         self._chosen = choice is not None
         elsewhere = self._chosen and not store.lives_in(self._store, database)
         self._in_database = unconnected(database, limits=limits) if elsewhere else None
+        patience = store.wait_with_hub(self._in_database or self._store)
+        self.patience = 0.0 if elsewhere else patience
+        """Seconds for which it waits for the hub's own database, as the hub does."""
         twin = twin and str(Path(twin).resolve())
         self._in_twin = None
         if twin and twin != database and not store.lives_in(self._store, twin):

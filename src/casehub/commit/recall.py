@@ -53,11 +53,12 @@ class Recaller:
         precedents = await self._library.retrieve(tenant, cbr, panels) if cbr else []
         if definition.recall is None:
             return "none", precedents
+        seconds = RECALL_SECONDS + self._memory.patience
         try:
-            async with asyncio.timeout(RECALL_SECONDS):
+            async with asyncio.timeout(seconds):
                 return "ok", await self._memories(tenant, definition.recall, panels) + precedents
         except (CasehubError, TimeoutError) as error:
-            cause = str(error) or f"No answer came in {RECALL_SECONDS:g} s."
+            cause = str(error) or f"No answer came in {seconds:g} s."
             logger.warning("Case %s starts without its memory. %s", case_id, cause)
             return "unavailable", precedents
 

@@ -64,6 +64,10 @@ class GuardedBackend:
         if share := getattr(self._backend, "write_through", None):
             share(writer)
 
+    def wait_with_hub(self) -> float:
+        wait = getattr(self._backend, "wait_with_hub", None)
+        return float(wait()) if wait else 0.0
+
     def require(self, capability: Capability) -> None:
         if capability not in self.capabilities:
             raise CasehubError(

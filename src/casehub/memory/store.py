@@ -53,6 +53,14 @@ def write_through(store: MemoryStore, writer: SharedWriter) -> None:
     store._backend.write_through(writer)
 
 
+def wait_with_hub(store: MemoryStore) -> float:
+    """For a store that `lives_in` an open hub's database, whose server is thus known to exist.
+
+    It waits out an outage from now on, for about as many seconds as this gives.
+    """
+    return store._backend.wait_with_hub()
+
+
 def keeps_anything(store: MemoryStore) -> bool:
     return store._backend.name != "none"
 

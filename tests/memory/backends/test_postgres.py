@@ -73,7 +73,7 @@ async def test_a_batch_that_fails_midway_stores_nothing(postgres_url, db, acme):
 async def test_a_wrong_password_is_not_repeated(postgres_url, acme):
     url = as_user(postgres_url, "nobody", "hunter2")
     async with open_memory(url, principal=acme) as memory:
-        with pytest.raises(MemoryUnavailable, match="Invalid") as raised:
+        with pytest.raises(MemoryUnavailable, match="password authentication failed") as raised:
             await texts(memory)
     assert "hunter2" not in "".join(traceback.format_exception(raised.value))
 
@@ -93,7 +93,7 @@ async def test_missed_deadlines_leave_memory_usable(postgres_url, db, acme):
 
 
 async def test_memory_comes_back_with_its_server(own_postgres, acme):
-    async with open_memory(own_postgres.url, principal=acme) as memory:
+    async with open_memory(f"{own_postgres.url}?casehub.patience=0.2", principal=acme) as memory:
         await memory.store(fact("Kept"))
         await asyncio.to_thread(own_postgres.stop)
         with pytest.raises(MemoryUnavailable):

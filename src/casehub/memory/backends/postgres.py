@@ -2,21 +2,28 @@
 
 import asyncio
 import hashlib
+import secrets
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from functools import wraps
 from itertools import starmap
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from casehub.memory.backend import NewMemory, Selection
 from casehub.memory.backends import rows
 from casehub.memory.backends.database import DatabaseBackend
-from casehub.memory.backends.postgres_pool import SQL, Connection, PostgresPool
+from casehub.memory.backends.postgres_pool import SQL, PostgresPool
 from casehub.memory.embedding import Embeddings, Vectors
 from casehub.memory.ranking import Candidate, rank
 from casehub.memory.records import Memory, MemoryQuery
 from casehub.memory.words import words
+from casehub.storage.postgres.connection import Connection
+from casehub.storage.postgres.url import Url
 from casehub.values import digest
 
-_WRITE = "BEGIN ISOLATION LEVEL READ COMMITTED"
+P = ParamSpec("P")
+T = TypeVar("T")
+
 _SNAPSHOT = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
 _ROWS_PER_INSERT = 1_000
 # Together these keep a part within a tsvector's 16,383 positions and 1 MB.
@@ -24,14 +31,34 @@ _WORDS_PER_PART = 10_000
 _LONGEST_WORD = 40
 
 
+def _patient(
+    method: Callable[Concatenate["PostgresBackend", P], Awaitable[T]],
+) -> Callable[Concatenate["PostgresBackend", P], Coroutine[Any, Any, T]]:
+    """Waits out an outage, for a method that is safe to run again."""
+
+    @wraps(method)
+    async def patient(self: "PostgresBackend", /, *arguments: P.args, **options: P.kwargs) -> T:
+        return await self._pool.patiently(lambda: method(self, *arguments, **options))
+
+    return patient
+
+
 class PostgresBackend(DatabaseBackend):
     name = "postgresql"
+    deadline = None
+    """Each wait on the server has its own, by the URL's `casehub.patience`."""
 
     def __init__(self, url: str, embeddings: Embeddings | None = None) -> None:
         super().__init__(embeddings)
         self.database = url
-        self._pool = PostgresPool(url, needs_pgvector=embeddings is not None)
+        self._url = Url.parse(url)
+        self._pool = PostgresPool(self._url, needs_pgvector=embeddings is not None)
 
+    def wait_with_hub(self) -> float:
+        self._pool.expect_server()
+        return self._url.statement_seconds + self._url.patience
+
+    @_patient
     async def erase(self, selection: Selection) -> list[str]:
         conditions, values = _conditions(selection, first=2)
         async with self._pool.connection() as db:
@@ -49,26 +76,32 @@ class PostgresBackend(DatabaseBackend):
             (row[0], memory.key) for row, memory in zip(new, memories, strict=True) if memory.key
         ]
         ids: list[int] = []
-        async with self._pool.connection(_WRITE) as db:
-            if keyed:
-                scopes, keys = zip(*keyed, strict=True)
-                await db.execute(SQL["lock_keys"], scopes)
-                await db.execute(SQL["delete_keys"], scopes, keys)
-            for at in range(0, len(new), _ROWS_PER_INSERT):
-                columns = zip(*new[at : at + _ROWS_PER_INSERT], strict=True)
-                ids += sorted(id for (id,) in await db.fetch(SQL["add_facts"], *columns))
-            if vectors:
-                await _add_vectors(db, ids, vectors)
-        return ids
+        last = new[-1][0], rows.microseconds(memories[-1].created_at), memories[-1].text.encode()
+        begin = SQL["begin_write"].format(token=secrets.randbits(31))
 
+        async def attempt() -> list[int]:
+            nonlocal ids
+            async with self._pool.connection(begin) as db:
+                # An earlier attempt may have committed, and lost only the answer.
+                if not (ids and await db.fetchval(SQL["is_stored"], ids[-1], *last)):
+                    ids = await _add_facts(db, new, keyed)
+                    if vectors:
+                        await _add_vectors(db, ids, vectors)
+            return ids
+
+        return await self._pool.patiently(attempt)
+
+    @_patient
     async def _add_vectors(self, ids: Sequence[int], vectors: Vectors) -> None:
         async with self._pool.connection() as db:
             await _add_vectors(db, ids, vectors)
 
+    @_patient
     async def _newest(self, query: MemoryQuery) -> list[Memory]:
         async with self._pool.connection() as db:
             return rows.memories(await db.fetch(SQL["newest"], *_filters(query), rows.limit(query)))
 
+    @_patient
     async def _search(
         self, query: MemoryQuery, terms: Sequence[str], meaning: Vectors | None
     ) -> list[Memory]:
@@ -89,19 +122,36 @@ class PostgresBackend(DatabaseBackend):
             )
             return rows.scored(rows.memories(await db.fetch(SQL["fetch"], list(scores))), scores)
 
+    @_patient
     async def _unembedded(self, query: MemoryQuery, model: str) -> list[int]:
         async with self._pool.connection() as db:
             return [id for (id,) in await db.fetch(SQL["unembedded"], *_filters(query), model)]
 
+    @_patient
     async def _selected(self, selection: Selection) -> list[int]:
         conditions, values = _conditions(selection, first=1)
         async with self._pool.connection() as db:
             found = await db.fetch(SQL["selected"].format(conditions=conditions), *values)
         return [id for (id,) in found]
 
+    @_patient
     async def _fetch(self, ids: Sequence[int]) -> list[Memory]:
         async with self._pool.connection() as db:
             return rows.memories(await db.fetch(SQL["fetch"], ids))
+
+
+async def _add_facts(
+    db: Connection, new: Sequence[Sequence[object]], keyed: Sequence[tuple[object, str]]
+) -> list[int]:
+    if keyed:
+        scopes, keys = zip(*keyed, strict=True)
+        await db.execute(SQL["lock_keys"], scopes)
+        await db.execute(SQL["delete_keys"], scopes, keys)
+    ids: list[int] = []
+    for at in range(0, len(new), _ROWS_PER_INSERT):
+        columns = zip(*new[at : at + _ROWS_PER_INSERT], strict=True)
+        ids += sorted(id for (id,) in await db.fetch(SQL["add_facts"], *columns))
+    return ids
 
 
 async def _add_vectors(db: Connection, ids: Sequence[int], vectors: Vectors) -> None:

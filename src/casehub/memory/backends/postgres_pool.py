@@ -1,76 +1,74 @@
 """Connections to memory's tables in PostgreSQL, which the first of them installs."""
 
-import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
-from typing import TypeAlias
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, nullcontext
+from typing import TypeVar
 
 import asyncpg
 
-from casehub.errors import StorageError
+from casehub.errors import MemoryUnavailable, StorageError
 from casehub.memory.backends.sql import pending_migrations, statements
+from casehub.storage.postgres.connection import FAILURES, Connection, Unreachable
+from casehub.storage.postgres.pool import Pool
+from casehub.storage.postgres.session import memory_session
+from casehub.storage.postgres.url import Url
+
+T = TypeVar("T")
 
 SQL = statements("postgres")
 
-Connection: TypeAlias = "asyncpg.pool.PoolConnectionProxy[asyncpg.Record]"
-_MOST_CONNECTIONS = 4
-
 
 class PostgresPool:
-    def __init__(self, url: str, *, needs_pgvector: bool) -> None:
-        self._url = url
+    def __init__(self, url: Url, *, needs_pgvector: bool) -> None:
         self._needs_pgvector = needs_pgvector
-        self._pool: asyncpg.Pool[asyncpg.Record] | None = None
-        self._installing = asyncio.Lock()
+        self._pool = Pool(url, memory_session)
         self._installed = False
         self.pgvector_schema: str | None = None
+
+    def expect_server(self) -> None:
+        self._pool.expects_server = True
+
+    async def patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        try:
+            return await self._pool.patiently(attempt)
+        except Unreachable as error:
+            raise MemoryUnavailable(str(error)) from None
 
     @asynccontextmanager
     async def connection(self, begin: str | None = None) -> AsyncIterator[Connection]:
         """A connection, inside a transaction if `begin` is the statement that starts one."""
-        if not self._installed:
-            await self._install()
-        async with self._connection(begin) as connection:
-            yield connection
+        async with self._pool.connection() as connection:
+            if not self._installed:
+                await self._install(connection)
+            async with _transaction(connection, begin) if begin else nullcontext():
+                yield connection
 
     async def close(self) -> None:
-        if self._pool is not None:
-            self._pool.terminate()
+        self._pool.close()
 
-    @asynccontextmanager
-    async def _connection(self, begin: str | None) -> AsyncIterator[Connection]:
-        assert self._pool is not None
-        async with self._pool.acquire() as connection:
-            try:
-                if begin:
-                    await connection.execute(begin)
-                yield connection
-                if begin:
-                    await connection.execute("COMMIT")
-            except BaseException:
-                # Hanging up rolls back too, and does not wait for a server that is silent.
-                with suppress(asyncpg.InterfaceError):
-                    connection.terminate()
-                raise
-
-    async def _install(self) -> None:
-        async with self._installing:
-            if self._installed:
-                return
-            if self._pool is None:
-                self._pool = await asyncpg.create_pool(
-                    self._url, min_size=0, max_size=_MOST_CONNECTIONS, reset=_keep_session
-                )
-            async with self._connection("BEGIN ISOLATION LEVEL READ COMMITTED") as connection:
-                await connection.execute(SQL["lock_schema"])
-                await _migrate(connection)
-                if self._needs_pgvector:
-                    self.pgvector_schema = await _install_pgvector(connection)
-            self._installed = True
+    async def _install(self, connection: Connection) -> None:
+        async with _transaction(connection, "BEGIN ISOLATION LEVEL READ COMMITTED"):
+            await connection.migrate(SQL["lock_schema"])
+            await _migrate(connection)
+            if self._needs_pgvector:
+                self.pgvector_schema = await _install_pgvector(connection)
+        self._installed = True
 
 
-async def _keep_session(connection: object) -> None:
-    """Nothing here changes a session, so the usual reset would be a wasted round trip."""
+@asynccontextmanager
+async def _transaction(connection: Connection, begin: str) -> AsyncIterator[None]:
+    try:
+        await connection.execute(begin)
+        yield
+        await connection.execute("COMMIT")
+    except FAILURES as error:
+        if not connection.is_broken_by(error):
+            await connection.execute("ROLLBACK")
+        raise
+    except BaseException:
+        # Hanging up rolls back too, and does not wait for a server that is silent.
+        connection.terminate()
+        raise
 
 
 async def _migrate(connection: Connection) -> None:
@@ -86,7 +84,7 @@ async def _migrate(connection: Connection) -> None:
     if await connection.fetchval(SQL["has_tables"]):
         version = await connection.fetchval("SELECT max(version) FROM casehub.memory_schema")
     for number, script in pending_migrations("postgres", version, "this PostgreSQL database"):
-        await connection.execute(script)
+        await connection.migrate(script)
         await connection.execute("INSERT INTO casehub.memory_schema VALUES ($1)", number)
 
 

@@ -9,17 +9,19 @@ from uuid import uuid4
 
 import asyncpg
 
-from casehub.errors import InvalidInput, StorageError
+from casehub.errors import InvalidInput
 from casehub.storage.database import Change, Commit, MalformedRow, Row
+from casehub.storage.postgres.connection import FAILURES, Unreachable, failure
 from casehub.storage.postgres.lanes import Lanes
-from casehub.storage.postgres.link import FAILURES, SQL, Link, Outage, Unreachable, failure
+from casehub.storage.postgres.link import SQL
 from casehub.storage.postgres.notices import Notice
+from casehub.storage.postgres.pool import Pool
 from casehub.storage.postgres.queue import PostgresQueue
+from casehub.storage.postgres.session import hub_session
 from casehub.storage.postgres.url import Url
 from casehub.storage.postgres.writer import Writer
 from casehub.storage.statements import Sql, Statement
 
-_READERS = 4
 _CURSOR = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18}))?")
 """A batch's place in the feed, and a commit's position. A place alone lies behind its batch."""
 _LAST = 2**63 - 1
@@ -48,22 +50,17 @@ class PostgresDatabase:
         self._lanes = Lanes()
         self.queue = PostgresQueue(url, self._node, self._lanes, self.fetch)
         self._writer = Writer(url, self._node, self._lanes, self._heard)
-        self._readers = [Link(url) for _ in range(_READERS)]
-        self._idle_readers = self._readers[:]
-        self._turns = asyncio.Semaphore(_READERS)
+        self._readers = Pool(url, hub_session)
+        self._readers.expects_server = True
         self._notify: Callable[[Collection[str] | None], None] = lambda _: None
-        self._closed = False
 
     async def fetch(self, sql: Sql, *arguments: Any) -> Sequence[Row]:
-        outage = None
-        while True:
-            try:
-                return await self._read(sql, arguments)
-            except Unreachable as error:
-                outage = outage or Outage(self._url)
-                if outage.is_too_long:
-                    raise StorageError(str(error)) from None
-            await outage.pause()
+        try:
+            return await self._readers.patiently(lambda: self._read(sql, arguments))
+        except asyncpg.DataCorruptedError as error:
+            raise MalformedRow(str(failure(self._url, "read", error))) from None
+        except FAILURES as error:
+            raise failure(self._url, "read", error) from None
 
     async def write(self, *statements: Statement) -> None:
         await self._writer.submit(None, statements)
@@ -92,31 +89,15 @@ class PostgresDatabase:
         try:
             await self.queue.stop(0)
         finally:
-            self._closed = True
-            for link in self._readers:
-                link.cut()
+            self._readers.close()
             await self._writer.close()
 
     async def _read(self, sql: Sql, arguments: Sequence[Any]) -> Sequence[Row]:
-        async with self._turns:
-            if self._closed:
-                raise StorageError("The hub is closed.")
-            link = self._idle_readers.pop()
+        async with self._readers.connection() as connection:
             try:
-                connection = await link.connection()
-                try:
-                    rows = await connection.fetch(sql.text, *arguments)
-                except asyncpg.CharacterNotInRepertoireError:
-                    rows = await connection.fetch(sql.text, *map(_without_nul, arguments))
-            except asyncpg.DataCorruptedError as error:
-                raise MalformedRow(str(failure(self._url, "read", error))) from None
-            except FAILURES as error:
-                refusal = failure(self._url, "read", error)
-                raise Unreachable(refusal) if link.is_broken_by(error) else refusal from None
-            finally:
-                self._idle_readers.append(link)
-                if self._closed:
-                    link.cut()
+                rows = await connection.fetch(sql.text, *arguments)
+            except asyncpg.CharacterNotInRepertoireError:
+                rows = await connection.fetch(sql.text, *map(_without_nul, arguments))
         return cast(Sequence[Row], rows)
 
     def _heard(self, notice: Notice) -> None:

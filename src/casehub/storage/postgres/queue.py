@@ -18,8 +18,9 @@ from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job
 from casehub.errors import StorageError
 from casehub.storage.database import Row
+from casehub.storage.postgres.connection import FAILURES, Connection, failure
 from casehub.storage.postgres.lanes import NEVER, Lane, Lanes
-from casehub.storage.postgres.link import FAILURES, SQL, Connection, Link, Outage, failure
+from casehub.storage.postgres.link import SQL, Link, Outage
 from casehub.storage.postgres.notices import Notice
 from casehub.storage.postgres.url import Url
 from casehub.storage.statements import Sql
@@ -33,6 +34,7 @@ _POLL_SECONDS = 0.5
 _SHORTEST_SLEEP = 0.005
 _BEATS_PER_TAKEOVER = 4
 _LEAVING_SECONDS = 5
+_SHORTEST_WAIT = 2
 
 
 class PostgresQueue:
@@ -93,6 +95,8 @@ class PostgresQueue:
 
     async def _announce_presence(self, connection: Connection) -> None:
         """The server frees these locks the moment that it loses the connection."""
+        # A connection that falls silent is replaced before the leases run out.
+        connection.seconds = min(connection.seconds, max(self._beat_seconds, _SHORTEST_WAIT))
         await connection.execute(
             SQL["announce_presence"].text, list(map(_lock_key, self._lanes.by_address))
         )

@@ -7,7 +7,7 @@ from functools import cache
 import asyncpg
 
 from casehub.errors import StorageError
-from casehub.storage.postgres.link import Connection
+from casehub.storage.postgres.connection import Connection
 from casehub.storage.schema import migrations, refuse_newer
 
 _WORDS = {
@@ -28,11 +28,11 @@ def scripts() -> list[str]:
 
 async def install(connection: Connection, where: str) -> None:
     """Changes nothing in a database that it refuses."""
-    if (encoding := connection.get_settings().server_encoding) != "UTF8":
+    if (encoding := connection.driver.get_settings().server_encoding) != "UTF8":
         raise StorageError(f"{where} has the encoding {encoding}. Create a database with UTF8.")
     if await _version(connection, where) == len(scripts()):
         return
-    await connection.execute(f"SELECT pg_advisory_lock({_INSTALLING})")
+    await connection.migrate(f"SELECT pg_advisory_lock({_INSTALLING})")
     # Another node may have migrated while this one waited for the lock.
     version = await _version(connection, where)
     steps = scripts()[version:]
@@ -45,7 +45,7 @@ async def install(connection: Connection, where: str) -> None:
         # One message is one transaction, and no pause of this process can hold it open.
         first = f"SELECT pg_advisory_xact_lock({_EPOCH})"
         last = f"UPDATE schema_version SET version = {len(scripts())}"
-        await connection.execute("\n;\n".join([first, *steps, last]))
+        await connection.migrate("\n;\n".join([first, *steps, last]))
     await connection.execute(f"SELECT pg_advisory_unlock({_INSTALLING})")
 
 

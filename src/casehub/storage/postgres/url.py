@@ -1,28 +1,40 @@
 """A PostgreSQL URL: what casehub reads from it, and what of it may be shown."""
 
 import re
-from contextlib import suppress
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Self
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl, unquote, urlencode
 
 from casehub.errors import InvalidInput
+from casehub.storage.postgres.parameters import Parameters
 
 _HOST = r"(?:\[[^\]/?#@]*\]|[^:/?#@,\[\]]*)(?::[0-9]{0,5})?"
+_PAIR = r"[^#@&=]*(?:=[^#&]*)?"
 _URL = re.compile(
-    r"\w+://(?:[^:/?#@]*(?::(?P<password>[^/?#@]*))?@)?"
-    rf"(?P<place>{_HOST}(?:,{_HOST})*(?:/[^?#@]*)?)(?:\?(?P<query>[^#@]*))?"
+    r"\w+://(?P<login>(?P<user>[^:/?#@]*)(?::(?P<password>[^/?#@]*))?@)?"
+    rf"(?P<place>(?P<hosts>{_HOST}(?:,{_HOST})*)(?P<path>/[^?#@]*)?)"
+    rf"(?:\?(?P<query>{_PAIR}(?:&{_PAIR})*))?"
 )
-# PostgreSQL accepts any setting with a dot in its name, so the same URL also opens a memory.
-_DEFAULTS = {"casehub.takeover": 30.0, "casehub.patience": 30.0}
-_SHORTEST, _LONGEST = 0.1, 86_400
+_CONNECT_SECONDS = 10
+_SHORTEST_WAIT = 2
+"""As libpq's for connecting. A sound server under load can take so long."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Url:
-    text: str = field(repr=False)
-    secrets: tuple[str, ...] = field(repr=False)
+    text: str
+    secrets: tuple[str, ...]
     where: str
+    targets: tuple[str, ...]
+    """For each host in turn, a URL with only what asyncpg reads."""
+    settings: Mapping[str, str]
+    """For the server."""
+    keepalives: bool
+    tcp_options: Mapping[str, int]
+    connect_seconds: float
+    """For each host."""
+    statement_seconds: float
     takeover: float
     """Seconds without a heartbeat after which a node's jobs go to another."""
     patience: float
@@ -39,19 +51,25 @@ class Url:
                 " and percent-encode any of @ : / ? # within a part."
             )
         query = dict(parse_qsl(match["query"] or "", keep_blank_values=True))
-        for name in query.keys() - _DEFAULTS.keys():
-            if name.startswith("casehub.") or f"casehub.{name}" in _DEFAULTS:
-                raise InvalidInput(
-                    f"The URL has an unknown parameter {name!r:.80}. "
-                    f"Those of casehub are {' and '.join(_DEFAULTS)}."
-                )
+        parameters = Parameters(query)
         password = match["password"] or ""
         secrets = password, unquote(password), query.get("password"), query.get("sslpassword")
+        patience = parameters.seconds("casehub.patience")
+        connect_seconds: float = parameters.integer("connect_timeout", 0)
+        if connect_seconds <= 0:
+            connect_seconds = min(_CONNECT_SECONDS, patience)
         return cls(
-            text,
-            tuple(filter(None, secrets)),
-            f"PostgreSQL at {match['place']}" if match["place"] else "PostgreSQL",
-            *(_seconds(name, query.get(name)) for name in _DEFAULTS),
+            text=text,
+            secrets=tuple(filter(None, secrets)),
+            where=f"PostgreSQL at {match['place']}" if match["place"] else "PostgreSQL",
+            targets=_targets(match, parameters.for_driver()),
+            settings=parameters.settings(),
+            keepalives=parameters.integer("keepalives", 1) != 0,
+            tcp_options=parameters.tcp_options(),
+            connect_seconds=max(connect_seconds, _SHORTEST_WAIT),
+            statement_seconds=max(patience, _SHORTEST_WAIT),
+            takeover=parameters.seconds("casehub.takeover"),
+            patience=patience,
         )
 
     def hide(self, text: str) -> str:
@@ -60,10 +78,25 @@ class Url:
         return text
 
 
-def _seconds(name: str, given: str | None) -> float:
-    if given is None:
-        return _DEFAULTS[name]
-    with suppress(ValueError):
-        if _SHORTEST <= float(given) <= _LONGEST:
-            return float(given)
-    raise InvalidInput(f"{name} in the URL takes seconds, from {_SHORTEST} to {_LONGEST}.")
+def _targets(url: re.Match[str], query: Mapping[str, str]) -> tuple[str, ...]:
+    hosts, path = url["hosts"].split(","), url["path"] or ""
+    port = query.get("port", "")
+    if port.isdigit():
+        hosts = [f"{host}:{port}" if host and not _port(host) else host for host in hosts]
+    ahead = {
+        "host": ",".join(host.removesuffix(f":{_port(host)}").strip("[]") for host in hosts),
+        "port": ",".join(dict.fromkeys(map(_port, hosts))) if any(hosts) else "",
+        "dbname": path[1:],
+        "user": url["user"],
+        "password": url["password"],
+    }
+    for name, value in ahead.items():
+        # libpq would take the parameter, and asyncpg the other.
+        if value and query.get(name) and query[name] != unquote(value):
+            raise InvalidInput(f"The URL gives its {name} twice, and differently. Keep one.")
+    login = url["login"] or ""
+    return tuple(f"postgresql://{login}{host}{path}?{urlencode(query)}" for host in hosts)
+
+
+def _port(host: str) -> str:
+    return host.rpartition("]")[2].partition(":")[2]

@@ -21,8 +21,9 @@ from asyncpg.prepared_stmt import PreparedStatement
 from casehub.errors import StorageError
 from casehub.storage.database import Commit, Stale
 from casehub.storage.postgres.batch import Batch, BatchResult, Request, next_requests
+from casehub.storage.postgres.connection import FAILURES, Connection, failure
 from casehub.storage.postgres.lanes import Lanes
-from casehub.storage.postgres.link import FAILURES, SQL, Connection, Link, Outage, failure
+from casehub.storage.postgres.link import SQL, Link, Outage
 from casehub.storage.postgres.notices import CHANNEL, Notice, read_notice
 from casehub.storage.postgres.schema import install, scripts
 from casehub.storage.postgres.url import Url
@@ -57,11 +58,13 @@ class Writer:
         self._prepared: dict[Sql, PreparedStatement[asyncpg.Record]] = {}
         self._serial = 0
         self._writing: asyncio.Task[None] | None = None
+        self._alarm: asyncio.TimerHandle | None = None
         self._closed = False
 
     async def open(self) -> None:
         await self._link.connection()
         self._writing = self._loop.create_task(self._write_for_ever())
+        self._wake_regularly()
 
     def submit(
         self, commit: Commit | None, statements: Sequence[Statement]
@@ -78,6 +81,8 @@ class Writer:
 
     async def close(self) -> None:
         self._closed = True
+        if self._alarm:
+            self._alarm.cancel()
         try:
             if self._unanswered:
                 await asyncio.wait(self._unanswered, timeout=_CLOSING_SECONDS)
@@ -93,13 +98,17 @@ class Writer:
         self._waiting.append(request)
         self._wakeup.set()
 
+    def _wake_regularly(self) -> None:
+        self._alarm = self._loop.call_later(self._url.statement_seconds / 3, self._wake_regularly)
+        self._wakeup.set()
+
     async def _on_connect(self, connection: Connection) -> None:
         self._prepared = {}
         if not self._writing:
             await install(connection, self._url.where)
             await connection.execute(SQL["forget_receipts"].text)
-        connection.add_termination_listener(lambda _: self._wakeup.set())
-        await connection.add_listener(CHANNEL, self._hear)
+        connection.driver.add_termination_listener(lambda _: self._wakeup.set())
+        await connection.in_time(connection.driver.add_listener(CHANNEL, self._hear))
         self.place = await connection.fetchval(SQL["listen"].text)
         self._heard(Notice())  # Anything may have happened while nobody listened.
 
@@ -112,12 +121,21 @@ class Writer:
         while True:
             await self._wakeup.wait()
             self._wakeup.clear()
+            if self._link.is_up and not self._waiting:
+                await self._check_link()
             while self._waiting or not self._link.is_up:
                 connection = await self._reconnect()
                 if self._waiting:
                     await self._write(connection, Batch(next_requests(self._waiting), self._lanes))
                     # Those who have just been answered get a turn to ask again.
                     await asyncio.sleep(0)
+
+    async def _check_link(self) -> None:
+        """A connection that only listens would never find out that nothing reaches it."""
+        try:
+            await (await self._link.connection()).execute("SELECT")
+        except FAILURES:
+            self._link.cut()
 
     async def _reconnect(self) -> Connection:
         outage = None
@@ -128,12 +146,15 @@ class Writer:
                 if not outage:
                     outage = Outage(self._url)
                     logger.warning("%s Trying again.", failure(self._url, "reached", error))
-                while self._waiting and self._is_overdue(self._waiting[0]):
-                    _answer(self._waiting.popleft().done, failure(self._url, "reached", error))
+                self._fail_overdue(failure(self._url, "reached", error))
             await outage.pause()
 
-    def _is_overdue(self, request: Request) -> bool:
-        return time.monotonic() > request.made_at + self._url.patience
+    def _fail_overdue(self, error: StorageError, grace: float = 0) -> None:
+        while self._waiting and self._is_overdue(self._waiting[0], grace):
+            _answer(self._waiting.popleft().done, StorageError(*error.args))
+
+    def _is_overdue(self, request: Request, grace: float = 0) -> bool:
+        return time.monotonic() > request.made_at + self._url.patience + grace
 
     async def _write(self, connection: Connection, batch: Batch) -> None:
         try:
@@ -147,12 +168,19 @@ class Writer:
             if request.commit is None:
                 _answer(request.done, None)
             elif request.commit.case_id in result.busy:
-                request.pause = min(2 * request.pause, _LONGEST_PAUSE)
-                self._loop.call_later(request.pause, self._put, request)
+                self._wait_for_case(request)
             else:
                 _answer(request.done, result.numbers.get(request.commit.case_id) or Stale())
         # Last, so that those who committed have noted the new state by the time a job reads it.
         batch.start_jobs(result)
+
+    def _wait_for_case(self, request: Request) -> None:
+        if self._is_overdue(request):
+            reason = "another transaction keeps the case locked"
+            _answer(request.done, StorageError(f"{self._url.where} cannot be written: {reason}."))
+        else:
+            request.pause = min(2 * request.pause, _LONGEST_PAUSE)
+            self._loop.call_later(request.pause, self._put, request)
 
     async def _store(self, connection: Connection, batch: Batch) -> BatchResult:
         """Raises `StorageError` if the outcome is unknown. After any other, nothing is stored."""
@@ -173,28 +201,30 @@ class Writer:
         if len(self._prepared) > _MOST_PREPARED:
             self._prepared = {}
         for sql in {first, *further} - self._prepared.keys():
-            self._prepared[sql] = await connection.prepare(sql.text)
+            self._prepared[sql] = await connection.in_time(connection.driver.prepare(sql.text))
 
         if not further:
-            return await self._append(batch)
+            return await self._append(connection, batch)
         await connection.execute("BEGIN")
-        result = await self._append(batch)
+        result = await self._append(connection, batch)
         if batch.needs_turn:
             await connection.execute(SQL["take_turn"].text)
         for sql, values in batch.runs(result):
-            await self._prepared[sql].executemany(values)
+            await connection.in_time(self._prepared[sql].executemany(values))
         await connection.execute("COMMIT")
         return result
 
-    async def _append(self, batch: Batch) -> BatchResult:
+    async def _append(self, connection: Connection, batch: Batch) -> BatchResult:
         notice = batch.notice(self._node.hex).encode()
         values = {"node": self._node, "serial": self._serial, "notice": notice}
         if not batch.commits:
-            await self._prepared[_RECEIPT].fetch(*map(values.__getitem__, _RECEIPT_PARAMETERS))
+            arguments = map(values.__getitem__, _RECEIPT_PARAMETERS)
+            await connection.in_time(self._prepared[_RECEIPT].fetch(*arguments))
             return BatchResult({}, (), {})
         values.update(batch.columns(), schema_version=len(scripts()))
         arguments = map(values.__getitem__, _APPEND_PARAMETERS)
-        [[numbers, busy, tickets]] = await self._prepared[_APPEND].fetch(*arguments)
+        appending = self._prepared[_APPEND].fetch(*arguments)
+        [[numbers, busy, tickets]] = await connection.in_time(appending)
         jobs = ((batch.jobs[ordinal - 1][0], ticket) for ordinal, ticket in tickets)
         by_key = {(job.case_id, job.name): ticket for job, ticket in jobs}
         return BatchResult(msgspec.json.decode(numbers), busy, by_key)
@@ -229,7 +259,11 @@ class Writer:
     ) -> None:
         """Try again what may yet succeed. After a refusal, go one by one to find its cause."""
         unknown = isinstance(error, StorageError)
-        passing = connection.is_closed() or isinstance(error, asyncpg.TransactionRollbackError)
+        slow = isinstance(error, asyncpg.QueryCanceledError)
+        lost_race = isinstance(error, asyncpg.TransactionRollbackError)
+        passing = connection.is_closed() or slow or lost_race
+        # The time that it took to find a connection silent leaves the requests another try.
+        grace = connection.seconds if isinstance(error, TimeoutError) else 0
         self._prepared = {}
         if not connection.is_closed():
             try:
@@ -237,11 +271,14 @@ class Writer:
             except FAILURES:
                 self._link.cut()
         for request in reversed(requests):
-            if unknown or (self._is_overdue(request) if passing else len(requests) == 1):
+            if unknown or (self._is_overdue(request, grace) if passing else len(requests) == 1):
                 _answer(request.done, failure(self._url, "written", error))
             else:
                 request.alone = request.alone or not passing
                 self._waiting.appendleft(request)
+        if passing:
+            cause = TimeoutError() if unknown else error
+            self._fail_overdue(failure(self._url, "written", cause), grace)
 
 
 def _answer(done: "asyncio.Future[Any]", outcome: object) -> None:

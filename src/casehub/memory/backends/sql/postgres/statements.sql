@@ -53,6 +53,17 @@ DELETE FROM casehub.memory_facts
 WHERE id = ANY(ARRAY(SELECT id FROM casehub.memory_facts WHERE {conditions} LIMIT $1 FOR UPDATE))
 RETURNING id
 
+-- name: begin_write
+-- The attempts at one write share a token, so each waits until the one before has ended.
+BEGIN ISOLATION LEVEL READ COMMITTED;
+SELECT pg_advisory_xact_lock(hashtext('casehub.memory_writes'), {token})
+
+-- name: is_stored
+-- After a crash, the server may give out an id again that it had not yet put on disk.
+SELECT EXISTS (
+    SELECT FROM casehub.memory_facts WHERE id = $1 AND (scope, created_at, text) = ($2, $3, $4)
+)
+
 -- name: lock_keys
 -- Writers of one key take turns. A few locks, taken in order, stand for any number of scopes.
 SELECT pg_advisory_xact_lock(hashtext('casehub.memory_facts'), bucket)
