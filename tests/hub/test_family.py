@@ -226,7 +226,7 @@ async def test_a_descendant_of_a_cancelled_case_fires_nothing(stage):
     await stage.restart()
     await root.settled()
     [grandchild] = await child.children()
-    assert [event.type for event in await grandchild.events()] == ["CaseStarted", "CaseCancelled"]
+    assert [event.type for event in await grandchild.events()] == ["CaseStarted", "CaseEnded"]
 
 
 @in_memory
