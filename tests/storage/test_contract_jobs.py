@@ -2,6 +2,7 @@
 
 import asyncio
 
+from casehub.case.model.jobs import at_once
 from casehub.storage.tables.backlog import Backlog
 from tests.storage.commits import NOW, Desk, commit, job, rows, statement, until
 
@@ -124,7 +125,7 @@ async def test_a_parked_job_stays_until_any_process_revives_it(database, other):
     assert await nothing_else_comes(database, desk)
 
     await Backlog(other).revive("a", NOW)
-    assert await desk.next() == job("a")
+    assert await desk.next() == job("a", due=at_once(NOW))
 
 
 async def test_a_row_from_a_plain_statement_is_delivered(database, other):

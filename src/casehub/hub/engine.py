@@ -28,6 +28,7 @@ from casehub.identity import LOCAL, OPERATOR, Principal
 from casehub.jobs import observer_runner
 from casehub.jobs.adoption import Adoption
 from casehub.jobs.calls import WorkCall
+from casehub.jobs.clock_recovery import ClockRecovery
 from casehub.jobs.dispatcher import Dispatcher, Handler
 from casehub.jobs.eraser import Eraser
 from casehub.jobs.memory_writer import MemoryWriter
@@ -130,7 +131,8 @@ class Engine:
     async def serve(self, drain: float) -> None:
         """Join the roster, and begin to run jobs, those left by an earlier process included.
 
-        Closing then gives the jobs that are running `drain` seconds.
+        Closing then gives the jobs that are running `drain` seconds. A worker that is cancelled,
+        then or at any other time, gets as long again to clean up.
         """
         services, storage = self._services, self._services.storage
         telemetry.look_for_sdk()
@@ -139,10 +141,14 @@ class Engine:
         await services.roster.refresh()
 
         cleanup = max(drain, _SHORTEST_CLEANUP)
-        addresses, workers = self._addresses(), self._worker_runner()
+        addresses, workers = self._addresses(), self._worker_runner(cleanup)
+        dispatcher = self._dispatcher(workers, cleanup)
+        # Other processes get the jobs only when their workers here have cleaned up.
+        self._closing.push_async_callback(storage.queue.stop, 0)
         self._closing.push_async_callback(workers.stop)
-        self._closing.push_async_callback(storage.queue.stop, drain)
-        await storage.queue.serve(addresses, self._dispatcher(workers, cleanup).run, services.now)
+        self._closing.push_async_callback(storage.queue.drain, drain)
+        self._closing.callback(dispatcher.close)
+        await storage.queue.serve(addresses, dispatcher.run, services.now)
         await self._begin_chores()
         if isinstance(self._clock, SteppedClock):
             follower = ClockFollower(storage, list(addresses), self._committed, services.now)
@@ -164,7 +170,7 @@ class Engine:
             addresses[MEMORY] = _MEMORY_CONCURRENCY
         return addresses
 
-    def _worker_runner(self) -> WorkerRunner:
+    def _worker_runner(self, cleanup: float) -> WorkerRunner:
         services = self._services
         return WorkerRunner(
             self._staff.workers,
@@ -175,6 +181,7 @@ class Engine:
             services.storage.backlog,
             lambda call: WorkContext(call, self._workers_hub, services.limits),
             services.limits,
+            cleanup,
         )
 
     def _dispatcher(self, workers: WorkerRunner, cleanup: float) -> Dispatcher:
@@ -193,14 +200,23 @@ class Engine:
             Kind.RETAIN: self._memory_writer.retain,
         }
         return Dispatcher(
-            workers.run, deliveries, observers, committer, storage.backlog, services.now
+            workers.run,
+            deliveries,
+            observers,
+            committer,
+            storage.backlog,
+            services.now,
+            lambda: workers.is_busy or bool(observing.calls),
         )
 
     async def _begin_chores(self) -> None:
-        chores, eraser = Chores(), self._services.eraser
+        services = self._services
+        chores, eraser = Chores(), services.eraser
         self._closing.push_async_callback(chores.stop)
         if capabilities := {worker.capability for worker in self._staff.workers.values()}:
             chores.repeat(lambda: self._adoption.sweep(capabilities), _CHORE_SECONDS)
+        recovery = ClockRecovery(services.committer, services.storage.backlog, services.now)
+        chores.repeat(recovery.sweep, _CHORE_SECONDS)
         # An erasure that a crash cut short is finished before anything can be read.
         await eraser.resume()
         chores.repeat(eraser.resume, _CHORE_SECONDS, at_once=False)

@@ -2,12 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Literal
 
-from casehub import threads
 from casehub.case.model import commands
 from casehub.case.model.commands import Command
 from casehub.case.model.panels import Panels
@@ -17,6 +15,7 @@ from casehub.errors import CasehubError
 from casehub.jobs.options import pause_after
 from casehub.jobs.worker import Decline, GiveUp, RetryAfter, Worker
 from casehub.limits import Limits
+from casehub.threads import Quota
 from casehub.values import Json, admit, storable
 
 logger = logging.getLogger("casehub")
@@ -36,6 +35,8 @@ class WorkCall:
     item: Item
     panels: Panels
     """As they were when the binding fired."""
+    threads: Quota | None
+    """For a plain function."""
     usage: Json = None
 
 
@@ -49,7 +50,8 @@ async def answer(call: WorkCall, given: Json, context: object | None, limits: Li
     if context:
         arguments.append(context)
     try:
-        value = await invoke(worker._function, arguments, threaded=worker._threaded)
+        function, threads = worker._function, call.threads
+        value = await (threads.call(function, *arguments) if threads else function(*arguments))
     except Decline as decline:
         return failure(worker, item, "declined", str(decline) or "No reason was given.")
     except GiveUp as giving_up:
@@ -96,10 +98,6 @@ def failure(
 def _as_reason(text: str) -> str:
     # More is searched than is kept, since half a URL no longer shows which part is its password.
     return without_credentials(storable(text[: 4 * _LONGEST_REASON]))[:_LONGEST_REASON]
-
-
-def invoke(function: Callable[..., Any], arguments: list[Any], *, threaded: bool) -> Awaitable[Any]:
-    return threads.call_plain(function, *arguments) if threaded else function(*arguments)
 
 
 def is_own_cancellation(error: BaseException) -> bool:

@@ -12,8 +12,9 @@ from contextlib import suppress
 from typing import Any, TypeAlias
 
 from casehub.case.model import commands
+from casehub.case.model.commands import Command
 from casehub.case.model.instants import Instant, later
-from casehub.case.model.jobs import Job, Kind
+from casehub.case.model.jobs import Job, Kind, at_once
 from casehub.commit import telemetry
 from casehub.commit.committer import Committer
 from casehub.commit.requests import Erased
@@ -21,6 +22,7 @@ from casehub.errors import Damaged, InvalidInput, NotFound
 from casehub.jobs.calls import describe
 from casehub.jobs.observer import Observer
 from casehub.jobs.options import pause_after
+from casehub.jobs.quarantine import Quarantine
 from casehub.storage.tables.backlog import Backlog
 
 logger = logging.getLogger("casehub")
@@ -28,6 +30,7 @@ logger = logging.getLogger("casehub")
 Handler: TypeAlias = Callable[[Job], Awaitable[None]]
 
 _BACKOFF = 0.25
+_USERS_CODE = Kind.WORK, Kind.OBSERVE
 
 
 class Dispatcher:
@@ -39,8 +42,10 @@ class Dispatcher:
         committer: Committer,
         backlog: Backlog,
         now: Callable[[], Instant],
+        is_busy: Callable[[], bool],
     ) -> None:
-        """`observers` are by address."""
+        """`observers` are by address. `is_busy` says whether a worker or an observer is running."""
+        self._quarantine = Quarantine(self._start, self._convict, is_busy, backlog)
         self._handlers: dict[str, Handler] = {Kind.WORK: work, Kind.TICK: self._tick}
         self._deliveries = deliveries
         self._observers = observers
@@ -51,7 +56,13 @@ class Dispatcher:
 
     def run(self, job: Job) -> "asyncio.Future[None]":
         """Every job starts from the context in which the hub was opened, whoever caused it."""
+        if (job.deaths or self._quarantine.holds_all) and job.kind in _USERS_CODE:
+            return self._context.run(asyncio.ensure_future, self._quarantine.enter(job))
         return self._context.run(self._start, job)
+
+    def close(self) -> None:
+        """Start no job that is being held back."""
+        self._quarantine.close()
 
     def _start(self, job: Job) -> "asyncio.Future[None]":
         handler = self._handlers.get(job.kind, self._deliver)
@@ -59,9 +70,18 @@ class Dispatcher:
         return running if type(running) is asyncio.Future else asyncio.ensure_future(running)
 
     async def _tick(self, job: Job) -> None:
+        await self._submit(job, commands.Tick())
+
+    async def _convict(self, job: Job, reason: str) -> None:
+        if job.kind == Kind.WORK:
+            await self._submit(job, commands.Fail(*job.item_and_run, "failed", reason))
+        else:
+            await self._backlog.postpone(job, None, reason)
+
+    async def _submit(self, job: Job, command: Command) -> None:
         with suppress(NotFound, Erased):
             try:
-                await self._committer.submit(job.tenant, job.case_id, commands.Tick())
+                await self._committer.submit(job.tenant, job.case_id, command)
             except Damaged as damage:
                 await self._backlog.park(job, damage)
 
@@ -84,7 +104,6 @@ class Dispatcher:
             backoff, hopeless = observer.backoff, failures >= observer.attempts
         else:
             backoff, hopeless = _BACKOFF, isinstance(error, InvalidInput)
-        due = None if hopeless else later(self._now(), pause_after(failures, backoff))
         logger.log(
             logging.WARNING if hopeless or failures == 1 else logging.INFO,
             "Job %s of case %s %s. %s",
@@ -93,4 +112,8 @@ class Dispatcher:
             "is parked" if hopeless else "will be tried again",
             describe(error),
         )
-        await self._backlog.postpone(job, due, describe(error))
+        now, pause = self._now(), pause_after(failures, backoff)
+        if hopeless or not pause:
+            await self._backlog.postpone(job, None if hopeless else at_once(now), describe(error))
+        else:
+            await self._backlog.postpone(job, later(now, pause), describe(error), set_at=now)

@@ -1,7 +1,8 @@
 """Runs the jobs of workers: one attempt for each, whose outcome is then committed.
 
-A job is over when its outcome is on disk, or when none is wanted any more. It never waits for a
-worker that has timed out or been cancelled, since that worker may never return.
+A job is over when its outcome is on disk, or when none is wanted any more. A worker that has
+timed out or been cancelled may never return, so its cleanup is awaited only for a bounded time, and
+its thread not at all.
 """
 
 import asyncio
@@ -30,6 +31,8 @@ from casehub.jobs.worker import Worker
 from casehub.limits import Limits
 from casehub.storage.tables.backlog import Backlog
 from casehub.storage.tables.definitions import Definitions
+from casehub.threads import Quota
+from casehub.wakeup import Wakeup
 
 logger = logging.getLogger("casehub")
 
@@ -49,12 +52,16 @@ class _Attempt:
     task: "asyncio.Task[None] | None" = None
     item: Item | None = None
     """Set for as long as the worker's answer is awaited."""
+    lacks_thread: bool = False
 
 
 @dataclass(slots=True)
 class _CaseAttempts:
     watcher: Watcher
     by_item: dict[int, list[_Attempt]] = field(default_factory=dict)
+    cleanups: int = 0
+    """Workers that are no longer wanted, and have yet to end."""
+    cleaned: Wakeup | None = None
 
 
 class WorkerRunner:
@@ -68,8 +75,13 @@ class WorkerRunner:
         backlog: Backlog,
         context_for: Callable[[WorkCall], object],
         limits: Limits,
+        cleanup: float,
     ) -> None:
-        """`workers` are by address. `context_for` makes a worker's second argument."""
+        """`workers` are by address. `context_for` makes a worker's second argument.
+
+        A worker that is cancelled gets `cleanup` seconds to end.
+        """
+        self._cleanup = cleanup
         self._workers = workers
         self._cache = cache
         self._loader = loader
@@ -86,7 +98,17 @@ class WorkerRunner:
             for address, worker in workers.items()
             if worker.timeout is not None
         }
+        self._threads = {
+            address: Quota(worker.concurrency)
+            for address, worker in workers.items()
+            if worker._threaded
+        }
+        self._cleanups: dict[asyncio.Task[None], asyncio.TimerHandle] = {}
         self._stopping = False
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._attempts)
 
     def run(self, job: Job) -> "asyncio.Future[None]":
         case, (item_id, run) = self._cache.hold(job.tenant, job.case_id), job.item_and_run
@@ -112,21 +134,26 @@ class WorkerRunner:
             if attempt.task
         }
         if tasks:
-            for task in tasks:
+            for task in tasks - self._cleanups.keys():
                 task.cancel()
-            await asyncio.wait(tasks, timeout=1)
+            await asyncio.wait(tasks, timeout=self._cleanup)
 
     async def _attempt(self, attempt: _Attempt) -> None:
         case, worker = attempt.case, attempt.worker
         try:
             state, item = _known_to_be_wanted(attempt) or await self._make_sure(attempt)
+            if item and (others := self._attempts[case]).cleanups:
+                others.cleaned = others.cleaned or Wakeup()
+                await others.cleaned.wait(others.cleaned.count, self._cleanup)
+                state, item = await self._make_sure(attempt)
             if item is None:
                 return self._end(attempt)
             definition = await self._definitions.get(state.definition)
             if _is_unwanted(item, case):
                 return self._end(attempt)
 
-            call = WorkCall(worker, case.tenant, case.id, item, state.seen[item.id])
+            threads = self._threads[attempt.job.address] if worker._threaded else None
+            call = WorkCall(worker, case.tenant, case.id, item, state.seen[item.id], threads)
             try:
                 given = case.reader.input(definition.bindings[item.binding], item.key, call.panels)
             except CasehubError as error:  # A migration has changed the projection.
@@ -135,6 +162,8 @@ class WorkerRunner:
             attempt.item = item
             if attempt.deadlines:
                 attempt.deadlines.begin(attempt)
+            if threads and threads.is_used_up:
+                await self._wait_for_thread(attempt, threads)
             outcome = await answer(call, given, context, self._limits)
             if self._stop_awaiting(attempt):
                 self._report(attempt, outcome)
@@ -143,6 +172,15 @@ class WorkerRunner:
                 await self._committer.submit(case.tenant, case.id, replace(outcome, run=_NO_RUN))
         except Exception as error:
             self._end(attempt, error)
+
+    async def _wait_for_thread(self, attempt: _Attempt, threads: Quota) -> None:
+        """For as long as the worker's time-out, which then begins again."""
+        attempt.lacks_thread = True
+        await threads.until_free()
+        attempt.lacks_thread = False
+        if attempt.deadlines:
+            attempt.deadlines.end(attempt)
+            attempt.deadlines.begin(attempt)
 
     async def _make_sure(self, attempt: _Attempt) -> tuple[State, Item | None]:
         """The item, if by the database it is to run. That `once` work begins is logged first."""
@@ -174,13 +212,16 @@ class WorkerRunner:
     def _expire(self, attempt: _Attempt) -> None:
         item, worker = attempt.item, attempt.worker
         assert item
-        self._abandon(attempt)
         reason = f"It timed out after {worker.timeout:g} s."
         # A thread goes on regardless, and work that cannot be undone must not run twice at once.
-        still_at_it = item.once and worker._threaded
+        still_at_it = item.once and worker._threaded and not attempt.lacks_thread
         if still_at_it:
             reason += " It may still act: check before you retry."
-        self._report(attempt, failure(worker, item, "expired", reason, again=not still_at_it))
+        elif attempt.lacks_thread:
+            most = self._threads[attempt.job.address].most
+            reason += f" It never began, since {most} earlier calls still hold their threads."
+        expiry = failure(worker, item, "expired", reason, again=not still_at_it)
+        self._abandon(attempt, partial(self._report, attempt, expiry))
 
     def _review(self, case: OpenCase, state: State | None) -> None:
         """Cancel the attempts whose answers are no longer wanted."""
@@ -191,20 +232,38 @@ class WorkerRunner:
             for item_id in by_item.keys() & state.touched if case.just_committed else [*by_item]:
                 for attempt in by_item[item_id][:]:
                     if attempt.item and _is_unwanted(attempt.item, case):
-                        self._abandon(attempt)
-                        self._end(attempt)
+                        attempts.cleanups += 1
+                        self._abandon(attempt, partial(self._withdrawn, attempt, attempts))
+
+    def _withdrawn(self, attempt: _Attempt, attempts: _CaseAttempts) -> None:
+        attempts.cleanups -= 1
+        if attempts.cleaned and not attempts.cleanups:
+            attempts.cleaned.set_off()
+        self._end(attempt)
 
     async def _look_again(self, case: OpenCase) -> None:
         with suppress(CasehubError):
             await self._loader.read(case.tenant, case.id)
 
-    def _abandon(self, attempt: _Attempt) -> None:
+    def _abandon(self, attempt: _Attempt, then: Callable[[], None]) -> None:
+        """Cancel the worker, and call `then` once it has ended or has had its time to."""
         self._stop_awaiting(attempt)
-        assert attempt.task
-        self._keep(attempt.task)
-        # A thread cannot be stopped. Its result still comes, so that the log can show it.
-        if not attempt.worker._threaded:
-            attempt.task.cancel()
+        task = attempt.task
+        assert task
+        self._keep(task)
+        if attempt.worker._threaded and not attempt.lacks_thread:
+            # A thread cannot be stopped. Its result still comes, so that the log can show it.
+            return then()
+
+        def go_on(_: object = None) -> None:
+            if timer := self._cleanups.pop(task, None):
+                timer.cancel()
+                then()
+
+        self._cleanups[task] = self._loop.call_later(self._cleanup, go_on)
+        task.add_done_callback(go_on)
+        task.cancel()
+        return None
 
     def _stop_awaiting(self, attempt: _Attempt) -> bool:
         """False if that has happened already."""

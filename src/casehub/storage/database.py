@@ -99,6 +99,9 @@ class JobQueue(Protocol):
 
     A row that is due and not parked is delivered to a process that serves its address, and again
     for as long as it stays. Only a commit, or whoever runs the job, removes or postpones it.
+
+    Tenants take turns at an address, and each one's jobs come oldest first. A job that may have
+    been running in a process that died comes with `deaths` of at least 1.
     """
 
     @property
@@ -117,6 +120,9 @@ class JobQueue(Protocol):
 
     def wake(self) -> None:
         """Look again now: the clock has been moved, or rows have been changed."""
+
+    async def drain(self, seconds: float) -> None:
+        """Take no more jobs, and wait up to `seconds` for the running ones, which stay ours."""
 
     async def stop(self, drain: float) -> None:
         """Take no more jobs. Cancel those still running after `drain` seconds; their rows stay."""

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from msgspec.structs import replace
 from pgqueuer import AsyncpgDriver, Queries
 
 from casehub.storage.tables.backlog import Backlog
@@ -17,7 +18,7 @@ async def test_a_commit_issues_tickets_for_its_due_jobs_with_ids_only(database, 
         "SELECT entrypoint, payload, headers, status::text, pgqueuer.xmin = commits.xmin "
         "FROM pgqueuer, commits"
     )
-    assert tuple(ticket) == ("here", b"%d work/1/1" % number, None, "queued", True)
+    assert tuple(ticket) == ("here\nacme", b"%d work/1/1" % number, None, "queued", True)
 
 
 async def test_a_job_whose_heartbeat_lapses_is_taken_over(db, connect, psql):
@@ -28,7 +29,8 @@ async def test_a_job_whose_heartbeat_lapses_is_taken_over(db, connect, psql):
     successor = await Desk().serve(second)
     stopping = asyncio.create_task(first.queue.stop(60))
     await psql.execute(LAPSE + " WHERE id = (SELECT min(id) FROM pgqueuer)")
-    assert await successor.next() == job("a")
+    suspect = replace(job("a"), deaths=1)
+    assert await successor.next() == suspect
 
     # The first node's job ends, and must leave the second node's lease alone.
     await Backlog(first).finish(job("b"))
@@ -36,7 +38,7 @@ async def test_a_job_whose_heartbeat_lapses_is_taken_over(db, connect, psql):
         desk.let_go(each)
     await stopping
     assert await psql.fetchval("SELECT array_agg(status::text) FROM pgqueuer") == ["picked"]
-    assert successor.delivered == [job("a")]
+    assert successor.delivered == [suspect]
 
 
 async def test_a_running_job_keeps_its_heartbeat_and_does_not_start_again(db, connect, psql):

@@ -168,7 +168,7 @@ def _job(stored: StoredJob, now: Instant) -> Wait | None:
     elif not stored.served:
         text += " No running process can do that."
     elif job.failures:
-        text += f" After {failures}, the next attempt is {when(job.due, now)}."
+        text += f" After {failures}, the next attempt is {when(job.since, now)}."
     if stored.error and job.failures:
         text += f" The last one: {stored.error}"
-    return Wait(kind=kind, text=text, id=name, due=None if stored.parked else moment(job.due))
+    return Wait(kind=kind, text=text, id=name, due=None if stored.parked else moment(job.since))

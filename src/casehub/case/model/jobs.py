@@ -11,6 +11,7 @@ MEMORY = "memory"
 
 # Names are printable, so none holds a tab.
 _SEPARATOR = "\t"
+_BEFORE_ALL_TIME = 2**61
 
 
 class Kind(StrEnum):
@@ -33,7 +34,17 @@ class Job(Struct, frozen=True, gc=False):
     """Unique in its case: the kind, a number, and for some kinds one more detail."""
     address: str
     due: Instant
+    """A time by the hub's clock, or what `at_once` gives."""
     failures: int = 0
+    deaths: int = 0
+    """Of processes, while it may have been running."""
+    strikes: int = 0
+    """Those of the latest deaths that point to this job."""
+
+    @property
+    def since(self) -> Instant:
+        """From when it may run."""
+        return self.due + _BEFORE_ALL_TIME if self.due < 0 else self.due
 
     @property
     def kind(self) -> str:
@@ -54,6 +65,11 @@ class Job(Struct, frozen=True, gc=False):
         """For work."""
         _, item, run = self.name.split("/")
         return int(item), int(run)
+
+
+def at_once(now: Instant) -> Instant:
+    """A due time that has passed by any clock, yet keeps jobs in the order of their causes."""
+    return now - _BEFORE_ALL_TIME
 
 
 def worker_address(capability: str, worker: str) -> str:

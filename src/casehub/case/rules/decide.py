@@ -160,6 +160,7 @@ def _tick(draft: Draft, command: commands.Tick) -> None:
     while timers.fire_next(draft):
         react(draft)
         draft.begin()
+    timers.recover_schedules(draft)
 
 
 def _remember(draft: Draft, command: commands.Remember) -> None:

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from casehub.case.model import facts
 from casehub.case.model.facts import Offer, Route
-from casehub.case.model.instants import instant, later, moment
+from casehub.case.model.instants import later
 from casehub.case.model.panels import merged
 from casehub.case.model.reader import guard_holds
 from casehub.case.model.state import LIVE, REJECTED_AT_GATE, State, timer
-from casehub.case.rules import subcases, tasks, work
+from casehub.case.rules import subcases, tasks, timers, work
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.routing import first_route
 from casehub.definition import Binding, Capability, HumanTask, SubCase
@@ -38,7 +38,7 @@ def consider(draft: Draft, binding: Binding) -> None:
     """Fire each key of `binding` that is ready, looking only at what may have changed."""
     name, state, guards = binding.name, draft.state, draft.memo.guards
     if binding.schedule and draft.everything:
-        _schedule(draft, binding)
+        timers.set_schedule(draft, binding)
     held = guards.get(name)
     if held is None or draft.touches(binding.guard_reads):
         try:
@@ -125,14 +125,6 @@ def _keys_to_consider(draft: Draft, binding: Binding, *, newly: bool) -> Iterabl
         wanted = set(some)
         return [key for key in elements if key in wanted]
     return [key for key in some if key in elements]
-
-
-def _schedule(draft: Draft, binding: Binding) -> None:
-    assert binding.schedule
-    if timer("schedule", binding.name) not in draft.state.timers:
-        due = binding.schedule.next_after(moment(draft.now), None)
-        if due is not None:
-            draft.emit(facts.Scheduled(instant(due)), binding.name)
 
 
 def _fire(draft: Draft, binding: Binding, key: str) -> None:

@@ -4,7 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from casehub.case.model import facts
 from casehub.case.model.facts import Entry
-from casehub.case.model.jobs import ENGINE, MEMORY, Job, Kind, observer_address, worker_address
+from casehub.case.model.jobs import (
+    ENGINE,
+    MEMORY,
+    Job,
+    Kind,
+    at_once,
+    observer_address,
+    worker_address,
+)
 from casehub.case.model.state import Phase, State, Status
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.timers import next_due
@@ -30,9 +38,9 @@ def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job
             item = after.live[item_id]
             assert item.route
             address = worker_address(item.route.capability, item.route.worker)
-            added.append(
-                Job(after.tenant, after.case_id, f"work/{item_id}/{has}", address, item.due)
-            )
+            pauses = item.due > draft.now and (item.attempt > 1 or item.postponements)
+            start = item.due if pauses else at_once(draft.now)
+            added.append(Job(after.tenant, after.case_id, f"work/{item_id}/{has}", address, start))
     timers_changed = before.timers is not after.timers or (after.timers and halt_changed)
     if timers_changed and (was := next_due(before)) != (due := next_due(after)):
         if was is not None:
@@ -45,7 +53,7 @@ def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job
     closed_or_revised = after.ended is not before.ended or after.revision is not before.revision
     if closed_or_revised and draft.definition.cbr and after.ended is not Status.CANCELLED:
         name = f"{Kind.RETAIN}/{after.seq}"
-        added.append(Job(after.tenant, after.case_id, name, MEMORY, draft.now))
+        added.append(Job(after.tenant, after.case_id, name, MEMORY, at_once(draft.now)))
     return added, dropped
 
 
@@ -68,7 +76,9 @@ def _caused(state: State, entry: Entry, observers: Mapping[str, Sequence[str]]) 
     if cause := _CAUSES.get(type(entry.fact)):
         kind, address = cause
         if kind is not Kind.REPORT or (state.parent and state.parent.waits):
-            yield Job(state.tenant, state.case_id, f"{kind}/{entry.seq}", address, entry.at)
+            yield Job(
+                state.tenant, state.case_id, f"{kind}/{entry.seq}", address, at_once(entry.at)
+            )
     for observer in observers.get(type(entry.fact).__name__, ()):
         name = f"{Kind.OBSERVE}/{entry.seq}/{observer}"
-        yield Job(state.tenant, state.case_id, name, observer_address(observer), entry.at)
+        yield Job(state.tenant, state.case_id, name, observer_address(observer), at_once(entry.at))

@@ -2,14 +2,39 @@
 
 from casehub.case.model import facts
 from casehub.case.model.instants import Instant, instant, moment
-from casehub.case.model.state import State
+from casehub.case.model.state import State, timer
 from casehub.case.rules import tasks
 from casehub.case.rules.draft import Draft
+from casehub.definition import Binding
 
 
 def next_due(state: State) -> Instant | None:
     """Timers wait while a case is halted, and fire when it goes on."""
     return None if not state.timers or state.halted else min(state.timers.values())
+
+
+def set_schedule(draft: Draft, binding: Binding) -> None:
+    """Set its timer if it has none, or one that was set while the clock was ahead.
+
+    That is one which would skip two ticks. To skip one is right where the clock has been set back
+    to just before a tick that has fired.
+    """
+    schedule = binding.schedule
+    assert schedule
+    first = schedule.next_after(moment(draft.now), None)
+    if first is None:
+        return
+    if (due := draft.state.timers.get(timer("schedule", binding.name))) is not None:
+        second = due > instant(first) and schedule.next_after(first, None)
+        if not second or due <= instant(second):
+            return
+    draft.emit(facts.Scheduled(instant(first)), binding.name)
+
+
+def recover_schedules(draft: Draft) -> None:
+    for binding in draft.definition.bindings.values():
+        if binding.schedule and timer("schedule", binding.name) in draft.state.timers:
+            set_schedule(draft, binding)
 
 
 def fire_next(draft: Draft) -> bool:

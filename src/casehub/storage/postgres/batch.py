@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import astuple
 
+from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job
 from casehub.storage.database import CaseHeader, Commit, Outcome
-from casehub.storage.postgres.lanes import JobKey, Lanes
+from casehub.storage.postgres.lanes import JobKey, Lanes, queue_of
 from casehub.storage.postgres.notices import Notice
 from casehub.storage.statements import Sql, Statement
 from casehub.storage.tables import trust
@@ -29,7 +30,10 @@ _COMMIT = _parameters("commit", *Commit.__struct_fields__)
 _HEADER = _parameters("header", *CaseHeader.__struct_fields__)
 _NO_HEADER = (None,) * len(_HEADER)
 _DROPPED = _parameters("dropped", "case_id", "name")
-_JOB = [*_parameters("job", *Job.__struct_fields__), "ticket_status"]
+_JOB = [
+    *_parameters("job", "case_id", "name", "address", "due", "set_at"),
+    *_parameters("ticket", "queue", "status"),
+]
 _OUTCOME = _parameters("outcome", "case_id", "tenant", *Outcome._fields)
 
 
@@ -120,7 +124,7 @@ class Batch:
         return Notice(
             node,
             None if self.requests[0].raises_epoch else [each.case_id for each in self.commits],
-            Counter(job.address for job, status in self.jobs if status == "queued"),
+            Counter(queue_of(job) for job, status in self.jobs if status == "queued"),
             any(status is None for _, status in self.jobs)
             or any(not sql.ends_job for sql, _ in self.writes),
         )
@@ -129,7 +133,8 @@ class Batch:
         """The arrays for the statement `append`, by name: `commit_seq` has each `Commit.seq`."""
         adding = {(job.case_id, job.name) for job, _ in self.jobs}
         dropping = [key for key in _dropped(self.commits) if key not in adding]
-        jobs = [(*astuple(job), status) for job, status in self.jobs]
+        times = {each.case_id: each.at for each in self.commits}
+        jobs = [_job_row(job, times[job.case_id], status) for job, status in self.jobs]
         headers = [astuple(each.header) if each.header else _NO_HEADER for each in self.commits]
         # Trust comes last in a transaction, so where more is to follow it is left to `runs`.
         learning = () if self.further_sql else self.commits
@@ -179,6 +184,11 @@ class Batch:
                 lanes.look_again()
             elif status == "picked":
                 lanes.start(job, ticket)
+
+
+def _job_row(job: Job, now: Instant, status: str | None) -> Sequence[Any]:
+    set_at = None if job.due < 0 else now
+    return job.case_id, job.name, job.address, job.due, set_at, queue_of(job), status
 
 
 def _dropped(commits: Iterable[Commit]) -> Iterator[JobKey]:

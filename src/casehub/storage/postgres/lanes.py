@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from casehub.case.model.instants import Instant
@@ -19,15 +19,31 @@ JobKey: TypeAlias = tuple[str, str]
 """A case's id and a job's name."""
 
 
+def queue_of(job: Job) -> str:
+    """Each tenant's tickets for an address wait apart. No name holds a line break."""
+    return f"{job.address}\n{job.tenant}"
+
+
 @dataclass(slots=True)
 class Lane:
     address: str
     room: int
     """Its limit, less the jobs that are running and those that are being claimed."""
+    queues: dict[str, int] = field(default_factory=dict)
+    """About how many tickets wait to be claimed in each, in the order of their turns."""
     queued: int = 0
-    """About how many tickets wait to be claimed."""
+    """The sum of those."""
     next_due: Instant = NEVER
     """When a job next needs a ticket."""
+
+    def count(self, queue: str, more: int) -> None:
+        self.queued += more
+        self.queues[queue] = self.queues.get(queue, 0) + more
+
+    def end_turn(self, queue: str, fewer: int) -> None:
+        self.queued -= fewer
+        if left := self.queues.pop(queue) - fewer:
+            self.queues[queue] = left
 
 
 @dataclass(slots=True)
@@ -64,10 +80,12 @@ class Lanes:
         self.needs_survey = True
         self.wakeup.set()
 
-    def expect(self, queued: Mapping[str, int]) -> None:
-        for address, count in queued.items():
-            if lane := self.by_address.get(address):
-                lane.queued += count
+    def expect(self, queued: Mapping[str, int], *, in_all: bool = False) -> None:
+        """So many more tickets wait in these queues, or at least so many `in_all`."""
+        for queue, count in queued.items():
+            if lane := self.by_address.get(queue.partition("\n")[0]):
+                if (more := count - lane.queues.get(queue, 0) if in_all else count) > 0:
+                    lane.count(queue, more)
                 self._wake_for(lane)
 
     def reserve(self, address: str) -> bool:
@@ -108,13 +126,17 @@ class Lanes:
             if delivery := self._running.get(key):
                 delivery.dropped = dropped
 
-    async def close(self, drain: float) -> None:
+    async def drain(self, seconds: float) -> None:
         self.taking = False
         if tasks := [delivery.task for delivery in self._running.values()]:
-            _, late = await asyncio.wait(tasks, timeout=drain)
+            await asyncio.wait(tasks, timeout=seconds)
+
+    async def close(self, drain: float) -> None:
+        await self.drain(drain)
+        if late := [delivery.task for delivery in self._running.values()]:
             for task in late:
                 task.cancel()
-            await asyncio.wait(tasks)
+            await asyncio.wait(late)
 
     @property
     def awaits_commit(self) -> bool:

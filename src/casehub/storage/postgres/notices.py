@@ -13,7 +13,7 @@ class Notice(Struct, frozen=True):
     cases: list[str] | None = None
     """Those that it may have changed. None is "any"."""
     queued: dict[str, int] = {}
-    """How many tickets it left to be claimed, by address."""
+    """How many tickets it left to be claimed, by queue."""
     other_jobs: bool = True
     """Whether it may have added or changed jobs besides."""
 

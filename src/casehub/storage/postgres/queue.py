@@ -11,6 +11,7 @@ import logging
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import TYPE_CHECKING
 from uuid import UUID
 
@@ -81,6 +82,9 @@ class PostgresQueue:
     def wake(self) -> None:
         self._lanes.look_again()
 
+    async def drain(self, seconds: float) -> None:
+        await self._lanes.drain(seconds)
+
     async def stop(self, drain: float) -> None:
         await self._lanes.close(drain)
         rounds, self._rounds, self._leaving = self._rounds, None, True
@@ -128,10 +132,9 @@ class PostgresQueue:
             if lanes.taking and lane.next_due <= self._now():
                 lane.next_due = NEVER
                 if issued := await self._tickets.issue(lane.address, self._now()):
-                    lane.queued += issued
+                    lanes.expect(issued)
                     lanes.look_again()
-            if lanes.taking and lane.queued and lane.room > 0:
-                await self._claim(lane)
+            await self._share_out(lane)
 
     async def _keep_leases(self) -> None:
         if time.monotonic() >= self._beat_at:
@@ -148,16 +151,27 @@ class PostgresQueue:
         # A job that has just ended may have left a ticket that this round has not handed back.
         lanes.needs_survey = lanes.wakeup.is_set() and lanes.needs_survey
         self._survey_at = time.monotonic() + min(_POLL_SECONDS, self._beat_seconds)
-        for address, queued, due in await self._tickets.survey(list(lanes.by_address)):
-            lane = lanes.by_address[address]
-            lane.queued, lane.next_due = max(lane.queued, queued), NEVER if due is None else due
+        survey = await self._tickets.survey(list(lanes.by_address))
+        lanes.expect(survey.queued, in_all=True)
+        for address, due in survey.next_due.items():
+            lanes.by_address[address].next_due = NEVER if due is None else due
+        if survey.any_lapsed:
+            lanes.expect(await self._tickets.take_over())
 
-    async def _claim(self, lane: Lane) -> None:
+    async def _share_out(self, lane: Lane) -> None:
+        """Tenants take turns at the lane's room, and each gets an equal part."""
+        queues = list(islice(lane.queues, max(lane.room, 0)))
+        for left, queue in zip(range(len(queues), 0, -1), queues, strict=True):
+            if self._lanes.taking and lane.room > 0:
+                await self._claim(lane, queue, max(lane.room // left, 1))
+
+    async def _claim(self, lane: Lane, queue: str, most: int) -> None:
         # Asking for one more than is known shows whether there are more.
-        known, asked = lane.queued, min(lane.room, lane.queued + 1)
+        known = lane.queues[queue]
+        asked = min(most, known + 1)
         lane.room -= asked
         try:
-            claimed = await self._tickets.claim(lane.address, asked)
+            claimed = await self._tickets.claim(queue, asked)
             try:
                 jobs = await self._tickets.jobs(claimed, self._now())
             except BaseException:
@@ -165,9 +179,9 @@ class PostgresQueue:
                 raise
         finally:
             lane.room += asked
-        lane.queued -= known
+        lane.end_turn(queue, known)
         if len(claimed) == asked:
-            lane.queued += known - asked if known > asked else 2 * asked
+            lane.count(queue, known - asked if known > asked else 2 * asked)
             self._lanes.wakeup.set()
         for ticket, job in jobs.items():
             self._lanes.start(job, ticket)

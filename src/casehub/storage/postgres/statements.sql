@@ -64,25 +64,25 @@ WITH receipt AS ({receipt}
         CASE WHEN status IS NOT NULL THEN nextval('pgqueuer_id_seq') END AS ticket
     FROM stored, unnest(
         $job_case_id::text[], $job_name::text[], $job_address::text[], $job_due::bigint[],
-        $ticket_status::text[]
-    ) WITH ORDINALITY AS adding (id, name, address, due, status, ordinal)
+        $job_set_at::bigint[], $ticket_queue::text[], $ticket_status::text[]
+    ) WITH ORDINALITY AS adding (id, name, address, due, set_at, queue, status, ordinal)
     WHERE numbers ? id
 ), issued AS (
     INSERT INTO pgqueuer (id, priority, entrypoint, payload, dedupe_key, status, queue_manager_id)
-    SELECT ticket, 0, address, convert_to(number || ' ' || name, 'UTF8'),
+    SELECT ticket, 0, queue, convert_to(number || ' ' || name, 'UTF8'),
         encode(sha256(convert_to(number || ' ' || name || ' ' || address, 'UTF8')), 'hex'),
         status::pgqueuer_status, CASE WHEN status = 'picked' THEN $node::uuid END
     FROM adding WHERE ticket IS NOT NULL
     ON CONFLICT DO NOTHING RETURNING id
 ), ticketed AS (
-    SELECT number, name, address, due, ordinal,
+    SELECT number, name, address, due, set_at, ordinal,
         CASE WHEN ticket IN (TABLE issued) THEN ticket END AS ticket
     FROM adding
 ), added AS (
-    INSERT INTO jobs (case_number, name, address, due, ticket)
-    SELECT number, name, address, due, ticket FROM ticketed
+    INSERT INTO jobs (case_number, name, address, due, set_at, ticket)
+    SELECT number, name, address, due, set_at, ticket FROM ticketed
     ON CONFLICT (case_number, name) DO UPDATE SET address = excluded.address, due = excluded.due,
-        ticket = excluded.ticket, failures = 0, error = NULL
+        set_at = excluded.set_at, ticket = excluded.ticket, failures = 0, error = NULL
 ), learned AS ({add_trust})
 SELECT
     coalesce(numbers, '{}')::text,
@@ -156,41 +156,68 @@ WHERE locktype = 'advisory' AND objsubid = 1
     AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
 
 -- name: survey
--- For each address: about how many tickets can be claimed, and when a job next needs one.
-SELECT served, (
-    SELECT count(*) FROM (
-        SELECT FROM pgqueuer WHERE entrypoint = served AND status = 'queued' LIMIT 1000
-    ) AS queued
-) + (
-    SELECT count(*) FROM pgqueuer
-    WHERE entrypoint = served AND status = 'picked' AND heartbeat < now() - $2::interval
-), (
-    SELECT min(due) FROM jobs WHERE address = served AND ticket IS NULL
-) FROM unnest($1::text[]) AS served
+-- About how many tickets wait in each queue, found by hopping through the index; for each address,
+-- when a job next needs one; and whether any lease has run out.
+WITH RECURSIVE queues (queue) AS (
+    SELECT min(entrypoint) FROM pgqueuer WHERE status = 'queued'
+    UNION ALL
+    SELECT (SELECT min(entrypoint) FROM pgqueuer WHERE status = 'queued' AND entrypoint > queue)
+    FROM queues WHERE queue IS NOT NULL
+)
+SELECT ARRAY(
+    SELECT (queue, (
+        SELECT count(*) FROM (
+            SELECT FROM pgqueuer WHERE entrypoint = queue AND status = 'queued' LIMIT 1000
+        ) AS queued
+    )) FROM queues WHERE split_part(queue, E'\n', 1) = ANY ($1::text[])
+), ARRAY(
+    SELECT (served, (SELECT min(due) FROM jobs WHERE address = served AND ticket IS NULL))
+    FROM unnest($1::text[]) AS served
+), EXISTS (SELECT FROM pgqueuer WHERE status = 'picked' AND heartbeat < now() - $2::interval)
+
+-- name: take_over
+-- Tickets whose leases have run out go back to their queues. Their holders count as dead, unless
+-- that is this node.
+WITH lapsed AS MATERIALIZED (
+    SELECT id, queue_manager_id AS holder, convert_from(payload, 'UTF8') AS job FROM pgqueuer
+    WHERE status = 'picked' AND heartbeat < now() - $2::interval FOR UPDATE SKIP LOCKED
+), suspected AS (
+    UPDATE jobs SET deaths = 1 FROM lapsed CROSS JOIN LATERAL (
+        SELECT case_number, name FROM jobs
+        WHERE case_number = split_part(job, ' ', 1)::bigint
+            AND name = substr(job, strpos(job, ' ') + 1) AND deaths = 0 AND holder <> $1
+        FOR UPDATE SKIP LOCKED
+    ) AS locked
+    WHERE (jobs.case_number, jobs.name) = (locked.case_number, locked.name)
+)
+UPDATE pgqueuer SET status = 'queued', queue_manager_id = NULL FROM lapsed
+WHERE pgqueuer.id = lapsed.id RETURNING entrypoint
 
 -- name: issue
 WITH fallen_due AS MATERIALIZED (
-    SELECT case_number, name, nextval('pgqueuer_id_seq') AS ticket FROM (
+    SELECT case_number, name, nextval('pgqueuer_id_seq') AS ticket,
+        (SELECT $1 || E'\n' || tenant FROM cases WHERE number = case_number) AS queue
+    FROM (
         SELECT case_number, name FROM jobs WHERE address = $1 AND due <= $2 AND ticket IS NULL
-        ORDER BY due LIMIT 1000 FOR UPDATE SKIP LOCKED
+        ORDER BY due LIMIT $3 FOR UPDATE SKIP LOCKED
     ) AS locked
 ), issued AS (
     INSERT INTO pgqueuer (id, priority, entrypoint, payload, dedupe_key, status)
-    SELECT ticket, 0, $1, convert_to(case_number || ' ' || name, 'UTF8'),
+    SELECT ticket, 0, coalesce(queue, $1), convert_to(case_number || ' ' || name, 'UTF8'),
         encode(sha256(convert_to(case_number || ' ' || name || ' ' || $1, 'UTF8')), 'hex'), 'queued'
-    FROM fallen_due ON CONFLICT DO NOTHING RETURNING id
+    FROM fallen_due ON CONFLICT DO NOTHING RETURNING id, entrypoint
 ), noted AS (
     UPDATE jobs SET ticket = fallen_due.ticket FROM fallen_due
     WHERE (jobs.case_number, jobs.name) = (fallen_due.case_number, fallen_due.name)
-        AND (fallen_due.ticket IN (TABLE issued)) IS TRUE
+        AND (fallen_due.ticket IN (SELECT id FROM issued)) IS TRUE
 )
-SELECT count(*) FROM issued
+SELECT entrypoint, count(*) FROM issued GROUP BY entrypoint
 
 -- name: jobs_of_tickets
 SELECT claimed.ticket, job.*
 FROM unnest($1::bigint[], $2::bigint[], $3::text[]) AS claimed (ticket, number, name)
 CROSS JOIN LATERAL (
-    SELECT tenant, id, jobs.name, address, due, failures FROM jobs, cases
+    SELECT tenant, id, jobs.name, address, due, failures, deaths, strikes FROM jobs, cases
     WHERE case_number = claimed.number AND jobs.name = claimed.name
         AND cases.number = claimed.number AND ticket = claimed.ticket AND due + 0 <= $4
     OFFSET 0

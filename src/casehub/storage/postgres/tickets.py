@@ -3,8 +3,9 @@
 What is relied on, as of pgqueuer 1.6 (tests/storage/postgres/test_tickets.py holds it to this):
 
 - `dequeue` gives each queued row to one caller, oldest first, and writes the caller's id on it.
-- It also gives out a picked row whose heartbeat is older than the caller's time-out, by the
-  server's clock. That is takeover. It stops nobody, so a commit's `expected` is the only fence.
+- It would also give out a picked row whose heartbeat is older than the caller's time-out, but not
+  say so. `take_over` puts such rows back first, so that the death is counted. That stops nobody,
+  so a commit's `expected` is the only fence.
 - `update_heartbeat` renews a row, whoever holds it.
 - At most one queued or picked row has a given `dedupe_key`.
 - A row that is inserted as picked is a lease like any other. statements.sql inserts and deletes
@@ -14,9 +15,10 @@ Its `QueueManager` is not used. That limits concurrency across all nodes where a
 for each, deletes a job whose handler is cancelled, and ends when its connection does.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 from uuid import UUID
 
 from pgqueuer import Queries
@@ -34,6 +36,16 @@ from casehub.storage.statements import Sql
 # would take the names of tables from the host's variables, such as QUEUE_TABLE and TRIGGER.
 _SETTINGS = qb.DBSettings.model_construct(prefix="", db_schema="casehub")
 _UNLIMITED = EntrypointExecutionParameter(concurrency_limit=0)
+_NO_TIME_OUT = timedelta(days=36_500)
+_ISSUED_AT_A_TIME = 5000
+
+
+class Survey(NamedTuple):
+    queued: dict[str, int]
+    """About how many tickets can be claimed, by queue."""
+    next_due: dict[str, Instant | None]
+    """When a job next needs a ticket, by address."""
+    any_lapsed: bool
 
 
 def pgqueuer_tables() -> str:
@@ -65,21 +77,24 @@ class Tickets:
             qb.QuerySchedulerBuilder(_SETTINGS),
         )
 
-    async def survey(self, addresses: Sequence[str]) -> list[tuple[str, int, Instant | None]]:
-        """For each address: about how many tickets can be claimed, and when a job needs one."""
-        rows = await self._fetch(SQL["survey"], addresses, self._takeover)
-        return [(address, count, due) for address, count, due in rows]
+    async def survey(self, addresses: Sequence[str]) -> Survey:
+        [[queued, due, any_lapsed]] = await self._fetch(SQL["survey"], addresses, self._takeover)
+        return Survey(dict(queued), dict(due), any_lapsed)
 
-    async def issue(self, address: str, now: Instant) -> int:
-        """Give tickets to some of the jobs that have fallen due, and say how many."""
-        [[count]] = await self._fetch(SQL["issue"], address, now)
-        return int(count)
+    async def take_over(self) -> dict[str, int]:
+        """Put back the tickets whose leases have run out, and say how many, by queue."""
+        rows = await self._fetch(SQL["take_over"], self._node, self._takeover)
+        return Counter(queue for [queue] in rows)
 
-    async def claim(self, address: str, most: int) -> dict[int, tuple[int, str]]:
+    async def issue(self, address: str, now: Instant) -> dict[str, int]:
+        """Give tickets to some of the jobs that have fallen due, and say how many, by queue."""
+        return dict(map(tuple, await self._fetch(SQL["issue"], address, now, _ISSUED_AT_A_TIME)))
+
+    async def claim(self, queue: str, most: int) -> dict[int, tuple[int, str]]:
         """Tickets, each with the number of its job's case and the job's name."""
-        entrypoints = {QueueEntrypoint(address): _UNLIMITED}
+        entrypoints = {QueueEntrypoint(queue): _UNLIMITED}
         claimed: dict[int, tuple[int, str]] = {}
-        for row in await self._queries.dequeue(most, entrypoints, self._node, None, self._takeover):
+        for row in await self._queries.dequeue(most, entrypoints, self._node, None, _NO_TIME_OUT):
             number, _, name = (row.payload or b"").decode().partition(" ")
             claimed[row.id] = int(number), name
         return claimed

@@ -122,5 +122,5 @@ UPDATE cases SET status = 'CANCELLED', stalled = 0
 WHERE id = $1 AND held = 0 AND status NOT IN ('COMPLETED', 'FAILED', 'CANCELLED')
 
 -- name: hurry_jobs
-UPDATE jobs SET due = $2, error = NULL
+UPDATE jobs SET due = $2, set_at = NULL, error = NULL
 WHERE case_number = (SELECT number FROM cases WHERE id = $1)

@@ -43,7 +43,7 @@ class SqliteDatabase:
 
     def __init__(self, path: str, connection: sqlite3.Connection) -> None:
         self.address = path
-        self.queue = SqliteQueue(Locks(path), self._read)
+        self.queue = SqliteQueue(Locks(path), self._read, self.write)
         self._connection = connection
         self._reader = connection if path == IN_MEMORY else connect(path)
         threaded = path != IN_MEMORY
@@ -166,7 +166,8 @@ class SqliteDatabase:
                 for name in commit.drop_jobs:
                     dropped.append((number, name))
                 for job in commit.add_jobs:
-                    added.append((number, job.name, job.address, job.due))
+                    set_at = None if job.due < 0 else commit.at
+                    added.append((number, job.name, job.address, job.due, job.tenant, set_at))
             unwritten.clear()
             connection.executemany(SQL["add_commit"].text, commits)
             connection.executemany(SQL["drop_job"].text, dropped)
@@ -196,7 +197,7 @@ class SqliteDatabase:
         for polls in count():
             try:
                 if polls % _POLLS_PER_LOCK_ATTEMPT == 0:
-                    self.queue.take_free_addresses()
+                    await self.queue.take_free_addresses()
                 self._tell_of_others()
                 self.queue.poll()
             except (StorageError, sqlite3.Error) as error:

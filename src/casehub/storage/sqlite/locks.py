@@ -2,11 +2,13 @@
 
 Each lock is an empty SQLite file under an exclusive transaction. That works on every platform,
 keeps two hubs of one process apart, and is not inherited by a forked child.
+
+Beside it lies a mark, which its holder removes when it lets go. So the next one knows of a death.
 """
 
 import hashlib
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from casehub.addresses import IN_MEMORY
@@ -17,7 +19,8 @@ from casehub.storage.sqlite.file import is_busy
 class Locks:
     def __init__(self, database: str) -> None:
         self._folder = None if database == IN_MEMORY else Path(f"{database}-locks")
-        self._held: list[sqlite3.Connection] = []
+        self._held: dict[str, sqlite3.Connection] = {}
+        self._left_by_death: set[str] = set()
 
     def take(self, address: str) -> bool:
         if self._folder is None:
@@ -30,8 +33,18 @@ class Locks:
         if _blocked(lock, "PRAGMA journal_mode = OFF", "BEGIN EXCLUSIVE"):
             lock.close()
             return False
-        self._held.append(lock)
+        self._held[address] = lock
+        try:
+            self._mark(address).touch(exist_ok=False)
+        except FileExistsError:
+            self._left_by_death.add(address)
+        except OSError:
+            pass  # A full disk is no reason to leave the address unserved.
         return True
+
+    def was_left_by_death(self, address: str) -> bool:
+        """Of an address that has been taken."""
+        return address in self._left_by_death
 
     def is_taken(self, address: str) -> bool:
         if self._folder is None or not self._file(address).exists():
@@ -41,7 +54,13 @@ class Locks:
 
     def release(self) -> None:
         while self._held:
-            self._held.pop().close()
+            address, lock = self._held.popitem()
+            with suppress(OSError):
+                self._mark(address).unlink()
+            lock.close()
+
+    def _mark(self, address: str) -> Path:
+        return self._file(address).with_suffix(".held")
 
     def _file(self, address: str) -> Path:
         assert self._folder

@@ -18,7 +18,8 @@ WHERE number = ?1 AND seq = ?2
 INSERT INTO commits (case_number, seq, at, outline, data, checksum) VALUES (?, ?, ?, ?, ?, ?)
 
 -- name: add_job
-INSERT OR REPLACE INTO jobs (case_number, name, address, due) VALUES (?, ?, ?, ?)
+INSERT OR REPLACE INTO jobs (case_number, name, address, due, tenant, set_at)
+VALUES (?, ?, ?, ?, ?, ?)
 
 -- name: drop_job
 DELETE FROM jobs WHERE case_number = ? AND name = ?

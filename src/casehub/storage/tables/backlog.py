@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from casehub.case.model.instants import Instant
-from casehub.case.model.jobs import Job
+from casehub.case.model.jobs import Job, at_once
 from casehub.errors import Damaged
 from casehub.storage.database import Database
 from casehub.storage.statements import named_statements, placeholders
@@ -39,10 +39,27 @@ class Backlog:
     async def finish(self, job: Job) -> None:
         await self._database.write((SQL["finish"], (job.case_id, job.name)))
 
-    async def postpone(self, job: Job, due: Instant | None, error: str) -> None:
-        """Count a failure. With no due time the job is parked."""
-        arguments = (job.case_id, job.name, due, job.failures + 1, storable(error).encode())
-        await self._database.write((SQL["postpone"], arguments))
+    async def postpone(
+        self, job: Job, due: Instant | None, error: str, *, set_at: Instant | None = None
+    ) -> None:
+        """Count a failure. With no due time the job is parked. `due` is counted from `set_at`."""
+        failure = job.failures + 1, storable(error).encode()
+        await self._database.write(
+            (SQL["postpone"], (job.case_id, job.name, due, *failure, set_at))
+        )
+
+    async def count_deaths(self, job: Job, deaths: int, strikes: int) -> None:
+        await self._database.write((SQL["count_deaths"], (job.case_id, job.name, deaths, strikes)))
+
+    async def set_after(self, time: Instant, limit: int) -> list[Job]:
+        """Jobs whose due times were worked out when the clock was past `time`."""
+        return [Job(*row) for row in await self._database.fetch(SQL["set_after"], time, limit)]
+
+    async def set_again(self, job: Job, now: Instant, *, keep_time: bool) -> None:
+        """It keeps either its due time, or the length of its pause."""
+        sql = SQL["keep_time" if keep_time else "keep_pause"]
+        await self._database.write((sql, (job.case_id, job.name, now)))
+        self._database.queue.wake()
 
     async def park(self, job: Job, damage: Damaged) -> None:
         """Trying again would only keep other cases' jobs waiting."""
@@ -51,7 +68,7 @@ class Backlog:
 
     async def revive(self, case_id: str, now: Instant) -> None:
         """Give a case's failed jobs fresh attempts."""
-        await self._database.write((SQL["revive"], (case_id, now)))
+        await self._database.write((SQL["revive"], (case_id, at_once(now))))
         self._database.queue.wake()
 
     async def of_case(self, case_id: str) -> list[JobRow]:
@@ -62,7 +79,7 @@ class Backlog:
         return [JobRow(*row) for row in await self._database.fetch(SQL["of_family"], case_id)]
 
     async def at_address(self, address: str, limit: int) -> list[Job]:
-        """Earliest first, without those that are parked."""
+        """Without those that are parked."""
         return [Job(*row) for row in await self._database.fetch(SQL["at_address"], address, limit)]
 
     async def due(

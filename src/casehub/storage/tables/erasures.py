@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from casehub.case.model.instants import Instant
+from casehub.case.model.jobs import at_once
 from casehub.storage.database import Database
 from casehub.storage.statements import Sql, Statement, named_statements, placeholders
 from casehub.storage.tables import directory, registry
@@ -34,7 +35,10 @@ class MemoryJob(NamedTuple):
 
 
 def tombstone_statements(case_id: str, now: Instant) -> list[Statement]:
-    return [*((sql, (case_id,)) for sql in _ERASE_CASE), (SQL["hurry_jobs"], (case_id, now))]
+    return [
+        *((sql, (case_id,)) for sql in _ERASE_CASE),
+        (SQL["hurry_jobs"], (case_id, at_once(now))),
+    ]
 
 
 def hold_statement(case_id: str, *, held: bool) -> Statement:
