@@ -26,6 +26,8 @@ class OverBudget(Exception):
 
 class _Meter(threading.local):
     left = STEPS
+    patterns: set[tuple[str, str]]
+    """Those whose compiling this evaluation has paid for, whether or not a cache had them."""
 
 
 METER = _Meter()
@@ -51,19 +53,19 @@ def breadth(value: Json) -> int:
     return (value.bit_length() // 256) ** 2 if kind is int else 0
 
 
-def spend_on_whole(value: Json, each: int = 1) -> None:
-    """Pay `each` for every value in `value`, as often as it is there, and pay for its text."""
+def spend_on_whole(value: Json, each: int = 1, *, text: int = 1) -> None:
+    """Pay `each` for every value in `value`, as often as it is there, and `text` times its text."""
     pending = [value]
     while pending:
         value = pending.pop()
         if type(value) is dict:
-            spend(4 + len(value) * (each + 2) + sum(map(len, value)) // CHARACTERS)
+            spend(4 + len(value) * (each + 2) + text * sum(map(len, value)) // CHARACTERS)
             pending += value.values()
         elif type(value) is list:
             spend(2 + len(value) * (each + 1))
             pending += value
         elif steps := breadth(value):
-            spend(steps)
+            spend(text * steps)
 
 
 def spend_on_repeats(value: Json) -> None:

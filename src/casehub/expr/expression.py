@@ -10,6 +10,7 @@ from functools import cached_property
 from purejq import JqError
 from purejq.compiler import Env
 
+from casehub.budget.meter import METER, STEPS, spend_on_repeats
 from casehub.expr.analysis.clauses import Clause, Condition
 from casehub.expr.analysis.projection import Projection
 from casehub.expr.analysis.reads import Reading
@@ -28,6 +29,9 @@ _DEEPEST_VALUE = 300
 _MOST_SHOWN = 6
 # With these, the data decides how deep the result is.
 _NESTING = frozenset({"reduce", "foreach", "setpath", "getpath", "fromjson", "walk"})
+# With these, the data decides how often the result holds the same part.
+_REPEATING = _NESTING | {"iterate", "map", "recurse", "_upto"}
+_MATCHING = frozenset({"test", "_matches", "_split", "_substitute"})
 
 Variables = Mapping[str, Json] | None
 
@@ -88,6 +92,8 @@ class Expression:
         kinds = {node[1] if node[0] == "call" else node[0] for level in nodes for node in level}
         self._has_variables = "var" in kinds
         self._may_nest = not _NESTING.isdisjoint(kinds)
+        self._may_repeat = not _REPEATING.isdisjoint(kinds)
+        self._has_patterns = not _MATCHING.isdisjoint(kinds)
         self._clauses: dict[str, Expression] = {}
 
     def __repr__(self) -> str:
@@ -95,12 +101,16 @@ class Expression:
 
     def value(self, data: Json, variables: Variables = None) -> Json:
         """Its one value, or None if it gives none. The value may share parts with `data`."""
-        finite = NonFinite.latest
+        finite, METER.left = NonFinite.latest, STEPS
+        if self._has_patterns:
+            METER.patterns = set()
         try:
             scope = None
             if self._has_variables:
                 scope = Env(None, {CONTEXT: data, **variables} if variables else {CONTEXT: data})
             result = self._run(data if self.panels is None else data.get(WORKING), scope)
+            if self._may_repeat:
+                spend_on_repeats(result)
             if self._may_nest or NonFinite.latest is not finite:
                 return _finished(result, _DEEPEST_VALUE)
             return result

@@ -8,6 +8,10 @@ from collections.abc import Callable
 
 from purejq import JqError, ops
 
+from casehub.budget.meter import CHARACTERS, breadth, spend
+from casehub.budget.ordering import compare
+from casehub.expr.builtins.prices import pay_for_split
+from casehub.expr.builtins.sorting import difference
 from casehub.values import Json
 
 TOO_LARGE = 10**4000
@@ -56,14 +60,47 @@ def double(value: Json) -> float:
         return math.inf if value > 0 else -math.inf
 
 
-def _calculating(calculate: Callable[[Json, Json], Json]) -> Callable[[Json, Json], Json]:
+def _calculating(
+    calculate: Callable[[Json, Json], Json], paying: Callable[[Json, Json], Json] | None = None
+) -> Callable[[Json, Json], Json]:
+    """`paying` takes the place of `calculate` where the operands' breadth is not the whole cost."""
+
     def apply(left: Json, right: Json) -> Json:
+        numbers = type(left) in _NUMBERS and type(right) in _NUMBERS
+        if not (numbers and -_EXACT < left < _EXACT and -_EXACT < right < _EXACT):
+            spend(2 + breadth(left) + breadth(right))
+            if paying and not numbers:
+                return paying(left, right)
         try:
             return tidy(calculate(left, right))
         except OverflowError:
             return tidy(calculate(double(left), double(right)))
 
     return apply
+
+
+def _subtract(left: Json, right: Json) -> Json:
+    if type(left) is list and type(right) is list:
+        return difference(left, right)
+    return ops.sub_values(left, right)
+
+
+def _multiply(left: Json, right: Json) -> Json:
+    if type(left) is dict and type(right) is dict:
+        spend(16 + breadth(left) + 2 * len(right))
+        both = [key for key in right if type(right[key]) is dict and type(left.get(key)) is dict]
+        return left | right | {key: _multiply(left[key], right[key]) for key in both}
+    text, times = (left, right) if type(left) is str else (right, left)
+    if type(text) is str and is_number(times) and 0 < times < math.inf:
+        if not text:
+            return text
+        spend(len(text) * int(times) // CHARACTERS)
+    return ops.mul_values(left, right)
+
+
+def _divide(left: Json, right: Json) -> Json:
+    pay_for_split(left, right)
+    return ops.div_values(left, right)
 
 
 def _comparing(test: Callable[[Json, Json], bool]) -> Callable[[Json, Json], bool]:
@@ -73,9 +110,10 @@ def _comparing(test: Callable[[Json, Json], bool]) -> Callable[[Json, Json], boo
                 return test(left, right)
             # To jq, NaN is below every number, itself included.
             return test(-1 if left != left else 1, 0)
-        if type(left) is str and type(right) is str:
+        # Only a long text has anything to pay.
+        if type(left) is str and type(right) is str and not right[256:257]:
             return test(left, right)
-        return test(ops.jq_cmp(left, right), 0)
+        return test(compare(left, right), 0)
 
     return apply
 
@@ -90,9 +128,9 @@ COMPARISONS = {
 }
 OPERATORS: dict[str, Callable[[Json, Json], Json]] = {
     "+": _calculating(ops.add_values),
-    "-": _calculating(ops.sub_values),
-    "*": _calculating(ops.mul_values),
-    "/": _calculating(ops.div_values),
+    "-": _calculating(ops.sub_values, _subtract),
+    "*": _calculating(ops.mul_values, _multiply),
+    "/": _calculating(ops.div_values, _divide),
     "%": _calculating(ops.mod_values),
     **COMPARISONS,
 }
@@ -129,6 +167,7 @@ def power(base: Json, exponent: Json) -> Json:
     x, y = double(base), double(exponent)
     whole = type(base) is int and type(exponent) is int and exponent >= 0
     if whole and base.bit_length() * exponent < TOO_LARGE.bit_length():
+        spend(base.bit_length() * exponent // 32)
         return tidy(base**exponent)
     try:
         return tidy(math.pow(x, y))

@@ -3,6 +3,7 @@
 # mypy: allow-untyped-calls
 
 import base64
+import functools
 import itertools
 import json
 import math
@@ -13,10 +14,14 @@ from typing import Any
 from purejq import JqError, ops
 from purejq.builtins import apply_format
 
+from casehub.budget.meter import breadth, spend
+from casehub.budget.ordering import compare
 from casehub.expr.builtins.arithmetic import OPERATORS, is_number, tidy
+from casehub.expr.builtins.edits import Edit
+from casehub.expr.builtins.prices import pay_for_json
 from casehub.values import Json, encode
 
-_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|nan|inf|infinity)", re.I | re.A)
+_NUMBER = re.compile(r"[+-]?((\d++(\.\d*+)?|\.\d++)(e[+-]?\d++)?|nan|inf|infinity)", re.I | re.A)
 _BASE64 = re.compile(r"[A-Za-z0-9+/]*")
 
 
@@ -26,17 +31,39 @@ def index(value: Json, key: Json) -> Json:
             raise JqError(f"Cannot index {ops.type_name(value)} with {ops.describe(key)}")
         return part(value, key.get("start"), key.get("end"))
     if isinstance(value, list):
-        if key == []:
-            return []
+        if type(key) is list:
+            return _places(value, key)
         if isinstance(key, float):
             return ops.index_value(value, int(key)) if math.isfinite(key) else None
+    elif type(key) is str and key[256:257]:
+        spend(breadth(key))
     return ops.index_value(value, key)
+
+
+def _places(elements: list[Json], piece: list[Json]) -> list[int]:
+    if not piece:
+        return []
+    size, first = len(piece), piece[0]
+    if size == 1 and type(first) is str:
+        spend(len(elements) * (1 + breadth(first)) // 4)
+        return [at for at, element in enumerate(elements) if element == first]
+    spend(len(elements) * (2 + breadth(piece)))
+    starts = range(len(elements) - size + 1)
+    return [at for at in starts if not compare(elements[at : at + size], piece)]
+
+
+def members(value: Json) -> Iterator[Json]:
+    found: Iterator[Json] = ops.iterate_value(value)
+    spend(len(value) // 2)
+    return found
 
 
 def part(value: Json, start: Json, end: Json) -> Json:
     if value is not None and not all(each is None or is_number(each) for each in (start, end)):
         raise JqError("Start and end indices of a slice must be numbers")
-    return ops.slice_value(value, start, end)
+    found = ops.slice_value(value, start, end)
+    spend(4 + breadth(found))
+    return found
 
 
 def as_key(key: Json) -> str:
@@ -48,6 +75,7 @@ def as_key(key: Json) -> str:
 def getpath(value: Json, path: Json) -> Json:
     if not isinstance(path, list):
         raise JqError("Path must be specified as an array")
+    spend(3 * len(path))
     for key in path:
         value = index(value, key)
     return value
@@ -55,13 +83,16 @@ def getpath(value: Json, path: Json) -> Json:
 
 def setpath(value: Json, path: Json, member: Json) -> Json:
     getpath(value, path)  # purejq takes any object in a path for a slice.
-    return ops.set_path(value, path, member)
+    edit = Edit(value)
+    edit.set(path, member)
+    return edit.value
 
 
 def has(value: Json, key: Json) -> bool:
     if value is None:
         return False
     if isinstance(value, dict) and isinstance(key, str):
+        spend(breadth(key))
         return key in value
     if isinstance(value, list) and is_number(key):
         return bool(-1 < key < len(value))
@@ -69,28 +100,54 @@ def has(value: Json, key: Json) -> bool:
 
 
 def contains(whole: Json, piece: Json) -> bool:
-    if isinstance(whole, bool) and whole is not piece:
+    kind = ops.type_name(whole)
+    if kind != ops.type_name(piece) or (kind == "boolean" and whole is not piece):
         kinds = f"{ops.describe(whole)} and {ops.describe(piece)}"
         raise JqError(f"{kinds} cannot have their containment checked")
-    return bool(ops.contains_value(whole, piece))
+    return _contains(whole, piece)
+
+
+def _contains(whole: Json, piece: Json) -> bool:
+    kind = type(whole) if type(whole) is type(piece) else None
+    spend(3 + breadth(whole) if kind is str else 6)
+    if kind is dict:
+        return all(key in whole and _contains(whole[key], piece[key]) for key in piece)
+    if kind is list:
+        return all(any(_contains(element, wanted) for element in whole) for wanted in piece)
+    return piece in whole if kind is str else not compare(whole, piece)
 
 
 def indices(value: Json, piece: Json) -> Json:
     if isinstance(value, str) and isinstance(piece, str):
-        return ops.indices_impl(value, piece) or []
+        return list(_offsets(value, piece)) if piece else []
     return index(value, [piece] if isinstance(value, list) and type(piece) is not list else piece)
 
 
+def _offsets(text: str, piece: str) -> Iterator[int]:
+    spend(breadth(text))
+    at, steps = -1, 3 + 4 * breadth(piece)
+    while (at := text.find(piece, at + 1)) >= 0:
+        spend(steps)
+        yield at
+
+
 def add(value: Json) -> Json:
-    total = None
-    for member in ops.iterate_value(value):
-        total = OPERATORS["+"](total, member)
-    return total
+    present = [member for member in members(value) if member is not None]
+    kinds = set(map(type, present))
+    if len(present) > 1 and kinds in ({str}, {list}, {dict}):
+        # Adding them one at a time would copy the sum for each.
+        spend(len(present) + sum(map(len if kinds == {dict} else breadth, present)))
+        if kinds == {dict}:
+            return {key: member for each in present for key, member in each.items()}
+        return "".join(present) if kinds == {str} else list(itertools.chain.from_iterable(present))
+    spend(2 * len(present))
+    return functools.reduce(OPERATORS["+"], present) if present else None
 
 
 def join(value: Json, separator: Json) -> str:
     pieces: list[str] = []
     for member in ops.iterate_value(value):
+        spend(5 + breadth(separator) + breadth(member))
         text = apply_format("text", member) if isinstance(member, int | float) else member
         pieces.append(ops.add_values(ops.add_values("", separator if pieces else None), text))
     return "".join(pieces)
@@ -106,16 +163,18 @@ def reverse(value: Json) -> list[Json]:
 
 def flatten(value: Json, depth: Json = -1) -> list[Json]:
     flat = []
-    for member in ops.iterate_value(value):
+    for member in members(value):
         if isinstance(member, list) and not ops.values_equal(depth, 0):
             flat += flatten(member, ops.sub_values(depth, 1))
         else:
             flat.append(member)
+    spend(12 + breadth(flat))
     return flat
 
 
 def everything(value: Json, path: list[Json], scope: Any) -> Iterator[tuple[list[Json], Json]]:
     """`..`, with the path of each value."""
+    spend(5 + len(path) // 2)
     yield path, value
     if isinstance(value, dict | list):
         for key, member in value.items() if isinstance(value, dict) else enumerate(value):
@@ -123,6 +182,7 @@ def everything(value: Json, path: list[Json], scope: Any) -> Iterator[tuple[list
 
 
 def walk(value: Json, scope: Any, change: Any) -> Iterator[Json]:
+    spend(4)
     if isinstance(value, list):
         value = [new for old in value for new in walk(old, scope, change)]
     elif isinstance(value, dict):
@@ -137,6 +197,7 @@ def walk(value: Json, scope: Any, change: Any) -> Iterator[Json]:
 def to_number(value: Json) -> Json:
     if is_number(value):
         return value
+    spend(8 + 8 * breadth(value))
     if not isinstance(value, str) or not _NUMBER.fullmatch(value):
         raise JqError(f"{ops.describe(value)} cannot be parsed as a number")
     return tidy(int(value) if value.lstrip("+-").isdigit() else float(value))
@@ -158,6 +219,13 @@ def from_json(text: Json) -> Json:
 
 
 def formatted(name: str, value: Json) -> str:
+    if type(value) is str and name in ("text", "base64"):
+        spend(2 + 2 * breadth(value))
+    else:
+        pay_for_json(value)
+    if name in ("html", "uri"):
+        value = apply_format("text", value)
+        spend(len(value) // 2 if value.isascii() else 2 * len(value))
     if name != "base64d":
         return str(apply_format(name, value))
     digits = apply_format("text", value).partition("=")[0]

@@ -11,8 +11,9 @@ from purejq import ops
 from purejq.builtins import PY_BUILTINS, PY_BUILTINS_PATH
 from purejq.compiler import ValueClosure
 
-from casehub.expr.builtins import containers, dates, regexes
+from casehub.expr.builtins import containers, dates, edits, regexes, sorting
 from casehub.expr.builtins.arithmetic import MATH, double, power, tidy
+from casehub.expr.builtins.prices import PRICES
 from casehub.values import Json
 
 
@@ -78,22 +79,49 @@ def _angle(_input: Json, y: Json, x: Json) -> Json:
     return tidy(math.atan2(double(y), double(x)))
 
 
+def _priced(name: str, native: Native) -> Native:
+    price, run, function = PRICES.get(name), native.values, native.function
+    if price is None:
+        return native
+    if function is None:
+
+        def values(value: Json, scope: Any) -> Iterator[Json]:
+            price(value)
+            return run(value, scope)
+
+        return replace(native, values=values)
+
+    def paying(value: Json, *arguments: Json) -> Json:
+        price(value, *arguments)
+        return function(value, *arguments)
+
+    return _plain(paying, len(native.arguments))
+
+
 # A name that begins with `_` is for the definitions in vocabulary.py alone.
-NATIVES: dict[tuple[str, int], Native] = {
-    **_borrowed("not type length utf8bytelength keys keys_unsorted error sort unique"),
+_UNPRICED: dict[tuple[str, int], Native] = {
+    **_borrowed("not type length utf8bytelength keys keys_unsorted error"),
     **_borrowed("tostring tojson toboolean explode implode isinfinite isnan"),
     **_borrowed("ascii_downcase ascii_upcase trim ltrim rtrim"),
-    **_borrowed("map sort_by group_by unique_by min_by max_by", "e"),
+    **_borrowed("map", "e"),
+    ("sort", 0): Native(sorting.sort),
+    ("unique", 0): Native(sorting.unique),
+    ("sort_by", 1): Native(sorting.sort, "e"),
+    ("unique_by", 1): Native(sorting.unique, "e"),
+    ("group_by", 1): Native(sorting.group, "e"),
+    ("min_by", 1): Native(sorting.least, "e"),
+    ("max_by", 1): Native(sorting.greatest, "e"),
     **_borrowed("empty", single=False, reads_input=False),
     **_borrowed("select last", "v", single=False, reads_input=False),
     **_borrowed("path", "p", single=False),
-    **_borrowed_plain("delpaths ltrimstr rtrimstr startswith endswith split bsearch"),
+    **_borrowed_plain("ltrimstr rtrimstr startswith endswith split bsearch"),
     ("_upto", 1): Native(PY_BUILTINS["range", 1], "v", single=False, reads_input=False),
     ("_some", 1): Native(_some, "v", reads_input=False),
     ("recurse", 0): Native(_everything, single=False, paths=containers.everything),
     ("walk", 1): Native(containers.walk, "e", single=False),
     ("getpath", 1): replace(_plain(containers.getpath, 1), paths=PY_BUILTINS_PATH["getpath", 1]),
     ("setpath", 2): _plain(containers.setpath, 2),
+    ("delpaths", 1): _plain(edits.without_paths, 1),
     ("has", 1): _plain(containers.has, 1),
     ("contains", 1): _plain(containers.contains, 1),
     ("indices", 1): _plain(containers.indices, 1),
@@ -119,3 +147,4 @@ NATIVES: dict[tuple[str, int], Native] = {
     ("nan", 0): _plain(lambda _: tidy(math.nan), reads_input=False),
     ("infinite", 0): _plain(lambda _: tidy(math.inf), reads_input=False),
 }
+NATIVES = {key: _priced(key[0], native) for key, native in _UNPRICED.items()}

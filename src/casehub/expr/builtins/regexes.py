@@ -12,9 +12,12 @@ from typing import Any
 
 from purejq import JqError, ops
 
+from casehub.budget.meter import CHARACTERS, METER, breadth, spend
+from casehub.budget.patterns import Pattern, pattern_of
 from casehub.values import Json
 
 _FLAGS = {"i": re.I, "x": re.X, "m": re.S, "p": re.S, "s": 0, "g": 0, "n": 0}
+_STEPS_TO_COMPILE = 100
 _PIECE = re.compile(
     r"\\[pP]\{\w+\}|\\x\{[0-9a-fA-F]{1,6}\}|\\k<\w+>|\\.|\[:\w+:\]|\[\^?\]?|\(\?<(?![=!])|.", re.S
 )
@@ -53,8 +56,10 @@ def substitute(text: Json, _scope: Any, regex: Any, replacement: Any, flags: Any
         for index, insert in enumerate(replacement.vals(found.groupdict())):
             if index == len(results):
                 results.append([])
+            spend(6 + breadth(insert))
             results[index].append(ops.add_values(text[end : found.start()], insert))
         end = found.end()
+    spend(len(results) * breadth(text))
     yield from ["".join(pieces) + text[end:] for pieces in results] or [text]
 
 
@@ -76,9 +81,10 @@ def _search(text: Json, regex: Json, flags: Json) -> Iterator[re.Match[str]]:
     for given in (regex, flags):
         if not isinstance(given, str):
             raise JqError(f"{ops.describe(given)} is not a string")
-    pattern = _compile(regex, flags)
+    pattern = _pattern(regex, flags)
     position = 0
     while position <= len(text) and (found := pattern.search(text, position)):
+        spend(sum(16 + (end - start) // CHARACTERS for start, end in found.regs))
         position = found.end() + (not found[0])
         if found[0] or "n" not in flags:
             yield found
@@ -86,14 +92,28 @@ def _search(text: Json, regex: Json, flags: Json) -> Iterator[re.Match[str]]:
                 return
 
 
-@lru_cache(maxsize=256)
-def _compile(regex: str, flags: str) -> re.Pattern[str]:
-    if not _FLAGS.keys() >= set(flags):
-        raise JqError(f"{flags} is not a valid modifier string")
+def _pattern(regex: str, flags: str) -> Pattern:
+    """The data may supply it, so compiling is paid for too."""
+    spend(8 + breadth(regex) + breadth(flags))
+    is_new = (regex, flags) not in METER.patterns
+    if is_new:
+        spend(_STEPS_TO_COMPILE * (len(regex) + 8))
     try:
-        return re.compile("".join(_translate(regex)), sum({_FLAGS[flag] for flag in flags}))
+        source, options = _translated(regex, flags)
+        if is_new:
+            # A class such as \p{L} is thousands of characters here.
+            spend(_STEPS_TO_COMPILE * len(source) // 50)
+            METER.patterns.add((regex, flags))
+        return pattern_of(source, options)
     except re.error as error:
         raise JqError(f"{regex} is not a valid regex: {error.msg}") from None
+
+
+@lru_cache(maxsize=256)
+def _translated(regex: str, flags: str) -> tuple[str, int]:
+    if not _FLAGS.keys() >= set(flags):
+        raise JqError(f"{flags} is not a valid modifier string")
+    return "".join(_translate(regex)), sum({_FLAGS[flag] for flag in flags})
 
 
 def _translate(regex: str) -> Iterator[str]:
@@ -132,6 +152,7 @@ def _posix_set(name: str) -> str:
     return _POSIX_SETS[name]
 
 
+@lru_cache(maxsize=64)
 def _in_categories(prefix: str) -> str:
     members = "".join(run for category, run in _runs() if category.startswith(prefix))
     if not members:

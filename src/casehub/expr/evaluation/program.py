@@ -3,6 +3,9 @@
 purejq's compiler does most nodes. It is given one node at a time, with the children wrapped so
 that they come back here. That lets us take over where it differs from jq, and keeps us off its
 table of defined functions, which it fills lazily and through a global.
+
+Every loop runs through here, so this is also where steps are spent: whenever a node is run for a
+value. Builtins add what the size of their data costs. A simple guard never comes here.
 """
 
 # mypy: allow-untyped-calls
@@ -14,11 +17,13 @@ from typing import Any, TypeAlias
 from purejq import JqError, compiler, ops
 from purejq.compiler import ArgClosure
 
+from casehub.budget.meter import breadth, spend
 from casehub.expr.builtins import containers
 from casehub.expr.builtins.arithmetic import OPERATORS
+from casehub.expr.builtins.edits import Edit, without_paths
 from casehub.expr.builtins.natives import NATIVES
 from casehub.expr.evaluation.direct import Direct, Stream, direct, is_single
-from casehub.expr.syntax.tree import Node, rebuild
+from casehub.expr.syntax.tree import Node, children, rebuild
 from casehub.values import Json
 
 _Paths: TypeAlias = Callable[[Json, list[Json], Any], Iterator[tuple[list[Json], Json]]]
@@ -28,6 +33,8 @@ _FAILURES = (JqError, ArithmeticError, ValueError, TypeError, LookupError, Attri
 _EMPTY: Node = ("call", "empty", [])
 _NULL: Node = ("const", None)
 _OURS = "casehub"
+_STEPS_A_STREAM = 5
+_STEPS_OF = {"identity": 0, "const": 0, "var": 2, "object": 2, "index": 4, "binop": 4}
 
 
 def program(tree: Node) -> Direct:
@@ -46,10 +53,28 @@ def program(tree: Node) -> Direct:
 
 
 def _stream(node: Node) -> Stream:
-    if not is_single(node):
-        return _general(node)
-    one = direct(node, _general)
-    return lambda value, scope: iter((one(value, scope),))
+    if is_single(node):
+        one, steps = direct(node, _general), 1 + _steps(node)
+
+        def once(value: Json, scope: Any) -> Iterator[Json]:
+            spend(steps)
+            return iter((one(value, scope),))
+
+        return once
+    values = _general(node)
+
+    def run(value: Json, scope: Any) -> Iterator[Json]:
+        spend(_STEPS_A_STREAM)
+        return values(value, scope)
+
+    return run
+
+
+def _steps(node: Node) -> int:
+    """For running once a node that `is_single`, without the streams in it, which pay themselves."""
+    if node[0] in ("collect", "call", "slice", "neg", "as"):
+        return _STEPS_A_STREAM + sum(_steps(each) for each in children(node) if is_single(each))
+    return _STEPS_OF.get(node[0], 1) + sum(map(_steps, children(node)))
 
 
 def _general(node: Node) -> Stream:
@@ -59,11 +84,18 @@ def _general(node: Node) -> Stream:
         case ("call", name, arguments):
             return _call(name, arguments)
         case ("pipe", left, right) if is_single(right):
-            inputs, one = _stream(left), direct(right, _general)
-            return lambda value, scope: (one(each, scope) for each in inputs(value, scope))
+            return _each(_stream(left), direct(right, _general), 1 + _steps(right))
         case ("iterate", base) if is_single(base):
             one = direct(base, _general)
-            return lambda value, scope: ops.iterate_value(one(value, scope))
+            return lambda value, scope: containers.members(one(value, scope))
+        case ("iterate", base):
+            return _general(("pipe", base, ("iterate", ("identity",))))
+        case ("str", name, parts):
+            return _text(("format", name or "text"), parts)
+        case ("assign", "=", place, given):
+            return _assignment(_paths(place), _stream(given))
+        case ("assign", "|=", place, change):
+            return _update(_paths(place), _stream(change))
         case ("binop", operator, left, right):
             return _operation(OPERATORS[operator], _stream(left), _stream(right))
         case ("index", base, key):
@@ -82,7 +114,67 @@ def _general(node: Node) -> Stream:
     return compiled
 
 
+def _each(inputs: Stream, one: Direct, steps: int) -> Stream:
+    def run(value: Json, scope: Any) -> Iterator[Json]:
+        for each in inputs(value, scope):
+            spend(steps)
+            yield one(each, scope)
+
+    return run
+
+
+def _text(format: Node, parts: list[str | Node]) -> Stream:
+    pieces = [each if type(each) is str else (_OURS, ("pipe", each, format)) for each in parts]
+    texts = compiler.compile_v(("str", None, pieces))
+
+    def run(value: Json, scope: Any) -> Iterator[Json]:
+        for text in texts(value, scope):
+            spend(len(parts) * (4 + breadth(text) // 2))
+            yield text
+
+    return run
+
+
+def _assignment(places: _Paths, given: Stream) -> Stream:
+    def run(value: Json, scope: Any) -> Iterator[Json]:
+        for member in given(value, scope):
+            edit = Edit(value)
+            for path, _ in places(value, [], scope):
+                edit.set(path, member)
+            yield edit.value
+
+    return run
+
+
+def _update(places: _Paths, change: Stream) -> Stream:
+    """A place for which `change` gives nothing is deleted, once the others have been changed."""
+
+    def run(value: Json, scope: Any) -> Iterator[Json]:
+        edit, emptied = Edit(value), []
+        for path, _ in places(value, [], scope):
+            if changed := list(islice(change(edit.get(path), scope), 1)):
+                edit.set(path, changed[0])
+            else:
+                emptied.append(path)
+        yield without_paths(edit.value, emptied) if emptied else edit.value
+
+    return run
+
+
 def _paths(node: Node) -> _Paths:
+    places = _unpaid_paths(node)
+    may_copy = node[0] == "slice" or node[:2] == ("call", "getpath")
+
+    def run(value: Json, path: list[Json], scope: Any) -> Iterator[tuple[list[Json], Json]]:
+        spend(_STEPS_A_STREAM)
+        for found in places(value, path, scope):
+            spend(2 + breadth(found[0]) + (breadth(found[1]) if may_copy else 0))
+            yield found
+
+    return run
+
+
+def _unpaid_paths(node: Node) -> _Paths:
     match node:
         case ("call", name, arguments) if run := NATIVES[name, len(arguments)].paths:
             streams = [_stream(argument) for argument in arguments]
@@ -128,6 +220,7 @@ def _operation(apply: Callable[[Json, Json], Json], left: Stream, right: Stream)
     def run(value: Json, scope: Any) -> Iterator[Json]:
         for other in right(value, scope):
             for one in left(value, scope):
+                spend(4)
                 yield apply(one, other)
 
     return run
@@ -158,6 +251,7 @@ def _attempt(
         try:
             yield from body(value, *others)
         except _FAILURES as error:
+            spend(40 + len(str(error)) // 8)
             yield from handler(error.value if isinstance(error, JqError) else str(error), *others)
 
     return run
@@ -204,6 +298,7 @@ def _fold(
     def run(value: Json, scope: Any) -> Iterator[Json]:
         for state in starts(value, scope):
             for inner in scopes(value, scope):
+                spend(_STEPS_A_STREAM)
                 previous, state = state, None
                 for state in updates(previous, inner):
                     yield from extracts(state, inner)

@@ -68,7 +68,7 @@ _DEFINITIONS = {
     "with_entries(f)": "to_entries | map(f) | from_entries",
     "map_values(f)": ".[] |= f",
     "INDEX(key)": "INDEX(.[]; key)",
-    "INDEX(rows; key)": "reduce rows as $row ({}; .[$row | key | tostring] = $row)",
+    "INDEX(rows; key)": "[rows as $row | {($row | key | tostring): $row}] | add // {}",
     "paths": "path(..) | select(length > 0)",
     "paths(f)": "path(.. | select(f)) | select(length > 0)",
     "del(places)": "delpaths([path(places)])",
