@@ -8,7 +8,8 @@ from datetime import timedelta
 import pytest
 
 from casehub import Conflict, PermissionDenied, Principal, open_hub, worker
-from tests.definitions import case_with, define, work
+from casehub.memory import MemoryQuery
+from tests.definitions import case_with, define, sub_case, work
 from tests.erasure.shop import ORDER, Unreliable, fact, facts, order
 from tests.erasure.traces import holds
 
@@ -109,7 +110,7 @@ async def test_a_held_case_is_skipped_and_listed_until_it_is_released(db):
         await case.hold("A court order.")
         receipt = await hub.erase_subject(ZELDA)
         view = await case.view()
-        assert (receipt.held, receipt.cases, receipt.counts["precedents"]) == ([case.id], [], 0)
+        assert (receipt.held, receipt.cases, receipt.counts["precedents"]) == ([case.id], [], 1)
         assert (view.hold, view.working["customer"]) == ("A court order.", "zeldapeng")
         assert await facts(hub, "zeldapeng") == []
         await case.release()
@@ -357,3 +358,72 @@ async def test_a_pending_erasure_does_not_rewrite_the_file_at_every_try(tmp_path
     monkeypatch.setattr("casehub.storage.sqlite.database.scrub", rewrites.append)
     async with open_hub(db, memory=backend):
         assert rewrites == []
+
+
+async def precedents_in_memory(hub):
+    query = MemoryQuery(entity_ids=["order"], domain="precedents", tenant_id="default")
+    return await hub.memory.query(query)
+
+
+async def test_a_hold_keeps_the_case_but_not_its_precedent(db):
+    async with open_hub(db, definitions=[ORDER]) as hub:
+        case = await order(hub, "zeldapeng")
+        await case.settle()
+        earlier = await order(hub, "otto", close=False)
+        assert len((await earlier.view()).episodic["precedents"]) == 1
+        assert len(await precedents_in_memory(hub)) == 1
+        await case.hold("An audit.")
+
+        await hub.erase_subject(ZELDA)
+        await hub.revise(case.id, success=True)
+        assert (await case.settle()).working["customer"] == "zeldapeng"
+        assert await precedents_in_memory(hub) == []
+        for other in (earlier, await order(hub, "ines", close=False)):
+            episodic = (await other.view()).episodic
+            assert (episodic["precedents"], episodic["suggestion"]) == ([], None)
+
+
+async def test_a_held_case_that_closes_after_the_erasure_teaches_nothing(db):
+    async with open_hub(db, definitions=[ORDER]) as hub:
+        case = await order(hub, "zeldapeng", close=False)
+        await case.hold("An audit.")
+        await hub.erase_subject(ZELDA)
+        [task] = await hub.tasks()
+        await hub.complete_task(task.id, "SHIP")
+        assert (await case.settle()).status == "COMPLETED"
+        assert await facts(hub, "zeldapeng") == await precedents_in_memory(hub) == []
+
+        anew = await order(hub, "zeldapeng")
+        assert (await anew.settle()).episodic["precedents"] == []
+        assert await facts(hub, "zeldapeng") == ["zeldapeng bought"]
+        assert len(await precedents_in_memory(hub)) == 1
+
+
+async def test_nor_does_a_child_that_it_starts_afterwards(db):
+    parent = case_with(
+        sub_case("ask", "order", ".go and .ask == null", inputMapping="{customer, size: 1}"),
+        subjects=['"customer:" + .customer'],
+    )
+    async with open_hub(db, definitions=[parent, ORDER]) as hub:
+        case = await hub.start("case", {"customer": "zeldapeng"})
+        await case.hold("An audit.")
+        await hub.erase_subject(ZELDA)
+        await case.signal("go", True)
+        await case.settle()
+        [task] = await hub.tasks()
+        await hub.complete_task(task.id, "SHIP")
+        await case.settle()
+        assert await facts(hub, "zeldapeng") == await precedents_in_memory(hub) == []
+
+
+async def test_a_held_cases_precedent_that_is_on_its_way_to_memory_goes_too(db):
+    backend = Unreliable()
+    backend.may_write.clear()
+    async with open_hub(db, definitions=[ORDER], memory=backend) as hub:
+        case = await order(hub, "zeldapeng")
+        await backend.writing.wait()
+        await case.hold("An audit.")
+        await hub.erase_subject(ZELDA)
+        backend.may_write.set()
+        await case.settle()
+        assert await facts(hub, "zeldapeng") == await precedents_in_memory(hub) == []

@@ -44,7 +44,7 @@ async def test_what_was_learned_is_still_there(db, told, clock):
         trust = {score.worker: score.trust for score in await hub.trust()}
         receipt = await hub.erase_subject("customer:c1", dry_run=True)
     assert trust["pay"] < 0.5 < trust["read"]
-    assert (receipt.held, receipt.counts["precedents"]) == ([told["ids"]["failed"]], 1)
+    assert (receipt.held, receipt.counts["precedents"]) == ([told["ids"]["failed"]], 2)
 
 
 async def test_every_open_case_can_be_finished(db, told, clock):

@@ -143,6 +143,7 @@ class Eraser:
         tenant = erasure.tenant
         subject = subject_digest(tenant, entity)
         await self._erase_cases(tenant, subject)
+        await self._rows.withhold(subject)
         for job in await self._held_writes(tenant, entity):
             await self._backlog.finish(job)
         await self._roster.refresh()

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 
 from casehub.case.model import commands, facts
 from casehub.case.model.instants import instant, moment
@@ -18,6 +17,8 @@ from casehub.learning.library import Library
 from casehub.memory import MemoryInput, NewMemory
 from casehub.memory.operations import Outbox
 from casehub.storage.storage import Storage
+from casehub.storage.tables.directory import subject_digest
+from casehub.storage.tables.erasures import WHOLE_CASE
 from casehub.values import digest
 
 _Write = tuple[str, NewMemory]
@@ -64,10 +65,16 @@ class MemoryWriter:
         while True:
             stored = await self._loader.read(job.tenant, job.case_id)
             precedent = (await self._library.precedents([job.case_id])).get(job.case_id)
-            if stored.erased or precedent is None or precedent == copied:
+            if stored.erased or (precedent is not None and precedent == copied):
                 return
             cbr = (await self._definitions.get(stored.state.definition)).cbr
             assert cbr
+            if precedent is None:
+                # The subject of a held case has been erased, perhaps while the copy was in flight.
+                await self._memory.of_tenant(job.tenant).erase_by_key(
+                    job.case_id, entity_id=cbr.case_type, domain=cbr.domain, tenant_id=job.tenant
+                )
+                return
             memory = precedent.entry().to_memory_input(
                 entity_id=cbr.case_type,
                 domain=cbr.domain,
@@ -91,28 +98,29 @@ class MemoryWriter:
 
         async def write(memories: Sequence[NewMemory]) -> Sequence[str | CasehubError]:
             outcomes = await self._write(tenant, [(case_id, memory) for memory in memories])
-            if isinstance(outcomes[0], Erased):
-                raise outcomes[0]
+            refusals = [outcome for outcome in outcomes if isinstance(outcome, Erased)]
+            if len(refusals) == len(outcomes):
+                raise refusals[0]
             return outcomes
 
         return write
 
     async def _write(self, tenant: str, writes: Sequence[_Write]) -> list[str | CasehubError]:
-        """Each one's id, or why it has none. Those of a case that is erased meanwhile go again."""
-        find_erased = partial(self._erasures.erased_among, {case_id for case_id, _ in writes})
-        skipped = await find_erased()
-        kept = [memory for case_id, memory in writes if case_id not in skipped]
+        """Each one's id, or why it has none. Those that an erasure overtakes go again."""
+        before = await self._refusals(writes)
+        kept = [memory for (_, memory), refusal in zip(writes, before, strict=True) if not refusal]
         written = iter(await self._memory.write(tenant, kept))
-        erased = skipped | await find_erased()
         outcomes: list[str | CasehubError] = []
-        for case_id, _ in writes:
-            outcome = None if case_id in skipped else next(written)
-            if outcome is None or case_id in erased:
-                if isinstance(outcome, str):
-                    await self._memory.of_tenant(tenant).erase_by_id(outcome, tenant_id=tenant)
-                outcome = Erased(f"Case {case_id} has been erased, so its memories are not kept.")
-            outcomes.append(outcome)
+        for early, late in zip(before, await self._refusals(writes), strict=True):
+            outcome = early or next(written)
+            if late and isinstance(outcome, str):
+                await self._memory.of_tenant(tenant).erase_by_id(outcome, tenant_id=tenant)
+            outcomes.append(late or outcome)
         return outcomes
+
+    async def _refusals(self, writes: Sequence[_Write]) -> list[Erased | None]:
+        erased = await self._erasures.erased_among({case_id for case_id, _ in writes})
+        return [_refusal(*write, erased) if erased else None for write in writes]
 
     def outbox(self, job: Job) -> Outbox:
         """Where one call of an observer writes. A repeat of the call gives the same keys."""
@@ -141,6 +149,14 @@ class MemoryWriter:
             return keys
 
         return queue
+
+
+def _refusal(case_id: str, memory: NewMemory, erased: set[tuple[str, str]]) -> Erased | None:
+    if (case_id, WHOLE_CASE) in erased:
+        return Erased(f"Case {case_id} has been erased, so its memories are not kept.")
+    if (case_id, subject_digest(memory.tenant_id, memory.entity_id)) in erased:
+        return Erased(f"Case {case_id} may store nothing about a subject that has been erased.")
+    return None
 
 
 def _with_rounded_confidence(attributes: dict[str, str]) -> dict[str, str]:

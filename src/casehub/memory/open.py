@@ -15,6 +15,7 @@ from casehub.memory.backends.none import NoBackend
 from casehub.memory.backends.sqlite import InProcessBackend, SqliteBackend
 from casehub.memory.blocking import BlockingMemoryStore, run_on
 from casehub.memory.embedding import Embedder, Embeddings
+from casehub.memory.stems import Stems
 from casehub.memory.store import MemoryStore, close, prepare
 
 if TYPE_CHECKING:
@@ -35,14 +36,18 @@ async def open_memory(
     *,
     principal: Principal = LOCAL,
     embedder: EmbedderChoice = None,
+    language: str = "english",
     limits: Limits | None = None,
 ) -> AsyncIterator[MemoryStore]:
     """Open memory at `url`, which may also be a backend, and close it on leaving.
 
     `embedder` is a model's hub name, a folder or an `Embedder`. Without one, search is by words.
+    `language` names the Snowball stemmer by which words match, such as `"german"`.
     A wrong file or model fails here; a server is first reached by the first operation.
     """
-    store = unconnected(url, principal=principal, embedder=embedder, limits=limits)
+    store = unconnected(
+        url, principal=principal, embedder=embedder, language=language, limits=limits
+    )
     try:
         await prepare(store)
         yield store
@@ -56,6 +61,7 @@ def open_memory_blocking(
     *,
     principal: Principal = LOCAL,
     embedder: EmbedderChoice = None,
+    language: str = "english",
     limits: Limits | None = None,
 ) -> Iterator[BlockingMemoryStore]:
     """`open_memory` for code with no event loop. A forked child may go on using it."""
@@ -64,10 +70,12 @@ def open_memory_blocking(
     def store_over(backend: MemoryBackend) -> MemoryStore:
         return MemoryStore(backend, principal=principal, limits=limits or DEFAULT_LIMITS)
 
-    backend = _backend_at(url, embedder)
+    backend = _backend_at(url, embedder, language)
     # SQLite sees to a fork itself. The rest hold sockets, which a child must not share.
     kept = backend if isinstance(backend, SqliteBackend) else None
-    own = OwnLoop(store_over(backend), lambda: store_over(kept or _backend_at(url, embedder)))
+    own = OwnLoop(
+        store_over(backend), lambda: store_over(kept or _backend_at(url, embedder, language))
+    )
     try:
         store, loop = own.locate()
         run_on(loop, lambda: prepare(store))
@@ -81,43 +89,48 @@ def unconnected(
     *,
     principal: Principal = LOCAL,
     embedder: EmbedderChoice = None,
+    language: str = "english",
     limits: Limits | None = None,
 ) -> MemoryStore:
     """A store that touches no file, server or model until it is used. Its owner must `close` it."""
-    backend = _backend_at(url, embedder)
+    backend = _backend_at(url, embedder, language)
     return MemoryStore(backend, principal=principal, limits=limits or DEFAULT_LIMITS)
 
 
-def _backend_at(url: Address, embedder: EmbedderChoice) -> MemoryBackend:
+def _backend_at(url: Address, embedder: EmbedderChoice, language: str) -> MemoryBackend:
+    stems = None if language == "english" else Stems(language)
     embeddings = None if embedder is None else Embeddings(embedder)
     if isinstance(url, os.PathLike):
         url = os.fspath(url)
-    if isinstance(url, str) and (backend := _database_at(url, embeddings)):
+    if isinstance(url, str) and (backend := _database_at(url, embeddings, stems)):
         return backend
     backend = _service_at(url)
-    if embeddings:
+    if embeddings or stems:
+        option = "embedder" if embeddings else "language"
         raise InvalidInput(
-            f'The memory backend "{backend.name}" does its own search, so it takes no embedder.'
+            f'The memory backend "{backend.name}" does its own search, so it takes no {option}.'
         )
     return backend
 
 
-def _database_at(url: str, embeddings: Embeddings | None) -> MemoryBackend | None:
+def _database_at(
+    url: str, embeddings: Embeddings | None, stems: Stems | None
+) -> MemoryBackend | None:
     kind, location, _ = read_address(url, of="memory")
     match kind:
         case "none":
             return NoBackend()
         case "process":
-            return InProcessBackend(embeddings)
+            return InProcessBackend(embeddings, stems)
         case "file":
-            return SqliteBackend(location, embeddings)
+            return SqliteBackend(location, embeddings, stems)
         case "other" if scheme_of(url) == "sqlite":
             raise InvalidInput("Write sqlite:///relative/path or sqlite:////absolute/path.")
         case "postgres":
             require("asyncpg", "postgres")
             from casehub.memory.backends.postgres import PostgresBackend
 
-            return PostgresBackend(url, embeddings)
+            return PostgresBackend(url, embeddings, stems)
     return None
 
 

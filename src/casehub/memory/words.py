@@ -1,11 +1,15 @@
-"""Text as the words that a search compares, the same for every database. Stemming is theirs.
+"""Text as the words that a search compares, the same for every database.
 
-Databases store what this produces, so a change here needs a migration that indexes again.
+Databases store what this produces, so a change here must raise `VERSION`.
 """
 
 import re
 import unicodedata
+from collections.abc import Callable
 from functools import lru_cache
+
+VERSION = 2
+"""A memory that is not ASCII, and whose words are of an earlier version, is indexed again."""
 
 _ASCII_WORD = re.compile(r"[a-z0-9]+")
 _IDEOGRAPHS = "\u3400-\u4dbf\u4e00-\u9fff\U00020000-\U0003ffff"
@@ -15,6 +19,10 @@ _UNSPACED = _IDEOGRAPHS + _SYLLABLES
 _RUN = re.compile(f"([{_UNSPACED}]+)|([^ {_UNSPACED}]+)")
 _NON_ASCII = re.compile(r"[^a-z0-9 ]")
 _LONE_SYLLABLE = re.compile(f"[{_SYLLABLES}]")
+
+# Unicode takes no stroke or hook off its letter, but it names the letter.
+_LETTER_WITH_MARK = re.compile(r"LATIN SMALL LETTER (?:DOTLESS )?([A-Z])(?: WITH .*| BAR)?")
+_SPELLED_OUT = {"æ": "ae", "œ": "oe", "ð": "d", "þ": "th"}
 
 _STOP_WORDS = frozenset(
     re.findall(
@@ -37,14 +45,18 @@ _STOP_WORDS = frozenset(
 
 
 def words(text: str) -> list[str]:
-    """The words of `text`, without case or accents.
+    """The words of `text`, without case, accents or strokes.
 
     Scripts that put no spaces between words give each character and each pair of characters.
     """
+    return accented_words(text if text.isascii() else unaccented(text))
+
+
+def accented_words(text: str) -> list[str]:
+    """The words of `text`, without case."""
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
-    folded = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
-    plain = _NON_ASCII.sub(lambda match: _plain(match[0]), folded)
+    plain = _NON_ASCII.sub(lambda match: _in_a_word(match[0]), _caseless(text))
     found = []
     for unspaced, word in _RUN.findall(unicodedata.normalize("NFC", plain)):
         if word:
@@ -55,20 +67,35 @@ def words(text: str) -> list[str]:
     return found
 
 
-def terms(question: str) -> list[str]:
+def unaccented(text: str) -> str:
+    return _NON_ASCII.sub(lambda match: _bare(match[0]), _caseless(text))
+
+
+def terms(question: str, split: Callable[[str], list[str]] = words) -> list[str]:
     """The distinct words that tell memories apart, or else all the words that there are."""
-    every = list(dict.fromkeys(words(question)))
+    every = list(dict.fromkeys(split(question)))
     telling = [
         word for word in every if word not in _STOP_WORDS and not _LONE_SYLLABLE.fullmatch(word)
     ]
     return telling or every
 
 
+def _caseless(text: str) -> str:
+    return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+
+
 @lru_cache(maxsize=16_384)
-def _plain(character: str) -> str:
-    is_accent = "\u0300" <= character <= "\u036f"
+def _bare(character: str) -> str:
+    if "\u0300" <= character <= "\u036f":
+        return ""
+    letter = _LETTER_WITH_MARK.fullmatch(unicodedata.name(character, ""))
+    return letter[1].lower() if letter else _SPELLED_OUT.get(character, character)
+
+
+@lru_cache(maxsize=16_384)
+def _in_a_word(character: str) -> str:
     is_variant_selector = "\ufe00" <= character <= "\ufe0f"
-    if is_accent or is_variant_selector or character == "\N{SOFT HYPHEN}":
+    if is_variant_selector or character == "\N{SOFT HYPHEN}":
         return ""
     category = unicodedata.category(character)
     if category == "So":

@@ -13,7 +13,7 @@ from casehub.case.model.reader import Reader, names
 from casehub.case.model.state import Answerer, Item, Phase, State
 from casehub.definition import Binding, Definition, HumanTask
 from casehub.definition.analysis.answers import SOMEONE, Writes, layout_of
-from casehub.definition.analysis.flow import spelled_writes
+from casehub.definition.analysis.flow import binding_marks, spelled_writes
 from casehub.errors import CasehubError
 from casehub.expr import PathSet
 from casehub.identity import person_key
@@ -137,7 +137,10 @@ class Exclusions:
             return layout_of(binding, variables).signature(SOMEONE)
         rejected = item is not None and item.phase is Phase.REJECTED
         mark = "actionGateRejected" if rejected else "actionGateApproved"
-        return {("system", mark, binding.name, "by"): SOMEONE}
+        signature: Writes = {("system", mark, binding.name, "by"): SOMEONE}
+        if binding.for_each:
+            return {**signature, ("system", f"{mark}ByKey", binding.name, seat.key, "by"): SOMEONE}
+        return signature
 
     def _is_understood(self, seat: Seat) -> bool:
         if not isinstance(seat.binding.action, HumanTask):
@@ -173,8 +176,7 @@ def _reads_answer(asking: Binding, named: Binding) -> bool:
     if not excluded or named.task is None:
         return False
     if named.gate:
-        places = [("system", mark, named.name) for mark in _GATE_MARKS]
-        return excluded.reads.overlaps(PathSet(places))
+        return excluded.reads.overlaps(PathSet(binding_marks(named, *_GATE_MARKS)))
     return named.output.written is None or excluded.reads.overlaps(PathSet(spelled_writes(named)))
 
 

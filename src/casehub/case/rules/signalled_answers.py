@@ -135,7 +135,7 @@ def _is_a_repeat(draft: Draft, seat: Seat, after: Panels) -> bool:
     if item is None or item.phase is not Phase.COMPLETED:
         return False
     try:
-        if draft.read.evidence(seat.binding, seat.key, after) != item.evidence:
+        if draft.read.evidence(seat.binding, seat.key, after, item.evidence) != item.evidence:
             return False
     except CasehubError:
         return False

@@ -1,4 +1,4 @@
-"""What the SQLite and PostgreSQL backends do alike: when to embed, and how to page."""
+"""What the SQLite and PostgreSQL backends do alike: when to embed or index, and how to page."""
 
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Sequence
@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from casehub.memory.backend import Capability, MemoryBackend, NewMemory, Selection
 from casehub.memory.embedding import Embeddings, Vectors
 from casehub.memory.records import Memory, MemoryQuery
+from casehub.memory.stems import Stems
 from casehub.memory.words import terms
 
 _SCAN_PAGE = 500
@@ -17,8 +18,10 @@ class DatabaseBackend(MemoryBackend):
 
     capabilities = frozenset(Capability)
 
-    def __init__(self, embeddings: Embeddings | None) -> None:
+    def __init__(self, embeddings: Embeddings | None, stems: Stems | None) -> None:
         self._embeddings = embeddings
+        self._stems = stems
+        self._has_old_words: bool | None = None
 
     async def prepare(self) -> None:
         if self._embeddings:
@@ -33,6 +36,8 @@ class DatabaseBackend(MemoryBackend):
     async def query(self, query: MemoryQuery) -> list[Memory]:
         if query.question is None:
             return await self._newest(query)
+        if not self._stems:
+            await self._renew_words(query)
         meaning = None
         if self._embeddings:
             await self._catch_up(self._embeddings, query)
@@ -43,6 +48,15 @@ class DatabaseBackend(MemoryBackend):
         ids = await self._selected(selection)
         for at in range(0, len(ids), _SCAN_PAGE):
             yield await self._fetch(ids[at : at + _SCAN_PAGE])
+
+    async def _renew_words(self, query: MemoryQuery) -> None:
+        """Index again the candidates that an earlier release split into other words."""
+        if self._has_old_words is None:
+            self._has_old_words = await self._any_old_words()
+        if self._has_old_words:
+            ids = await self._with_old_words(query)
+            for at in range(0, len(ids), _SCAN_PAGE):
+                await self._index_again(await self._fetch(ids[at : at + _SCAN_PAGE]))
 
     async def _catch_up(self, embeddings: Embeddings, query: MemoryQuery) -> None:
         """Embed the candidates that were stored with no embedder, or under another."""
@@ -73,6 +87,16 @@ class DatabaseBackend(MemoryBackend):
 
     @abstractmethod
     async def _unembedded(self, query: MemoryQuery, model: str) -> list[int]: ...
+
+    @abstractmethod
+    async def _any_old_words(self) -> bool: ...
+
+    @abstractmethod
+    async def _with_old_words(self, query: MemoryQuery) -> list[int]: ...
+
+    @abstractmethod
+    async def _index_again(self, memories: Sequence[Memory]) -> None:
+        """Skip a memory that has been erased meanwhile."""
 
     @abstractmethod
     async def _selected(self, selection: Selection) -> list[int]:

@@ -19,7 +19,7 @@ from casehub.memory.backend import NewMemory
 from casehub.memory.backends import remote
 from casehub.memory.backends.remote import opaque
 from casehub.memory.records import Memory
-from casehub.memory.words import terms
+from casehub.memory.words import accented_words, terms
 
 _ID = re.compile(r"([0-9a-f]{32})-([0-9a-f]{32})\.[0-9a-f-]{36}")
 # Graphiti leaves out the keyword half of a search that has many more words.
@@ -214,7 +214,9 @@ class Group:
 
 def _plain_words(question: str) -> list[str]:
     """Graphiti writes a question into a full-text query, so it gets nothing that is syntax."""
-    return [term for term in terms(question) if term.isalnum()][:_MOST_WORDS]
+    # Its index holds the text as it was written, accents and all.
+    either = dict.fromkeys([*terms(question, accented_words), *terms(question)])
+    return [term for term in either if term.isalnum()][:_MOST_WORDS]
 
 
 def _allow_missing_graph(error: ResponseError) -> None:

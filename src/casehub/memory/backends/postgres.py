@@ -16,7 +16,8 @@ from casehub.memory.backends.postgres_pool import SQL, PostgresPool
 from casehub.memory.embedding import Embeddings, Vectors
 from casehub.memory.ranking import Candidate, rank
 from casehub.memory.records import Memory, MemoryQuery
-from casehub.memory.words import words
+from casehub.memory.stems import Stems
+from casehub.memory.words import VERSION, words
 from casehub.storage.postgres.connection import Connection
 from casehub.storage.postgres.url import Url
 from casehub.values import digest
@@ -48,8 +49,10 @@ class PostgresBackend(DatabaseBackend):
     deadline = None
     """Each wait on the server has its own, by the URL's `casehub.patience`."""
 
-    def __init__(self, url: str, embeddings: Embeddings | None = None) -> None:
-        super().__init__(embeddings)
+    def __init__(
+        self, url: str, embeddings: Embeddings | None = None, stems: Stems | None = None
+    ) -> None:
+        super().__init__(embeddings, stems)
         self.database = url
         self._url = Url.parse(url)
         self._pool = PostgresPool(self._url, needs_pgvector=embeddings is not None)
@@ -108,21 +111,45 @@ class PostgresBackend(DatabaseBackend):
         filters = _filters(query)
         async with self._pool.connection(_SNAPSHOT) as db:
             candidates = starmap(Candidate, await db.fetch(SQL["candidates"], *filters))
-            occurrences: defaultdict[str, dict[int, int]] = defaultdict(dict)
-            tokens = list(map(_token, terms))
-            for stem, id, count in await db.fetch(SQL["occurrences"], *filters, tokens):
-                occurrences[stem][id] = count
+            occurrences = await self._occurrences(db, query, terms)
             similarities = None
             if meaning:
                 statement = SQL["similarities"].format(pgvector=self._pool.pgvector_schema)
                 found = await db.fetch(statement, *filters, meaning.model, list(meaning.values[0]))
                 similarities = {row[0]: row[1] for row in found}
             scores = await asyncio.to_thread(
-                rank, candidates, occurrences.values(), similarities, query.limit
+                rank, candidates, occurrences, similarities, query.limit
             )
             return rows.scored(rows.memories(await db.fetch(SQL["fetch"], list(scores))), scores)
 
     @_patient
+    async def _occurrences(
+        self, db: Connection, query: MemoryQuery, terms: Sequence[str]
+    ) -> list[dict[int, int]]:
+        filters = _filters(query)
+        if self._stems:
+            texts = [(id, text.decode()) for id, text in await db.fetch(SQL["texts"], *filters)]
+            return await asyncio.to_thread(self._stems.occurrences, query.question or "", texts)
+        occurrences: defaultdict[str, dict[int, int]] = defaultdict(dict)
+        tokens = list(map(_token, terms))
+        for stem, id, count in await db.fetch(SQL["occurrences"], *filters, tokens):
+            occurrences[stem][id] = count
+        return list(occurrences.values())
+
+    async def _any_old_words(self) -> bool:
+        async with self._pool.connection() as db:
+            return bool(await db.fetchval(SQL["any_old_words"]))
+
+    async def _with_old_words(self, query: MemoryQuery) -> list[int]:
+        async with self._pool.connection() as db:
+            return [id for (id,) in await db.fetch(SQL["with_old_words"], *_filters(query))]
+
+    async def _index_again(self, memories: Sequence[Memory]) -> None:
+        ids = [int(memory.id) for memory in memories]
+        renewed = await asyncio.to_thread(lambda: [_words(memory.text) for memory in memories])
+        async with self._pool.connection(_WRITE) as db:
+            await db.execute(SQL["set_words"], ids, renewed, VERSION)
+
     async def _unembedded(self, query: MemoryQuery, model: str) -> list[int]:
         async with self._pool.connection() as db:
             return [id for (id,) in await db.fetch(SQL["unembedded"], *_filters(query), model)]
@@ -150,7 +177,7 @@ async def _add_facts(
     ids: list[int] = []
     for at in range(0, len(new), _ROWS_PER_INSERT):
         columns = zip(*new[at : at + _ROWS_PER_INSERT], strict=True)
-        ids += sorted(id for (id,) in await db.fetch(SQL["add_facts"], *columns))
+        ids += sorted(id for (id,) in await db.fetch(SQL["add_facts"], *columns, VERSION))
     return ids
 
 
@@ -162,8 +189,6 @@ async def _add_vectors(db: Connection, ids: Sequence[int], vectors: Vectors) -> 
 
 
 def _row(memory: NewMemory) -> tuple[object, ...]:
-    tokens = list(map(_token, words(memory.text)))
-    parts = (tokens[at : at + _WORDS_PER_PART] for at in range(0, len(tokens), _WORDS_PER_PART))
     return (
         _scope(memory.tenant_id, memory.entity_id, memory.domain),
         memory.tenant_id,
@@ -175,8 +200,15 @@ def _row(memory: NewMemory) -> tuple[object, ...]:
         memory.key,
         rows.attribute_lines(memory.attributes),
         memory.text.encode(),
-        "\n".join(map(" ".join, parts)),
+        _words(memory.text),
     )
+
+
+def _words(text: str) -> str:
+    """A line for each part."""
+    tokens = list(map(_token, words(text)))
+    parts = (tokens[at : at + _WORDS_PER_PART] for at in range(0, len(tokens), _WORDS_PER_PART))
+    return "\n".join(map(" ".join, parts))
 
 
 def _token(word: str) -> str:

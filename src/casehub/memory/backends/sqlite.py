@@ -11,6 +11,7 @@ from casehub.memory.backends.database import DatabaseBackend
 from casehub.memory.backends.sqlite_file import IN_PROCESS, SqliteThread
 from casehub.memory.embedding import Embeddings, Vectors
 from casehub.memory.records import Memory, MemoryQuery
+from casehub.memory.stems import Stems
 from casehub.storage.database import SharedWriter
 
 _FEW = 100
@@ -23,8 +24,10 @@ class SqliteBackend(DatabaseBackend):
     # A local file is never silent: it works, as in a long scrub, or reports that it is locked.
     deadline = None
 
-    def __init__(self, path: str, embeddings: Embeddings | None = None) -> None:
-        super().__init__(embeddings)
+    def __init__(
+        self, path: str, embeddings: Embeddings | None = None, stems: Stems | None = None
+    ) -> None:
+        super().__init__(embeddings, stems)
         self._shared: tuple[SharedWriter, asyncio.AbstractEventLoop] | None = None
         if path == IN_PROCESS:
             self._writer = self._reader = SqliteThread(path)
@@ -75,10 +78,19 @@ class SqliteBackend(DatabaseBackend):
     async def _search(
         self, query: MemoryQuery, terms: Sequence[str], meaning: Vectors | None
     ) -> list[Memory]:
-        return await self._reader.run(tables.search, query, terms, meaning)
+        return await self._reader.run(tables.search, query, terms, meaning, self._stems)
 
     async def _unembedded(self, query: MemoryQuery, model: str) -> list[int]:
         return await self._reader.run(tables.unembedded, query, model)
+
+    async def _any_old_words(self) -> bool:
+        return await self._reader.run(tables.any_old_words)
+
+    async def _with_old_words(self, query: MemoryQuery) -> list[int]:
+        return await self._reader.run(tables.with_old_words, query)
+
+    async def _index_again(self, memories: Sequence[Memory]) -> None:
+        await self._writer.run(tables.index_again, memories)
 
     async def _selected(self, selection: Selection) -> list[int]:
         return await self._reader.run(tables.selected, selection)
@@ -92,8 +104,8 @@ class InProcessBackend(SqliteBackend):
 
     name = "in-process"
 
-    def __init__(self, embeddings: Embeddings | None = None) -> None:
-        super().__init__(IN_PROCESS, embeddings)
+    def __init__(self, embeddings: Embeddings | None = None, stems: Stems | None = None) -> None:
+        super().__init__(IN_PROCESS, embeddings, stems)
 
 
 def _is_small(memories: Sequence[NewMemory]) -> bool:

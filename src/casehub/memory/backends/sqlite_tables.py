@@ -13,7 +13,8 @@ from casehub.memory.backends.sqlite_file import transaction
 from casehub.memory.embedding import Vectors
 from casehub.memory.ranking import Candidate, rank
 from casehub.memory.records import Memory, MemoryQuery
-from casehub.memory.words import words
+from casehub.memory.stems import Stems
+from casehub.memory.words import VERSION, words
 from casehub.storage.sqlite.scrub import scrub as scrub_file
 from casehub.values import encode
 
@@ -42,7 +43,7 @@ def insert_rows(db: Connection, memories: Sequence[NewMemory], vectors: Vectors 
     _delete(db, replaced)
     for at in range(0, len(memories), _ROWS_PER_INSERT):
         some = slice(at, at + _ROWS_PER_INSERT)
-        marks = ",".join(["(?,?,?,?,?,?,?,?)"] * len(scopes[some]))
+        marks = ",".join(["(?,?,?,?,?,?,?,?,?)"] * len(scopes[some]))
         values = list(chain.from_iterable(map(_row, scopes[some], memories[some])))
         last = db.execute(SQL["add_facts"].format(rows=marks), values).lastrowid
     assert last is not None
@@ -63,18 +64,21 @@ def newest(db: Connection, query: MemoryQuery) -> list[Memory]:
 
 
 def search(
-    db: Connection, query: MemoryQuery, terms: Sequence[str], meaning: Vectors | None
+    db: Connection,
+    query: MemoryQuery,
+    terms: Sequence[str],
+    meaning: Vectors | None,
+    stems: Stems | None,
 ) -> list[Memory]:
     filters = _filters(query)
     with transaction(db, write=False):
         candidates = list(starmap(Candidate, db.execute(SQL["candidates"], filters)))
         if not candidates:
             return []
-        scopes = " OR ".join(f"s{scope}" for scope in {each.scope for each in candidates})
-        # A term holds no ASCII but letters and digits, so it cannot leave its quotes.
         occurrences = (
-            dict(db.execute(SQL["occurrences"], (f'scope:({scopes}) AND words:"{term}"',)))
-            for term in terms
+            stems.occurrences(query.question or "", db.execute(SQL["texts"], filters))
+            if stems
+            else _occurrences(db, candidates, terms)
         )
         similarities = None
         if meaning:
@@ -86,6 +90,23 @@ def search(
 
 def unembedded(db: Connection, query: MemoryQuery, model: str) -> list[int]:
     return [id for (id,) in db.execute(SQL["unembedded"], {**_filters(query), "model": model})]
+
+
+def any_old_words(db: Connection) -> bool:
+    return bool(db.execute(SQL["any_old_words"]).fetchall())
+
+
+def with_old_words(db: Connection, query: MemoryQuery) -> list[int]:
+    return [id for (id,) in db.execute(SQL["with_old_words"], _filters(query))]
+
+
+def index_again(db: Connection, memories: Sequence[Memory]) -> None:
+    renewed = [(" ".join(words(memory.text)), VERSION, int(memory.id)) for memory in memories]
+    listed = {"ids": _json(id for _, _, id in renewed)}
+    with transaction(db, write=True):
+        db.execute(SQL["unindex_facts"], listed)
+        db.executemany(SQL["set_words"], renewed)
+        db.execute(SQL["index_listed"], listed)
 
 
 def selected(db: Connection, selection: Selection, limit: int = -1) -> list[int]:
@@ -111,6 +132,15 @@ def scrub(db: Connection) -> None:
     scrub_file(db)
 
 
+def _occurrences(
+    db: Connection, candidates: Sequence[Candidate], terms: Sequence[str]
+) -> Iterable[dict[int, int]]:
+    scopes = " OR ".join(f"s{scope}" for scope in {each.scope for each in candidates})
+    # A term holds no ASCII but letters and digits, so it cannot leave its quotes.
+    for term in terms:
+        yield dict(db.execute(SQL["occurrences"], (f'scope:({scopes}) AND words:"{term}"',)))
+
+
 def _scope(db: Connection, name: tuple[str, str, str]) -> int:
     found = db.execute(SQL["find_scope"], name).fetchone()
     scope = found[0] if found else db.execute(SQL["add_scope"], name).lastrowid
@@ -129,6 +159,7 @@ def _row(scope: int, memory: NewMemory) -> tuple[object, ...]:
         rows.attribute_lines(memory.attributes),
         text,
         None if text.isascii() and "\0" not in text else " ".join(words(text)),
+        VERSION,
     )
 
 

@@ -11,7 +11,9 @@ DELETE FROM erasures WHERE id = $1
 SELECT id, tenant, entity, stage FROM erasures
 
 -- name: erased_among
-SELECT id FROM cases WHERE id IN ({ids}) AND erased = 1
+SELECT id, '' FROM cases WHERE id IN ({ids}) AND erased = 1
+UNION ALL
+SELECT id, subject FROM withheld_cases WHERE id IN ({ids})
 
 -- The statements that begin with `{about}` are about one subject's cases and their descendants.
 
@@ -22,14 +24,13 @@ FROM about JOIN cases ON cases.number = about.number
 ORDER BY cases.number
 
 -- name: precedents
--- A pruned case leaves its precedent, and its subjects with it.
+-- A pruned case leaves its precedent, and its subjects with it. A hold keeps no precedent.
 {about}
 SELECT case_id, shelf FROM precedents
 WHERE data IS NOT NULL
     AND case_number IN (
         SELECT number FROM about UNION SELECT case_number FROM subjects WHERE subject = $1
     )
-    AND case_number NOT IN (SELECT number FROM kept_cases)
 
 -- name: memory_jobs
 {about}
@@ -81,9 +82,18 @@ UPDATE shelves SET generation = generation + 1 WHERE shelf = $1
 -- name: drop_trust
 DELETE FROM trust WHERE tenant = $1 AND worker = $2
 
+-- name: withhold
+-- A tombstone's row counts for its descendants.
+UPDATE subjects SET erased = 1
+WHERE subject = $1 AND (
+    case_number IN (SELECT number FROM kept_cases)
+    OR EXISTS (SELECT 1 FROM cases WHERE number = case_number AND cases.erased = 1)
+)
+
 -- name: drop_subject
 DELETE FROM subjects
-WHERE subject = $1 AND NOT EXISTS (SELECT 1 FROM cases WHERE number = case_number AND erased = 0)
+WHERE subject = $1
+    AND NOT EXISTS (SELECT 1 FROM cases WHERE number = case_number AND cases.erased = 0)
 
 -- The rest are about one case, by its id.
 
@@ -92,19 +102,19 @@ UPDATE cases SET held = $2 WHERE id = $1
 
 -- name: inherit_subjects
 -- Gives a case the subjects of its ancestors, for when their rows go.
-INSERT INTO subjects (subject, case_number)
+INSERT INTO subjects (subject, case_number, erased)
 WITH RECURSIVE line (number, parent) AS (
     SELECT number, parent FROM cases WHERE id = $1
     UNION ALL
     SELECT cases.number, cases.parent FROM line JOIN cases ON cases.id = line.parent
 )
-SELECT DISTINCT subject, (SELECT number FROM cases WHERE id = $1)
-FROM line JOIN subjects ON case_number = line.number WHERE 1 = 1
+SELECT subject, (SELECT number FROM cases WHERE id = $1), max(erased)
+FROM line JOIN subjects ON case_number = line.number GROUP BY subject
 ON CONFLICT DO NOTHING
 
 -- name: pass_subjects_to_children
-INSERT INTO subjects (subject, case_number)
-SELECT subject, child.number FROM cases AS child, subjects
+INSERT INTO subjects (subject, case_number, erased)
+SELECT subject, child.number, subjects.erased FROM cases AS child, subjects
 WHERE child.parent = $1 AND case_number = (SELECT number FROM cases WHERE id = $1)
 ON CONFLICT DO NOTHING
 

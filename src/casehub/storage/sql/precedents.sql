@@ -11,6 +11,9 @@ INSERT INTO precedents (
     (SELECT filled FROM shelves WHERE shelf = $5), $6, $7
 )
 
+-- name: drop_if_withheld
+DELETE FROM precedents WHERE case_id = $1 AND case_id IN (SELECT id FROM withheld_cases)
+
 -- name: revise
 UPDATE precedents SET data = $2 WHERE case_id = $1 AND data IS NOT NULL
 

@@ -12,6 +12,8 @@ from casehub.storage.tables.roster import NEXT_EPOCH
 
 SQL = named_statements("casehub.storage", "sql/erasures.sql")
 
+WHOLE_CASE = ""
+
 _ERASE_CASE = registry.erasure_of(SQL["number"])
 
 
@@ -67,9 +69,10 @@ class Erasures:
             for id, tenant, entity, stage in await self._fetch(SQL["unfinished"])
         ]
 
-    async def erased_among(self, case_ids: Collection[str]) -> set[str]:
+    async def erased_among(self, case_ids: Collection[str]) -> set[tuple[str, str]]:
+        """Each erased case with `WHOLE_CASE`, and each held one with its erased subjects."""
         sql = SQL["erased_among"].format(ids=placeholders(len(case_ids), 1))
-        return {row[0] for row in await self._fetch(sql, *case_ids)}
+        return {(row[0], row[1]) for row in await self._fetch(sql, *case_ids)}
 
     async def cases(self, subject: str) -> list[CaseRow]:
         """Parents before their children."""
@@ -106,6 +109,10 @@ class Erasures:
     async def fence(self) -> None:
         """Whatever has been read until now can no longer be committed."""
         await self._write(NEXT_EPOCH)
+
+    async def withhold(self, subject: str) -> None:
+        """From now on, the cases that a hold has kept teach nothing about the subject."""
+        await self._write(NEXT_EPOCH, (SQL["withhold"], (subject,)))
 
     async def unlearn(self, erasure: Erasure, subject: str, worker: str) -> None:
         """End the stage `log`: remove precedents, their copies, and the trust record."""

@@ -40,7 +40,7 @@ def precedent_statements(
     domain, case_type, features, data = precedent
     shelf = shelf_of(tenant, domain, case_type)
     row = case_id, tenant, domain, case_type, shelf, features, data
-    return [(SQL["fill"], (shelf,)), (SQL["retain"], row)]
+    return [(SQL["fill"], (shelf,)), (SQL["retain"], row), (SQL["drop_if_withheld"], (case_id,))]
 
 
 class Precedents:

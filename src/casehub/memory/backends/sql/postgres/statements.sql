@@ -35,6 +35,30 @@ FROM casehub.memory_facts,
 WHERE {{filtered}}
 GROUP BY lexeme, id
 
+-- name: texts
+SELECT id, text FROM casehub.memory_facts WHERE {{filtered}}
+
+-- name: old_words
+words_version < 2 AND length <> octet_length(text)
+
+-- name: any_old_words
+SELECT EXISTS (SELECT FROM casehub.memory_facts WHERE {{old_words}})
+
+-- name: with_old_words
+SELECT id FROM casehub.memory_facts WHERE {{filtered}} AND {{old_words}}
+
+-- name: parts_of_words
+ARRAY(SELECT to_tsvector('casehub.memory_words', part)
+      FROM unnest(string_to_array(new.words, E'\n')) AS part)
+
+-- name: set_words
+-- Rows are locked in order, since several processes may be at the same ones.
+UPDATE casehub.memory_facts AS fact SET words = {{parts_of_words}}, words_version = $3
+FROM unnest($1::bigint[], $2::text[]) AS new (id, words)
+WHERE fact.id = new.id AND fact.id = ANY(ARRAY(
+    SELECT id FROM casehub.memory_facts WHERE id = ANY($1) ORDER BY id FOR NO KEY UPDATE
+))
+
 -- name: similarities
 SELECT id, -(vector::{pgvector}.vector OPERATOR({pgvector}.<#>) $6::real[]::{pgvector}.vector)
 FROM casehub.memory_facts JOIN casehub.memory_vectors USING (id)
@@ -75,10 +99,10 @@ WHERE fact.scope = old.scope AND fact.key = old.key
 
 -- name: add_facts
 INSERT INTO casehub.memory_facts
-    (scope, tenant_id, entity_id, domain, created_at, length, case_id, key, attributes, text, words)
+    (scope, tenant_id, entity_id, domain, created_at, length, case_id, key, attributes, text, words,
+     words_version)
 SELECT scope, tenant_id, entity_id, domain, created_at, length, case_id, key, attributes, text,
-    ARRAY(SELECT to_tsvector('casehub.memory_words', part)
-          FROM unnest(string_to_array(words, E'\n')) AS part)
+    {{parts_of_words}}, $12::smallint
 FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bigint[], $6::integer[],
             $7::text[], $8::text[], $9::text[], $10::bytea[], $11::text[])
     WITH ORDINALITY AS new (scope, tenant_id, entity_id, domain, created_at, length,

@@ -37,6 +37,23 @@ SELECT id, CASE WHEN length > 50000 THEN 1
 FROM memory_words CROSS JOIN memory_facts ON id = memory_words.rowid
 WHERE memory_words MATCH ?
 
+-- name: texts
+SELECT id, text {{filtered}}
+
+-- name: any_old_words
+SELECT 1 FROM memory_facts WHERE words_version < 2 AND words IS NOT NULL LIMIT 1
+
+-- name: with_old_words
+SELECT id FROM memory_facts INDEXED BY memory_facts_with_old_words
+WHERE scope IN ({{scopes}}) AND words_version < 2 AND words IS NOT NULL
+
+-- name: set_words
+UPDATE memory_facts SET words = ?, words_version = ? WHERE id = ?
+
+-- name: index_listed
+INSERT INTO memory_words (rowid, scope, words)
+SELECT id, scope, words FROM memory_searchable WHERE {{listed}}
+
 -- name: vectors
 SELECT id, vector FROM memory_vectors WHERE model = :model AND id IN (SELECT id {{filtered}})
 
@@ -57,7 +74,8 @@ INSERT INTO memory_scopes (tenant_id, entity_id, domain) VALUES (?, ?, ?)
 SELECT id FROM memory_facts WHERE scope = ? AND key = ?
 
 -- name: add_facts
-INSERT INTO memory_facts (scope, created_at, length, case_id, key, attributes, text, words)
+INSERT INTO memory_facts
+    (scope, created_at, length, case_id, key, attributes, text, words, words_version)
 VALUES {rows}
 
 -- name: index_facts
