@@ -65,6 +65,9 @@ class HubMemory:
     def admit(self, memory: MemoryInput) -> NewMemory:
         return store.admit_one(self.of_tenant(memory.tenant_id), memory)
 
+    async def holds_later(self, memory: MemoryInput) -> bool:
+        return await store.holds_later(self._store, memory)
+
     async def write(
         self, tenant: str, memories: Sequence[NewMemory]
     ) -> Sequence[str | CasehubError]:

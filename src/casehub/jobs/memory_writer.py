@@ -1,8 +1,10 @@
 """What cases write to memory. It is logged first, and leaves through the outbox."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from weakref import WeakValueDictionary
 
 from casehub.case.model import commands, facts
 from casehub.case.model.instants import instant, moment
@@ -41,6 +43,7 @@ class MemoryWriter:
         self._library = library
         self._memory = memory
         self._batches = Batches(self._write)
+        self._replacing: WeakValueDictionary[object, asyncio.Lock] = WeakValueDictionary()
 
     async def remember(self, job: Job) -> None:
         """Write one queued memory, under a key that makes a repeat add nothing."""
@@ -57,7 +60,15 @@ class MemoryWriter:
             created_at=moment(entry.at if queued.created_at is None else queued.created_at),
             key=queued.key or f"{job.case_id}/{entry.seq}",
         )
-        await self._store(job, memory)
+        keyed_by_rule = queued.key and queued.created_at is None
+        await (self._replace if keyed_by_rule else self._store)(job, memory)
+
+    async def _replace(self, job: Job, memory: MemoryInput) -> None:
+        """A write that has been held up must not replace what a later case has stored meanwhile."""
+        slot = memory.tenant_id, memory.entity_id, memory.domain, memory.key
+        async with self._replacing.setdefault(slot, asyncio.Lock()):
+            if not await self._memory.holds_later(memory):
+                await self._store(job, memory)
 
     async def retain(self, job: Job) -> None:
         """Copy a case's precedent into memory, again if it was revised meanwhile."""

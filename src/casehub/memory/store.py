@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from casehub.errors import CasehubError
 from casehub.identity import LOCAL, OPERATOR, Principal
-from casehub.memory.backend import NewMemory
+from casehub.memory.backend import NewMemory, Selection
 from casehub.memory.batch import write_batch
 from casehub.memory.blocking import BlockingMemoryStore
 from casehub.memory.operations import MemoryOperations, Outbox
@@ -73,6 +73,16 @@ async def write_past_outbox(
     store: MemoryStore, memories: Sequence[NewMemory]
 ) -> Sequence[str | CasehubError]:
     return await write_batch(store._backend, memories)
+
+
+async def holds_later(store: MemoryStore, memory: MemoryInput) -> bool:
+    """Whether the memory that this one would replace is the later of the two."""
+    assert memory.created_at
+    selection = Selection(
+        tenant_id=memory.tenant_id, entity_id=memory.entity_id, domain=memory.domain, key=memory.key
+    )
+    times = [held.created_at async for held in store._backend.scan(selection)]
+    return any(time > memory.created_at for time in times)
 
 
 def out_of_reach(store: MemoryStore) -> Sequence[str]:

@@ -147,7 +147,7 @@ class PostgresBackend(DatabaseBackend):
     async def _index_again(self, memories: Sequence[Memory]) -> None:
         ids = [int(memory.id) for memory in memories]
         renewed = await asyncio.to_thread(lambda: [_words(memory.text) for memory in memories])
-        async with self._pool.connection(_WRITE) as db:
+        async with self._pool.connection() as db:
             await db.execute(SQL["set_words"], ids, renewed, VERSION)
 
     async def _unembedded(self, query: MemoryQuery, model: str) -> list[int]:
