@@ -14,7 +14,7 @@ def run_on(
     loop: asyncio.AbstractEventLoop | None,
     start: Callable[[], Awaitable[T]],
     *,
-    stopped: Exception,
+    stopped: BaseException,
     would_deadlock: Exception,
 ) -> T:
     """Await `start()` on `loop`, and block this thread until it is done.

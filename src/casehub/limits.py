@@ -16,6 +16,8 @@ class Limits:
     context_bytes: int = 64 * MB
     nesting: int = 100
     memory_text_bytes: int = 1 * MB
+    message_days: int = 7
+    """For how long a message waits for a receiver, and its key is remembered."""
 
     def __post_init__(self) -> None:
         for field in fields(self):

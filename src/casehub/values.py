@@ -169,6 +169,12 @@ def check_name(name: object, what: str) -> str:
     return name
 
 
+def check_text(text: object, what: str) -> str:
+    if not isinstance(text, str) or not text or storable(text) != text:
+        raise InvalidInput(f"{what} must be text, and not empty: {text!r:.80}")
+    return text
+
+
 def storable(text: str) -> str:
     """Text from an exception or a file name, with any lone surrogate spelled out."""
     return text.encode(errors="backslashreplace").decode()

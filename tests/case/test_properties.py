@@ -45,7 +45,9 @@ def contents(state, *, less=()):
     fields = {**asdict(state), "panels": encode(state.panels).decode()}
     fields["ledger"] = {root: list(layers.items()) for root, layers in state.ledger.items()}
     return {
-        name: value for name, value in fields.items() if name not in ("touched", "owned", *less)
+        name: value
+        for name, value in fields.items()
+        if name not in ("touched", "owned", "waits_changed", *less)
     }
 
 

@@ -2,7 +2,7 @@
 
 from casehub.errors import InvalidInput
 from casehub.limits import Limits
-from casehub.values import Json, admit, digest, show, storable
+from casehub.values import Json, admit, check_text, digest, show
 
 _LARGEST = 2**62
 
@@ -12,12 +12,6 @@ def admit_object(value: object, what: str, limits: Limits) -> tuple[dict[str, Js
     if type(admitted) is not dict:
         raise InvalidInput(f"{what} must be an object, not {show(admitted, 40)}.")
     return admitted, size
-
-
-def check_text(text: object, what: str) -> str:
-    if not isinstance(text, str) or not text or storable(text) != text:
-        raise InvalidInput(f"{what} must be text, and not empty: {text!r:.80}")
-    return text
 
 
 def command_key(key: str | None, *used_with: Json) -> tuple[str, Json] | None:

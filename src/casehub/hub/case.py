@@ -12,7 +12,7 @@ from casehub.case.rules.draft import Draft
 from casehub.case.rules.migration import evidence_seqs
 from casehub.commit.requests import Erased
 from casehub.definition import Definition, split_path
-from casehub.hub.arguments import check_count, check_limit, check_text, command_key
+from casehub.hub.arguments import check_count, check_limit, command_key
 from casehub.hub.catalog import DefinitionSource, loaded
 from casehub.hub.services import Services, on_hub_loop
 from casehub.identity import ADMIN, OPERATOR, Principal
@@ -21,7 +21,7 @@ from casehub.queries.cases import migration_of
 from casehub.queries.events import Event
 from casehub.queries.views import CaseView, Migration
 from casehub.storage.tables.log import Stored
-from casehub.values import admit
+from casehub.values import admit, check_text
 
 
 class Case:

@@ -6,6 +6,7 @@ Each part is given what it uses, and none of them knows the engine.
 import asyncio
 from collections.abc import Collection
 from contextlib import AsyncExitStack
+from functools import partial
 
 from casehub.case.model.jobs import ENGINE, MEMORY, Job, Kind
 from casehub.commit import telemetry
@@ -32,6 +33,7 @@ from casehub.jobs.clock_recovery import ClockRecovery
 from casehub.jobs.dispatcher import Dispatcher, Handler
 from casehub.jobs.eraser import Eraser
 from casehub.jobs.memory_writer import MemoryWriter
+from casehub.jobs.messages import hand_over
 from casehub.jobs.observer_runner import ObserverRunner
 from casehub.jobs.subcases import SubCaseRunner
 from casehub.jobs.worker_runner import WorkerRunner
@@ -51,6 +53,7 @@ _ENGINE_CONCURRENCY = 200
 _MEMORY_CONCURRENCY = 32
 _SHORTEST_CLEANUP = 1.0
 _CHORE_SECONDS = 1.0
+_EXPIRY_SECONDS = 60.0
 _WORKER_KINDS = "worker", "reviewer"
 """`erase_subject` promises that these prefixes of an entity name a worker."""
 
@@ -179,7 +182,7 @@ class Engine:
             services.committer,
             services.storage.definitions,
             services.storage.backlog,
-            lambda call: WorkContext(call, self._workers_hub, services.limits),
+            lambda call, run: WorkContext(call, run, self._workers_hub, services.limits),
             services.limits,
             cleanup,
         )
@@ -196,6 +199,7 @@ class Engine:
             Kind.CANCEL_CHILD: sub_cases.start_child,
             Kind.REPORT: sub_cases.report,
             Kind.OBSERVE: observing.run,
+            Kind.RECEIVE: partial(hand_over, storage.messages, committer),
             Kind.REMEMBER: self._memory_writer.remember,
             Kind.RETAIN: self._memory_writer.retain,
         }
@@ -217,6 +221,8 @@ class Engine:
             chores.repeat(lambda: self._adoption.sweep(capabilities), _CHORE_SECONDS)
         recovery = ClockRecovery(services.committer, services.storage.backlog, services.now)
         chores.repeat(recovery.sweep, _CHORE_SECONDS)
+        messages, now = self._services.storage.messages, self._services.now
+        chores.repeat(lambda: messages.drop_expired(now()), _EXPIRY_SECONDS)
         # An erasure that a crash cut short is finished before anything can be read.
         await eraser.resume()
         chores.repeat(eraser.resume, _CHORE_SECONDS, at_once=False)

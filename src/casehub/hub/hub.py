@@ -14,7 +14,7 @@ from casehub.commit.starter import start_key
 from casehub.commit.trust import scores
 from casehub.definition import Definition
 from casehub.errors import InvalidInput, NotFound, PermissionDenied
-from casehub.hub.arguments import admit_object, check_limit, check_text, command_key
+from casehub.hub.arguments import admit_object, check_limit, command_key
 from casehub.hub.case import Case
 from casehub.hub.services import Services, on_hub_loop
 from casehub.identity import ADMIN, LOCAL, OPERATOR, Principal
@@ -29,8 +29,9 @@ from casehub.queries.roster import roster_entries
 from casehub.queries.views import CaseView, Pruning, Receipt, RosterEntry, Task
 from casehub.storage.tables.backlog import JobCounts
 from casehub.storage.tables.directory import CaseFilter
+from casehub.storage.tables.messages import Message, reference_digest
 from casehub.storage.tables.tokens import Tokens
-from casehub.values import admit, check_name
+from casehub.values import admit, check_name, check_text, digest
 
 
 class Hub:
@@ -223,6 +224,21 @@ class Hub:
         except TaskClosed:
             raise await services.tasks.why_closed(person.tenant, row.id) from None
         return self.case(row.case_id)
+
+    @on_hub_loop
+    async def send(self, reference: str, value: Any, *, key: str | None = None) -> None:
+        """Store a message for one call of `work.receive(reference)` in the caller's tenant.
+
+        Messages to one reference are received in order. A repeat of `key` adds nothing.
+        """
+        services, sender = self._services, self._principal
+        sender.require_role(OPERATOR, "send a message")
+        hashed = reference_digest(sender.tenant, check_text(reference, "A reference"))
+        message = Message(sender.id, admit(value, "The message", services.limits)[0])
+        used = None if key is None else digest(check_text(key, "A key"))
+        now = services.now()
+        expires = later(now, timedelta(days=min(services.limits.message_days, 10**6)))
+        await services.storage.messages.send(hashed, message, used, now, expires)
 
     def subscribe(
         self,

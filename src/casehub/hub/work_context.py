@@ -1,30 +1,57 @@
-"""`WorkContext`: what a worker may know about its call."""
+"""`WorkContext`: what a worker may know about its call, and how it makes its progress last."""
 
-from collections.abc import Callable
+import asyncio
+import functools
+import inspect
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from datetime import datetime
 from functools import cached_property
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 
+from casehub import bridge, threads
 from casehub.case.model.panels import Panels
+from casehub.errors import CasehubError
 from casehub.hub.hub import Hub
 from casehub.jobs.calls import WorkCall
+from casehub.jobs.options import Seconds
+from casehub.jobs.run import Run
+from casehub.jobs.steps import Step, current_step
+from casehub.jobs.waits import Waits, last_call
 from casehub.limits import Limits
 from casehub.values import admit, copy
 
+P = ParamSpec("P")
+T = TypeVar("T")
+
 
 class WorkContext:
-    """A worker that takes a second argument is given one."""
+    """A worker that takes a second argument is given one.
 
-    def __init__(self, call: WorkCall, hub_for: Callable[[WorkCall], Hub], limits: Limits) -> None:
+    After a wait, a crash or a failed attempt, the worker runs again from its top. Each call of
+    `step`, `receive`, `ask` and `sleep` that has ended before then ends at once, in the same way.
+    """
+
+    def __init__(
+        self, call: WorkCall, run: Run, hub_for: Callable[[WorkCall], Hub], limits: Limits
+    ) -> None:
         self.case_id = call.case_id
         self.tenant = call.tenant
         self.binding = call.item.binding
         self.attempt = call.item.attempt
         """From 1, for this worker."""
-        self.idempotency_key = f"{call.case_id}-{call.item.id}"
-        """The same on every attempt of a plan item, across crashes, reroutes and `retry`."""
         self._call = call
+        self._run = run
         self._hub_for = hub_for
         self._limits = limits
+        self._loop = asyncio.get_running_loop()
+
+    @property
+    def idempotency_key(self) -> str:
+        """The same on every attempt of a plan item, across crashes, reroutes and `retry`.
+
+        Inside a step, it is that step's own.
+        """
+        return f"{self.case_id}-{self._call.item.id}{current_step.get() or ''}"
 
     @cached_property
     def hub(self) -> Hub:
@@ -39,3 +66,145 @@ class WorkContext:
     def record_usage(self, usage: dict[str, Any]) -> None:
         """Log what the work cost, such as tokens, with its result."""
         self._call.usage, _ = admit(usage, "The usage", self._limits)
+
+    def blocking(self) -> "BlockingWork":
+        """`step`, `receive`, `ask` and `sleep` as plain calls, for a worker that is a `def`."""
+        return BlockingWork(self)
+
+    @overload
+    async def step(
+        self, name: str, function: Callable[P, Awaitable[T]], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T: ...
+
+    @overload
+    async def step(
+        self, name: str, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T: ...
+
+    async def step(
+        self, name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any
+    ) -> Any:
+        """Call a plain or async function, and return once its result is on disk.
+
+        When the worker runs again, this gives that result without the call. An exception is not
+        recorded. A return annotation converts the result, as it does for a worker.
+        """
+        step = Step(self._run, name, function, self._limits)
+        call = functools.partial(function, *args, **kwargs)
+        return await bridge.await_on(self._loop, self._step(step, call))
+
+    async def receive(self, reference: str, *, timeout: Seconds | None = None) -> Any:
+        """The next message sent to `reference` in this tenant. Raises `TimeoutError`."""
+        return await bridge.await_on(self._loop, self._waits.receive(reference, timeout))
+
+    async def ask(
+        self,
+        title: str,
+        *,
+        shows: object = None,
+        outcomes: Iterable[str] = (),
+        form: object = None,
+        groups: Iterable[str] = (),
+        users: Iterable[str] = (),
+        exclude: Iterable[str] = (),
+        due: Seconds | datetime | None = None,
+        priority: float = 0,
+    ) -> dict[str, Any]:
+        """Open a task, and give the answer's data with `outcome` and `completedBy`.
+
+        `form` is a JSON Schema or a Pydantic model. Past `due` it is overdue, and stays open.
+        """
+        asking = self._waits.ask(
+            title,
+            shows=shows,
+            outcomes=outcomes,
+            form=form,
+            groups=groups,
+            users=users,
+            exclude=exclude,
+            due=due,
+            priority=priority,
+        )
+        return await bridge.await_on(self._loop, asking)
+
+    async def sleep(self, duration: Seconds) -> None:
+        """Pause by the hub's clock, through any restart."""
+        await bridge.await_on(self._loop, self._waits.sleep(duration))
+
+    async def _step(self, step: Step, call: Callable[[], Any]) -> Any:
+        with self._run.calling():
+            if not (recorded := await step.begin()):
+                outer = current_step.set(step.key_suffix)
+                try:
+                    value = await threads.call(call)
+                finally:
+                    current_step.reset(outer)
+                recorded = await step.finish(value)
+        last_call.set(recorded.key)
+        return step.value_of(recorded)
+
+    @cached_property
+    def _waits(self) -> Waits:
+        return Waits(self._run, self.tenant, self._limits)
+
+
+class _Unwound(BaseException):
+    """Takes a plain worker's thread out of a run that is over. `except Exception` lets it pass."""
+
+
+def _blocking(
+    method: Callable[Concatenate[WorkContext, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate["BlockingWork", P], T]:
+    @functools.wraps(method)
+    def call(view: "BlockingWork", /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return view._on_loop(lambda: method(view._work, *args, **kwargs))
+
+    return call
+
+
+class BlockingWork:
+    """What `WorkContext.blocking` gives."""
+
+    def __init__(self, work: WorkContext) -> None:
+        self._work = work
+
+    receive = _blocking(WorkContext.receive)
+    ask = _blocking(WorkContext.ask)
+    sleep = _blocking(WorkContext.sleep)
+
+    @overload
+    def step(
+        self, name: str, function: Callable[P, Awaitable[T]], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T: ...
+
+    @overload
+    def step(
+        self, name: str, function: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T: ...
+
+    def step(self, name: str, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+        """A plain function runs on the worker's own thread, with whatever that thread holds."""
+        work = self._work
+        if inspect.iscoroutinefunction(function):
+            return self._on_loop(lambda: work.step(name, function, *args, **kwargs))
+        step = Step(work._run, name, function, work._limits)
+        if not (recorded := self._on_loop(step.begin)):
+            outer = current_step.set(step.key_suffix)
+            try:
+                value = function(*args, **kwargs)
+                if inspect.isawaitable(awaitable := value):
+                    value = self._on_loop(lambda: awaitable)
+            finally:
+                current_step.reset(outer)
+            recorded = self._on_loop(lambda: step.finish(value))
+        return step.value_of(recorded)
+
+    def _on_loop(self, start: Callable[[], Awaitable[T]]) -> T:
+        return bridge.run_on(
+            self._work._loop,
+            start,
+            stopped=_Unwound(),
+            would_deadlock=CasehubError(
+                "work.blocking() is for a worker that is a plain function. Here, await work itself."
+            ),
+        )

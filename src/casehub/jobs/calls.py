@@ -13,6 +13,7 @@ from casehub.case.model.state import Item
 from casehub.credentials import without_credentials
 from casehub.errors import CasehubError
 from casehub.jobs.options import pause_after
+from casehub.jobs.run import Run
 from casehub.jobs.worker import Decline, GiveUp, RetryAfter, Worker
 from casehub.limits import Limits
 from casehub.threads import Quota
@@ -38,6 +39,7 @@ class WorkCall:
     threads: Quota | None
     """For a plain function."""
     usage: Json = None
+    run: Run | None = None
 
 
 async def answer(call: WorkCall, given: Json, context: object | None, limits: Limits) -> Command:
@@ -61,7 +63,8 @@ async def answer(call: WorkCall, given: Json, context: object | None, limits: Li
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         if is_own_cancellation(error):
             raise
-        logger.info("Worker %s failed.", worker.name, exc_info=True)
+        if not (call.run and call.run.is_over):  # Then it has only been unwound.
+            logger.info("Worker %s failed.", worker.name, exc_info=True)
         return failure(worker, item, "failed", describe(error), again=True)
     try:
         result, _ = admit(worker._conversion.result(value), "The result", limits)

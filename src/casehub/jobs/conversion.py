@@ -21,21 +21,35 @@ class Conversion:
 
     def input(self, value: Json) -> Any:
         """The worker's own, which it may change."""
-        given, _ = self._types
-        return copy(value) if given is None else given.load(value)
+        return copy(value) if self._given is None else self._given.load(value)
 
     def result(self, value: Any) -> Any:
-        _, returned = self._types
-        if returned is None and type(value) is not dict and _is_model(type(value)):
-            returned = _adapter_for_class(type(value))
-        return value if returned is None else returned.dump(value)
+        return plain_model(value) if self._returned is None else self._returned.dump(value)
+
+    def stored_result(self, value: Json) -> Any:
+        """The way back from `result`."""
+        return copy(value) if self._returned is None else self._returned.load(value)
+
+    # These are made on first use, when the names in postponed annotations have been defined.
 
     @cached_property
-    def _types(self) -> "tuple[Adapter | None, Adapter | None]":
-        """Made on first use, when the names in postponed annotations have been defined."""
-        signature = inspect.signature(self._function)
-        first = next(iter(signature.parameters.values()))
-        return self._typed(first.annotation), self._typed(signature.return_annotation)
+    def _given(self) -> "Adapter | None":
+        first = next(iter(inspect.signature(self._function).parameters.values()))
+        return self._typed(first.annotation)
+
+    @cached_property
+    def _returned(self) -> "Adapter | None":
+        function = inspect.unwrap(self._function)
+        if inspect.isfunction(function) or inspect.ismethod(function):
+            annotation = function.__annotations__.get("return")  # Quicker, and each step asks.
+        elif _is_model(function):
+            annotation = function
+        else:
+            try:
+                annotation = inspect.signature(function).return_annotation
+            except ValueError:  # Some built-in functions have no signature.
+                return None
+        return None if annotation is None else self._typed(annotation)
 
     def _typed(self, annotation: Any) -> "Adapter | None":
         # One at a time, since that of `work` may name what only a type checker imports.
@@ -50,7 +64,16 @@ class Conversion:
                 f"The annotation {annotation!r} cannot be read: {error}. "
                 "Define or import that type at the top level of the worker's module."
             ) from None
-        return _adapter_for(resolved) if _names_a_model(resolved) else None
+        if not _names_a_model(resolved):
+            return None
+        return (_adapter_for_class if _is_hashable(resolved) else _adapter_for)(resolved)
+
+
+def plain_model(value: Any) -> Any:
+    """A Pydantic model or a dataclass as JSON. Anything else stays as it is."""
+    if type(value) is not dict and _is_model(type(value)):
+        return _adapter_for_class(type(value)).dump(value)
+    return value
 
 
 def _adapter_for(annotation: Any) -> "Adapter":
@@ -61,6 +84,14 @@ def _adapter_for(annotation: Any) -> "Adapter":
 
 
 _adapter_for_class: Callable[[Any], "Adapter"] = lru_cache(maxsize=256)(_adapter_for)
+
+
+def _is_hashable(annotation: Any) -> bool:
+    try:
+        hash(annotation)
+    except TypeError:
+        return False
+    return True
 
 
 def _names_a_model(annotation: Any) -> bool:

@@ -27,6 +27,7 @@ from casehub.commit.requests import Answer, Erased, Request
 from casehub.errors import CasehubError, Damaged, NotFound, StorageError
 from casehub.jobs.calls import WorkCall, answer, failure
 from casehub.jobs.deadlines import Deadlines
+from casehub.jobs.run import Run
 from casehub.jobs.worker import Worker
 from casehub.limits import Limits
 from casehub.storage.tables.backlog import Backlog
@@ -53,6 +54,8 @@ class _Attempt:
     item: Item | None = None
     """Set for as long as the worker's answer is awaited."""
     lacks_thread: bool = False
+    call: WorkCall | None = None
+    """For a worker that takes `work`."""
 
 
 @dataclass(slots=True)
@@ -73,7 +76,7 @@ class WorkerRunner:
         committer: Committer,
         definitions: Definitions,
         backlog: Backlog,
-        context_for: Callable[[WorkCall], object],
+        context_for: Callable[[WorkCall, Run], object],
         limits: Limits,
         cleanup: float,
     ) -> None:
@@ -158,7 +161,7 @@ class WorkerRunner:
                 given = case.reader.input(definition.bindings[item.binding], item.key, call.panels)
             except CasehubError as error:  # A migration has changed the projection.
                 return self._report(attempt, failure(worker, item, "failed", str(error)))
-            context = self._context_for(call) if worker._takes_work else None
+            context = self._context(attempt, call) if worker._takes_work else None
             attempt.item = item
             if attempt.deadlines:
                 attempt.deadlines.begin(attempt)
@@ -172,6 +175,19 @@ class WorkerRunner:
                 await self._committer.submit(case.tenant, case.id, replace(outcome, run=_NO_RUN))
         except Exception as error:
             self._end(attempt, error)
+
+    def _context(self, attempt: _Attempt, call: WorkCall) -> object:
+        unwind, threaded = partial(self._unwind, attempt), attempt.worker._threaded
+        run = Run(self._committer, call.tenant, call.case_id, call.item, unwind, threaded=threaded)
+        call.run, attempt.call = run, call
+        return self._context_for(call, run)
+
+    def _unwind(self, attempt: _Attempt, command: Command | None) -> None:
+        if attempt.item:
+            report = (
+                partial(self._report, attempt, command) if command else partial(self._end, attempt)
+            )
+            self._abandon(attempt, report)
 
     async def _wait_for_thread(self, attempt: _Attempt, threads: Quota) -> None:
         """For as long as the worker's time-out, which then begins again."""
@@ -268,6 +284,9 @@ class WorkerRunner:
     def _stop_awaiting(self, attempt: _Attempt) -> bool:
         """False if that has happened already."""
         item, attempt.item = attempt.item, None
+        if attempt.call and attempt.call.run:
+            attempt.call.run.end()
+            attempt.call = None
         if attempt.deadlines:
             attempt.deadlines.end(attempt)
         return item is not None

@@ -2,9 +2,9 @@
 
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import suppress
 
 from casehub.case.model import candidates
-from casehub.case.model.exclusions import Seat
 from casehub.case.model.ids import task_id
 from casehub.case.model.instants import moment
 from casehub.case.model.reader import Reader
@@ -61,8 +61,7 @@ class TaskQueries:
         async for state, item_id in offered:
             if item := state.asking.get(item_id):
                 definition = await self._definitions.get(state.definition)
-                seat = Seat(definition.bindings[item.binding], item.key)
-                if candidates.refusal(read, definition, state, seat, person) is None:
+                if candidates.refusal_of_open(read, definition, state, item, person) is None:
                     yield await self._task(state, item, read)
 
     async def _offered(
@@ -85,10 +84,11 @@ class TaskQueries:
         offer = item.offer
         assert offer
         definition = await self._definitions.get(offer.definition)
-        try:
-            shown = read.shown(definition.bindings[item.binding], item, state.seen[item.id])
-        except CasehubError:
-            shown = None  # It read something recalled, which has since been erased.
+        shown = offer.shows
+        # An input that read something recalled fails once that has been erased.
+        with suppress(CasehubError):
+            if not offer.asker:
+                shown = read.shown(definition.bindings[item.binding], item, state.seen[item.id])
         escalated = offer.escalate_to if item.overdue and (offer.groups or offer.users) else ()
         return Task(
             id=task_id(state.case_id, item.id),
@@ -104,6 +104,7 @@ class TaskQueries:
             overdue=item.overdue,
             scope=offer.scope,
             types=list(offer.types),
+            priority=offer.priority,
         )
 
 

@@ -53,6 +53,7 @@ class Task:
     overdue: bool
     scope: str | None
     types: list[str]
+    priority: float = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

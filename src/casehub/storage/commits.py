@@ -9,7 +9,7 @@ from casehub.case.rules import jobs
 from casehub.case.rules.draft import Draft
 from casehub.storage.checksums import checksum
 from casehub.storage.database import CaseHeader, Commit, Outcome
-from casehub.storage.tables import directory, erasures, inbox, log
+from casehub.storage.tables import directory, erasures, inbox, log, messages
 from casehub.storage.tables.log import Stored
 from casehub.storage.tables.log_rows import Recall
 from casehub.storage.tables.precedents import NewPrecedent, RevisedPrecedent, precedent_statements
@@ -43,6 +43,8 @@ def prepare_commit(
         statements.append(statement)
     if before.asking or state.asking:
         statements += inbox.task_statements(before, state, draft.entries)
+    if state.waits_changed:
+        statements += messages.receiver_statements(before, state, draft.entries, draft.now)
     if entities := state.subjects[len(before.subjects) :]:
         statements += directory.subject_statements(state.tenant, state.case_id, entities)
     if before.definition not in ("", state.definition):

@@ -31,9 +31,11 @@ class Sql:
     name: str
     text: str
     shares_rows: bool = False
-    """Within a commit, it writes a row that other cases' commits write too."""
+    """It writes rows that other cases' commits write too, so such transactions take turns."""
     raises_epoch: bool = False
     """It waits for the commits under way, and makes later ones stale."""
+    adds_jobs: bool = False
+    """It may add rows to `jobs`, of which the queue has to be told."""
     ends_job: bool = False
     """It only deletes the job that its two values name: a case's id, and the job's name."""
 

@@ -12,6 +12,7 @@ from casehub.storage.tables.directory import Directory
 from casehub.storage.tables.erasures import Erasures
 from casehub.storage.tables.inbox import Inbox
 from casehub.storage.tables.log import Log
+from casehub.storage.tables.messages import Messages
 from casehub.storage.tables.precedents import Precedents
 from casehub.storage.tables.pruning import Pruner
 from casehub.storage.tables.roster import Members
@@ -35,6 +36,7 @@ class Storage:
         self.inbox = Inbox(database)
         self.log = Log(database, self.definitions.get)
         self.members = Members(database)
+        self.messages = Messages(database)
         self.precedents = Precedents(database)
         self.pruner = Pruner(database)
         self.queue = database.queue

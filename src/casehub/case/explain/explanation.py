@@ -53,9 +53,9 @@ class Standing:
 
     name: str
     state: str
-    """A goal or a milestone is `reached` or `not reached`. A binding is `working`, `asking`,
-    `delegated`, `stuck`, `done`, `exhausted`, `rejected`, `blocked`, `delayed`, `scheduled`,
-    `idle` or `cancelled`."""
+    """A goal or a milestone is `reached` or `not reached`. A binding is `working`, `waiting`,
+    `asking`, `delegated`, `stuck`, `done`, `exhausted`, `rejected`, `blocked`, `delayed`,
+    `scheduled`, `idle` or `cancelled`."""
     text: str
     """The state in words."""
     clauses: list[Unmet] = field(default_factory=list)
@@ -75,7 +75,7 @@ class Wait:
 
     kind: str
     """`fault`, `suspension`, `task`, `work`, `retry`, `no worker`, `absent worker`, `child`,
-    `timer`, `signal`, `observer`, `memory` or `engine`."""
+    `timer`, `signal`, `message`, `sleep`, `observer`, `memory` or `engine`."""
     text: str
     binding: str | None = None
     id: str | None = None

@@ -20,6 +20,7 @@ _LARGEST_VALUE_BYTES = 2000
 _STATES = {
     Phase.STUCK: "stuck",
     Phase.WORKING: "working",
+    Phase.WAITING: "waiting",
     Phase.ASKING: "asking",
     Phase.DELEGATED: "delegated",
     Phase.EXHAUSTED: "exhausted",
@@ -199,6 +200,7 @@ def _progress(binding: Binding, items: list[Item]) -> tuple[str, str]:
         Phase.STUCK: "stuck until the case is retried",
         Phase.WORKING: f'given to "{worker}"' if worker else "has fired, and has no worker",
         Phase.ASKING: "at its gate" if item.offer and item.offer.gate else "put to people",
+        Phase.WAITING: f'"{worker}" has begun it, and waits',
         Phase.DELEGATED: "with a sub-case",
         Phase.EXHAUSTED: "gave up" + (f": {item.reason}" if item.reason else ""),
         Phase.REJECTED: "rejected at its gate",

@@ -17,6 +17,8 @@ _AWAITED = {
     "no worker": "a worker for {}",
     "absent worker": "an absent worker to come back for {}",
     "child": "the sub-case of {}",
+    "message": "a message to {}",
+    "sleep": "the end of a pause in {}",
 }
 _MOST_NAMED = 4
 

@@ -49,6 +49,7 @@ def waits_of(definition: Definition, state: State, around: Surroundings) -> list
     return [
         *_halts(state),
         *(wait for item in state.live.values() if (wait := _item(item, state, around))),
+        *(wait for item in state.live.values() for wait in _inside(item, state, around)),
         *_timers(state, around),
         *_signals(definition, state),
         *jobs,
@@ -78,7 +79,7 @@ def _halts(state: State) -> Iterator[Wait]:
 
 
 def _item(item: Item, state: State, around: Surroundings) -> Wait | None:
-    name = f'"{item.binding}"' + (f" [{item.key}]" if item.key else "")
+    name = _name_of(item)
     if item.phase is Phase.ASKING:
         return _task(item, state, around.now)
     if item.phase is Phase.WORKING:
@@ -88,6 +89,28 @@ def _item(item: Item, state: State, around: Surroundings) -> Wait | None:
         text = f"Sub-case {item.child.id} of {name}, which is {status}."
         return Wait(kind="child", text=text, binding=item.binding, id=item.child.id)
     return None
+
+
+def _inside(item: Item, state: State, around: Surroundings) -> Iterator[Wait]:
+    """What the item's worker waits for."""
+    name = _name_of(item)
+    for wait in item.progress.waits if item.progress else ():
+        if wait.offer:
+            yield _task(state.asking[wait.id], state, around.now)
+            continue
+        due = None if wait.due is None else moment(wait.due)
+        until = "" if wait.due is None else when(wait.due, around.now)
+        if wait.kind == "sleep":
+            text = f"The end of a pause in {name}, {until}."
+            yield Wait(kind="sleep", text=text, binding=item.binding, due=due)
+        else:
+            text = f"A message to {name}, sent to the reference that its worker gave."
+            text += f" It times out {until}." if until else ""
+            yield Wait(kind="message", text=text, binding=item.binding, due=due)
+
+
+def _name_of(item: Item) -> str:
+    return f'"{item.binding}"' + (f" [{item.key}]" if item.key else "")
 
 
 def _task(item: Item, state: State, now: Instant) -> Wait:
@@ -133,8 +156,8 @@ def _work(item: Item, name: str, state: State, around: Surroundings) -> Wait:
 def _timers(state: State, around: Surroundings) -> Iterator[Wait]:
     for key, due in sorted(state.timers.items(), key=lambda timer: timer[1]):
         kind, _, name = key.partition(":")
-        if kind == "task":
-            continue  # Its task tells of it.
+        if kind in ("task", "wait"):
+            continue  # Its task or its wait tells of it.
         what = {"milestone": "deadline of milestone", "after": "delay of"}.get(kind, "next tick of")
         text = f'The {what} "{name}", due {when(due, around.now)}.'
         if state.halted:

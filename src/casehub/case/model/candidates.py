@@ -7,7 +7,7 @@ from casehub.case.model.reader import Reader
 from casehub.case.model.state import Item, State
 from casehub.definition import Definition
 from casehub.errors import CasehubError
-from casehub.identity import ADMIN, Principal
+from casehub.identity import ADMIN, Principal, person_key
 
 ANYONE = "anyone"
 ADMINS = "admins"
@@ -31,6 +31,22 @@ def _audiences(groups: Iterable[str], users: Iterable[str], escalated: Iterable[
     if not named:
         return [ADMINS, ANYONE]
     return list(dict.fromkeys([ADMINS, *named, *(f"group {group}" for group in escalated)]))
+
+
+def refusal_of_open(
+    read: Reader, definition: Definition, state: State, item: Item, person: Principal
+) -> str | None:
+    """Why `person` may not answer this open task, gate, or worker's question."""
+    assert item.offer
+    if not item.offer.asker:
+        seat = Seat(definition.bindings[item.binding], item.key)
+        return refusal(read, definition, state, seat, person)
+    refused, audiences = f'"{person.id}" may not answer this question:', audiences_of_item(item)
+    if set(audiences).isdisjoint(audiences_of_person(person)):
+        return f"{refused} it is for {' or '.join(audiences[1:])}."
+    if person_key(person.id) in map(person_key, item.offer.excluded):
+        return f"{refused} the worker that asks it has excluded them."
+    return None
 
 
 def refusal(

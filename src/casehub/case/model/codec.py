@@ -65,6 +65,7 @@ def encode_snapshot(state: State) -> bytes:
     panels = {**state.panels, "episodic": episodic}
     bare = replace(state, recalled={}, panels=panels, ledger={})
     bare.live, bare.asking, bare.asking_counts, bare.seen = {}, {}, {}, {}
+    bare.waits_changed = False
     bare.working_count, bare.touched, bare.owned = 0, set(), set()
     layers = [
         _Layer(path, owner, value)

@@ -1,12 +1,12 @@
 """The ways to change a case. Values in a command are already admitted, and belong to it."""
 
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Literal
 
 from msgspec import Struct
 
-from casehub.case.model.facts import CaseRevised, MemoryQueued, Parent
+from casehub.case.model.facts import CaseRevised, MemoryQueued, Offer, Parent, WaitKind
 from casehub.case.model.panels import Panels
 from casehub.case.model.state import Status
 from casehub.definition import Definition
@@ -132,6 +132,49 @@ class Postpone(Command, frozen=True):
     run: int
     reason: str
     pause: timedelta
+
+
+class InRun(Command, frozen=True):
+    """From a worker that is running. `lease` tells this run from another process's."""
+
+    item: int
+    run: int
+    lease: str
+
+
+class ClaimRun(InRun, frozen=True):
+    previous: str
+    """The lease that the run saw when it began."""
+
+
+class RecordStep(InRun, frozen=True):
+    name: str
+    occurrence: int
+    result: Json
+    repeated: bool = False
+    """An earlier try may have been stored."""
+
+
+class OpenWait(InRun, frozen=True):
+    kind: WaitKind
+    name: str
+    occurrence: int
+    until: timedelta | datetime | None = None
+    offer: Offer | None = None
+
+
+class Unwind(InRun, frozen=True):
+    waits: tuple[int, ...]
+    """Those that the worker cannot go on without."""
+
+
+class Receive(Command, frozen=True):
+    """Hand a message to a wait. With no `sender` there is none, and an overdue wait times out."""
+
+    item: int
+    wait: int
+    sender: str | None = None
+    value: Json = None
 
 
 class EndChild(Command, frozen=True):

@@ -14,6 +14,7 @@ from casehub.expr import Path
 from casehub.values import Json
 
 Via: TypeAlias = Literal["worker", "task", "subcase", "signal"]
+WaitKind: TypeAlias = Literal["receive", "ask", "sleep"]
 
 
 class Record(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -65,6 +66,11 @@ class Offer(Record, frozen=True):
     due: Instant | None = None
     scope: str | None = None
     types: tuple[str, ...] = ()
+    priority: float = 0
+    asker: int = 0
+    """The plan item whose worker asks. Such a question brings the next two with it."""
+    shows: Json = None
+    excluded: tuple[str, ...] = ()
 
 
 class Claim(Record, frozen=True):
@@ -401,6 +407,59 @@ class ChildCancelled(Fact, frozen=True):
     child: str
     started: int
     """The `seq` of its `ChildStarted`."""
+
+
+# Inside a worker. A call is known by its kind, its name, and how often that has occurred before.
+
+
+class RunClaimed(Fact, frozen=True):
+    """From here on, only the run with this `lease` may record for the item."""
+
+    item: int
+    lease: str
+
+
+class StepRecorded(Fact, frozen=True):
+    item: int
+    name: str
+    occurrence: int
+    result: Json
+
+
+class WaitOpened(Fact, frozen=True):
+    """Its `seq` is the wait's id. The name of a `receive` is the digest of its reference."""
+
+    item: int
+    kind: WaitKind
+    name: str
+    occurrence: int
+    due: Instant | None = None
+    offer: Offer | None = None
+
+
+class WaitOverdue(Fact, frozen=True):
+    """A question stays open. A `receive` times out next, unless a message has come in time."""
+
+    item: int
+    wait: int
+    kind: WaitKind
+
+
+class WaitEnded(Fact, frozen=True):
+    item: int
+    wait: int
+    kind: WaitKind
+    value: Json = None
+    actor: str | None = None
+    """Who sent the message, or gave the answer."""
+    timed_out: bool = False
+
+
+class WorkerUnwound(Fact, frozen=True):
+    """It runs again from its top when a wait ends, or at once if one has ended meanwhile."""
+
+    item: int
+    at_once: bool = False
 
 
 FACTS: dict[str, type[Fact]] = {fact.__name__: fact for fact in Fact.__subclasses__()}

@@ -15,6 +15,7 @@ from casehub.case.model.instants import iso
 from casehub.case.model.ledger import Owner
 from casehub.case.model.panel_writer import PanelWriter
 from casehub.case.model.panels import ABSENT, Panels, lookup, without
+from casehub.case.model.progress import OpenWait, Progress, Recorded
 from casehub.case.model.state import (
     REJECTED_AT_GATE,
     Answerer,
@@ -449,6 +450,7 @@ def _assigned(state: State, writer: PanelWriter, fact: facts.WorkAssigned) -> No
             item,
             phase=Phase.WORKING,
             route=fact.route,
+            progress=item.progress if _goes_on(item, fact.route) else None,
             tried=() if fact.fresh else item.tried,
             attempt=1,
             postponements=0,
@@ -456,6 +458,13 @@ def _assigned(state: State, writer: PanelWriter, fact: facts.WorkAssigned) -> No
             due=state.updated_at,
         )
     )
+
+
+def _goes_on(item: Item, route: facts.Route) -> bool:
+    """Whether the worker that has recorded for `item` is the one to go on with it."""
+    if item.progress is None or item.route is None:
+        return False
+    return route.capability == item.route.capability and route.worker in ("", item.progress.worker)
 
 
 @_step
@@ -514,3 +523,65 @@ def _child_released(state: State, writer: PanelWriter, fact: facts.ChildReleased
     item = state.live[fact.item]
     assert item.child
     state.keep(replace(item, child=replace(item.child, released=True)))
+
+
+# Inside a worker
+
+
+def _progress(state: State, item_id: int) -> tuple[Item, Progress]:
+    item = state.live[item_id]
+    assert item.progress
+    return item, item.progress
+
+
+@_step
+def _run_claimed(state: State, writer: PanelWriter, fact: facts.RunClaimed) -> None:
+    item = state.live[fact.item]
+    assert item.route
+    progress = item.progress or Progress(item.route.worker, "")
+    state.keep(replace(item, progress=replace(progress, lease=fact.lease)))
+
+
+@_step
+def _step_recorded(state: State, writer: PanelWriter, fact: facts.StepRecorded) -> None:
+    item, progress = _progress(state, fact.item)
+    recorded = Recorded(("step", fact.name, fact.occurrence), fact.result)
+    state.keep(replace(item, progress=replace(progress, records=(*progress.records, recorded))))
+
+
+@_step
+def _wait_opened(state: State, writer: PanelWriter, fact: facts.WaitOpened) -> None:
+    item, progress = _progress(state, fact.item)
+    wait = OpenWait(state.seq, (fact.kind, fact.name, fact.occurrence), fact.due, offer=fact.offer)
+    state.keep(replace(item, progress=replace(progress, waits=(*progress.waits, wait))))
+
+
+@_step
+def _wait_overdue(state: State, writer: PanelWriter, fact: facts.WaitOverdue) -> None:
+    item, progress = _progress(state, fact.item)
+    waits = (
+        replace(each, overdue=True) if each.id == fact.wait else each for each in progress.waits
+    )
+    state.keep(replace(item, progress=replace(progress, waits=tuple(waits))))
+
+
+@_step
+def _wait_ended(state: State, writer: PanelWriter, fact: facts.WaitEnded) -> None:
+    item, progress = _progress(state, fact.item)
+    wait = progress.wait(fact.wait)
+    assert wait
+    records = (*progress.records, Recorded(wait.key, fact.value, fact.timed_out))
+    waits = tuple(each for each in progress.waits if each is not wait)
+    item = replace(item, progress=replace(progress, records=records, waits=waits))
+    state.keep(_run_again(state, item) if item.phase is Phase.WAITING else item)
+    state.outside_seq = state.seq
+
+
+@_step
+def _unwound(state: State, writer: PanelWriter, fact: facts.WorkerUnwound) -> None:
+    item = state.live[fact.item]
+    state.keep(_run_again(state, item) if fact.at_once else replace(item, phase=Phase.WAITING))
+
+
+def _run_again(state: State, item: Item) -> Item:
+    return replace(item, phase=Phase.WORKING, run=item.run + 1, due=state.updated_at)

@@ -23,6 +23,7 @@ class Kind(StrEnum):
     OBSERVE = "observe"
     REMEMBER = "remember"
     RETAIN = "retain"
+    RECEIVE = "receive"
 
 
 class Job(Struct, frozen=True, gc=False):

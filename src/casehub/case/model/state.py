@@ -9,6 +9,7 @@ from casehub.case.model.facts import CaseRevised, Offer, Parent, Record, ResultK
 from casehub.case.model.instants import Instant
 from casehub.case.model.ledger import Ledger
 from casehub.case.model.panels import Panels
+from casehub.case.model.progress import OpenWait, Progress
 from casehub.expr import Path
 from casehub.values import Json
 
@@ -29,6 +30,8 @@ FINAL = frozenset({Status.COMPLETED, Status.FAILED, Status.CANCELLED})
 class Phase(StrEnum):
     WORKING = "working"
     ASKING = "asking"
+    WAITING = "waiting"
+    """Its worker is unwound until a message, an answer or a time comes."""
     DELEGATED = "delegated"
     STUCK = "stuck"
     COMPLETED = "completed"
@@ -37,7 +40,7 @@ class Phase(StrEnum):
     WITHDRAWN = "withdrawn"
 
 
-LIVE = frozenset({Phase.WORKING, Phase.ASKING, Phase.DELEGATED, Phase.STUCK})
+LIVE = frozenset({Phase.WORKING, Phase.WAITING, Phase.ASKING, Phase.DELEGATED, Phase.STUCK})
 _WORKING, _ASKING = Phase.WORKING, Phase.ASKING
 
 REJECTED_AT_GATE = ""
@@ -90,6 +93,7 @@ class Item(Record, frozen=True):
     offer: Offer | None = None
     overdue: bool = False
     child: Child | None = None
+    progress: Progress | None = None
     answerers: tuple[Answerer, ...] = ()
     """Of this item and the earlier ones."""
 
@@ -148,13 +152,17 @@ class State(Struct, gc=False):
     """The context at each live item's firing, from which its input is derived."""
     touched: set[int] = set()
     """The items that have changed since this copy was made."""
+    waits_changed: bool = False
+    """Likewise, whether any worker's waits have."""
     owned: set[str | tuple[str, ...]] = set()
     """The parts that this copy no longer shares with another."""
 
     def copy(self) -> Self:
         """It shares each large part until one of the `own_` methods is asked for it."""
         self.owned.clear()
-        return structs.replace(self, panel_seqs=self.panel_seqs.copy(), touched=set(), owned=set())
+        return structs.replace(
+            self, panel_seqs=self.panel_seqs.copy(), touched=set(), waits_changed=False, owned=set()
+        )
 
     @property
     def halted(self) -> bool:
@@ -176,6 +184,8 @@ class State(Struct, gc=False):
 
     def keep(self, item: Item) -> None:
         """Store `item` as the latest of its binding and key, and index it."""
+        if item.progress and item.phase not in LIVE:
+            item = structs.replace(item, progress=None)
         if ("items", item.binding) not in self.owned:
             self._own_items(item.binding)
         self.items[item.binding][item.key] = item
@@ -190,6 +200,8 @@ class State(Struct, gc=False):
             self.seen.pop(item.id, None)
         if phase is _ASKING or was is _ASKING:
             self._index_task(item, was_asking=was is _ASKING)
+        if item.progress or (past and past.progress):
+            self._index_waits(item, waits_of(past), waits_of(item))
 
     def own_timers(self) -> dict[str, Instant]:
         if "timers" not in self.owned:
@@ -221,9 +233,7 @@ class State(Struct, gc=False):
         self.items[binding] = self.items[binding].copy() if binding in self.items else {}
 
     def _index_task(self, item: Item, *, was_asking: bool) -> None:
-        if "asking" not in self.owned:
-            self.owned.add("asking")
-            self.asking, self.asking_counts = self.asking.copy(), self.asking_counts.copy()
+        self._own_asking()
         asks = item.phase is _ASKING
         if count := self.asking_counts.pop(item.binding, 0) + asks - was_asking:
             self.asking_counts[item.binding] = count
@@ -234,7 +244,40 @@ class State(Struct, gc=False):
             if (deadline := timer("task", item.id)) in self.timers:
                 del self.own_timers()[deadline]
 
+    def _index_waits(
+        self, item: Item, before: tuple[OpenWait, ...], after: tuple[OpenWait, ...]
+    ) -> None:
+        """A worker's question is among `asking`, as an item that is listed nowhere else."""
+        if before is after:
+            return
+        self.waits_changed = True
+        were, are = ({wait.id: wait for wait in waits} for waits in (before, after))
+        for id in sorted(were.keys() | are.keys()):
+            wait, name = are.get(id), timer("wait", f"{item.id}/{id}")
+            if wait is were.get(id):
+                continue
+            if wait and wait.due is not None and not wait.overdue:
+                self.own_timers()[name] = wait.due
+            elif name in self.timers:
+                del self.own_timers()[name]
+            if (wait or were[id]).offer:
+                self._own_asking()
+                self.touched.add(id)
+                self.asking.pop(id, None)
+                if wait:
+                    question = Item(id, item.binding, item.key, _ASKING, offer=wait.offer)
+                    self.asking[id] = structs.replace(question, overdue=wait.overdue)
+
+    def _own_asking(self) -> None:
+        if "asking" not in self.owned:
+            self.owned.add("asking")
+            self.asking, self.asking_counts = self.asking.copy(), self.asking_counts.copy()
+
+
+def waits_of(item: Item | None) -> tuple[OpenWait, ...]:
+    return item.progress.waits if item and item.progress else ()
+
 
 def timer(kind: str, name: str | int) -> str:
-    """A key of `State.timers`. The kinds are `task`, `milestone`, `after` and `schedule`."""
+    """A key of `State.timers`. The kinds are `task`, `milestone`, `after`, `schedule`, `wait`."""
     return f"{kind}:{name}"

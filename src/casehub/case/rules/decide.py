@@ -18,6 +18,7 @@ from casehub.case.rules import (
     results,
     retraction,
     signals,
+    steps,
     subcases,
     tasks,
     timers,
@@ -191,5 +192,10 @@ _HANDLERS: dict[type[Command], Callable[[Draft, Any], None]] = {
     commands.Succeed: work.succeed,
     commands.Postpone: work.postpone,
     commands.Fail: work.fail,
+    commands.ClaimRun: steps.claim,
+    commands.RecordStep: steps.record,
+    commands.OpenWait: steps.open_wait,
+    commands.Unwind: steps.unwind,
+    commands.Receive: steps.receive,
     commands.EndChild: subcases.end,
 }

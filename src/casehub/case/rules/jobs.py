@@ -68,6 +68,7 @@ _CAUSES: dict[type[facts.Fact], tuple[Kind, str]] = {
     facts.ChildCancelled: (Kind.CANCEL_CHILD, ENGINE),
     facts.CaseEnded: (Kind.REPORT, ENGINE),
     facts.MemoryQueued: (Kind.REMEMBER, MEMORY),
+    facts.WaitOverdue: (Kind.RECEIVE, ENGINE),
 }
 
 
@@ -75,7 +76,11 @@ def _caused(state: State, entry: Entry, observers: Mapping[str, Sequence[str]]) 
     """Jobs that an event causes, and that stay until they are done."""
     if cause := _CAUSES.get(type(entry.fact)):
         kind, address = cause
-        if kind is not Kind.REPORT or (state.parent and state.parent.waits):
+        if isinstance(fact := entry.fact, facts.WaitOverdue):
+            if fact.kind == "receive":
+                name = f"{kind}/{fact.wait}/{fact.item}/late"
+                yield Job(state.tenant, state.case_id, name, address, at_once(entry.at))
+        elif kind is not Kind.REPORT or (state.parent and state.parent.waits):
             yield Job(
                 state.tenant, state.case_id, f"{kind}/{entry.seq}", address, at_once(entry.at)
             )

@@ -118,5 +118,5 @@ def _rebase(draft: Draft, binding: Binding, item: Item) -> None:
         draft.emit(facts.PlanItemRebased(item.id, binding.once, digest), binding.name)
     action = binding.action
     moved = item.route and isinstance(action, Capability) and item.route.capability != action.name
-    if moved and item.phase is Phase.WORKING and not (item.once and item.called):
+    if moved and item.phase in (Phase.WORKING, Phase.WAITING) and not (item.once and item.called):
         work.assign(draft, draft.state.live[item.id])

@@ -17,6 +17,8 @@ from casehub.expr import Path
 from casehub.identity import ADMIN, person_key
 from casehub.values import Json, same, show, show_path
 
+_PAST_THE_GATE = Phase.WORKING, Phase.WAITING, Phase.STUCK, Phase.COMPLETED, Phase.EXHAUSTED
+
 
 def check_sender(
     draft: Draft,
@@ -91,7 +93,7 @@ def _needs_a_person(draft: Draft, claim: Claim) -> bool:
     if not (binding.gate and draft.definition.strict):
         return False
     item = draft.state.item(claim.binding, claim.key)
-    if item and item.phase in (Phase.WORKING, Phase.STUCK, Phase.COMPLETED, Phase.EXHAUSTED):
+    if item and item.phase in _PAST_THE_GATE:
         return False
     return (item is not None and item.phase is Phase.ASKING) or _would_ask(
         draft, binding, claim.key

@@ -3,7 +3,6 @@
 from datetime import timedelta
 
 from casehub.case.model import candidates, commands, facts
-from casehub.case.model.exclusions import Seat
 from casehub.case.model.facts import Offer
 from casehub.case.model.instants import Instant, later, moment
 from casehub.case.model.panels import Panels, put
@@ -104,6 +103,8 @@ def withdraw_outdated(draft: Draft, binding: Binding) -> None:
         return
     for item in [item for item in draft.state.asking.values() if item.binding == binding.name]:
         assert item.offer
+        if item.offer.asker:
+            continue  # Like the work that asks it, it goes only with a retraction.
         asked = item.offer.input_digest
         if not holds:
             draft.withdraw(item, "its guard no longer holds")
@@ -143,14 +144,16 @@ def complete(draft: Draft, command: commands.CompleteTask) -> None:
         raise TaskClosed("The task is closed.")
     offer = item.offer
     assert offer
-    seat = Seat(draft.binding_of(item), item.key)
-    if refusal := candidates.refusal(draft.read, draft.definition, state, seat, person):
+    if refusal := candidates.refusal_of_open(draft.read, draft.definition, state, item, person):
         raise PermissionDenied(refusal)
     check_answer(offer, f'The task "{offer.title}"', command.outcome, command.data)
     draft.require_room(command.size, put(state.panels, ("system", "answer"), command.data))
 
+    answer = {**command.data, "outcome": command.outcome, "completedBy": person.id}
+    if offer.asker:
+        draft.emit(facts.WaitEnded(offer.asker, item.id, "ask", answer, person.id), item.binding)
+        return
     if not offer.gate:
-        answer = {**command.data, "outcome": command.outcome, "completedBy": person.id}
         results.deliver(draft, item, answer, person.id, "task")
         return
     approved = command.outcome == "APPROVED"

@@ -3,7 +3,7 @@
 from casehub.case.model import facts
 from casehub.case.model.instants import Instant, instant, moment
 from casehub.case.model.state import State, timer
-from casehub.case.rules import tasks
+from casehub.case.rules import steps, tasks
 from casehub.case.rules.draft import Draft
 from casehub.definition import Binding
 
@@ -46,6 +46,8 @@ def fire_next(draft: Draft) -> bool:
     kind, _, name = min(state.timers, key=state.timers.__getitem__).partition(":")
     if kind == "task":
         tasks.expire(draft, state.live[int(name)])
+    elif kind == "wait":
+        steps.fall_due(draft, name)
     elif kind == "milestone":
         draft.emit(facts.MilestoneOverdue(name))
     elif kind == "after":

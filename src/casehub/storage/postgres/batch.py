@@ -118,7 +118,7 @@ class Batch:
     @property
     def needs_turn(self) -> bool:
         """Nodes reach the rows that cases share in any order, and so could deadlock."""
-        return any(sql.shares_rows for each in self.commits for sql, _ in each.statements)
+        return any(sql.shares_rows for each in self.requests for sql, _ in each.statements)
 
     def notice(self, node: str) -> Notice:
         return Notice(
@@ -126,7 +126,8 @@ class Batch:
             None if self.requests[0].raises_epoch else [each.case_id for each in self.commits],
             Counter(queue_of(job) for job, status in self.jobs if status == "queued"),
             any(status is None for _, status in self.jobs)
-            or any(not sql.ends_job for sql, _ in self.writes),
+            or any(not sql.ends_job for sql, _ in self.writes)
+            or any(sql.adds_jobs for each in self.commits for sql, _ in each.statements),
         )
 
     def columns(self) -> dict[str, Sequence[Any]]:

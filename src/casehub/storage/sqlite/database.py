@@ -5,7 +5,7 @@ import logging
 import re
 import sqlite3
 from collections.abc import Callable, Collection, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cache, partial
 from itertools import count
 from pathlib import Path
@@ -75,9 +75,10 @@ class SqliteDatabase:
         await self._writer.submit(run)
         if raises_epoch:
             self._notify(None)
+        self._look_for_added_jobs(statements)
 
     def append(self, commit: Commit) -> "asyncio.Future[int]":
-        stored = partial(self.queue.committed, commit)
+        stored = partial(self._committed if commit.statements else self.queue.committed, commit)
         return self._writer.submit(partial(self._append, commit), stored)
 
     def watch(self, notify: Callable[[Collection[str] | None], None]) -> None:
@@ -107,6 +108,15 @@ class SqliteDatabase:
         if self._reader is not self._connection:
             self._reader.close()
         await self._writer.close()
+
+    def _committed(self, commit: Commit) -> None:
+        self.queue.committed(commit)
+        self._look_for_added_jobs(commit.statements)
+
+    def _look_for_added_jobs(self, statements: Sequence[Statement]) -> None:
+        if any(sql.adds_jobs for sql, _ in statements):
+            with suppress(StorageError):  # The next poll looks again, and reports it.
+                self.queue.wake()
 
     def _read(self, sql: Sql, arguments: Sequence[Any]) -> Sequence[Row]:
         if self._closed:

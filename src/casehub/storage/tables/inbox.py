@@ -63,16 +63,20 @@ def task_statements(before: State, after: State, entries: Sequence[Entry]) -> It
 
 
 def _how_closed(item: Item, entries: Sequence[Entry]) -> str:
+    asker = item.offer.asker if item.offer else 0
     for entry in entries:
         fact = entry.fact
         match fact:
             case facts.PlanItemCompleted() | facts.GateAnswered() | facts.ResultKept():
                 if fact.item == item.id:
                     return f'"{fact.actor}" has completed it'
-            case facts.PlanItemWithdrawn() if fact.item == item.id:
+            case facts.WaitEnded() if fact.wait == item.id:
+                return f'"{fact.actor}" has completed it'
+            case facts.PlanItemWithdrawn() if fact.item in (item.id, asker):
                 return f"it was withdrawn, since {fact.reason}"
             case facts.BindingRetracted() if (
                 entry.binding == item.binding and item.key in fact.keys
             ):
                 return f"it was withdrawn, since {fact.reason}"
-    return "its case has ended"
+    ended = any(isinstance(entry.fact, facts.CaseEnded) for entry in entries)
+    return "its worker no longer asks" if asker and not ended else "its case has ended"

@@ -30,6 +30,7 @@ CASE_TABLES = (
     CaseTable("snapshots"),
     CaseTable("recalls"),
     CaseTable("command_keys"),
+    CaseTable("receivers"),
     CaseTable("commits", at_erasure=SQL["keep_outlines"]),
     CaseTable("jobs", at_erasure=SQL["keep_memory_jobs"]),
     CaseTable("subjects", at_erasure=Untouched.ERASED_LATER, at_pruning=SQL["keep_for_precedents"]),
@@ -38,7 +39,16 @@ CASE_TABLES = (
 )
 """Each comes before the tables through which its rows are found."""
 
-HUB_TABLES = ("definitions", "epoch", "erasures", "roster", "shelves", "tokens", "trust")
+HUB_TABLES = (
+    "definitions",
+    "epoch",
+    "erasures",
+    "messages",
+    "roster",
+    "shelves",
+    "tokens",
+    "trust",
+)
 """Their rows belong to no case."""
 
 POSTGRES_TABLES = (

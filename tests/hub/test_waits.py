@@ -1,0 +1,220 @@
+"""A worker waits for a message, a person or a time, and holds nothing meanwhile."""
+
+import asyncio
+from datetime import timedelta
+
+import pytest
+from pydantic import BaseModel
+
+from casehub import Conflict, InvalidInput, PermissionDenied, Principal, open_hub, worker
+from tests.definitions import case_with, work
+from tests.erasure.traces import holds
+
+JOB = case_with(work("job", input=".n", evidence=".n"), subjects=[".who"])
+
+
+def receiving(count=1, **options):
+    @worker("job", name="job")
+    async def job(n, work):
+        try:
+            return [await work.receive("mail", **options) for _ in range(count)]
+        except TimeoutError:
+            return "timed out"
+
+    return job
+
+
+def asking(**options):
+    @worker("job", name="job")
+    async def job(n, work):
+        return await work.ask(f"Is {n} right?", shows={"n": n}, **options)
+
+    return job
+
+
+async def test_messages_sent_before_and_after_the_wait_are_each_received_once_in_order(play):
+    await play.open(JOB, workers=[receiving(4)])
+    await play.hub.send("mail", 1)
+    await play.hub.send("mail", 2, key="two")
+    case = await play.another()
+    view = await case.settled()
+    assert (view.status, view.stalled) == ("WAITING", False)
+    assert 'waiting for a message to "job"' in (await case.explain()).summary
+    await play.interlude()
+    await play.hub.send("mail", "a repeat", key="two")
+    await play.hub.send("mail", 3)
+    await play.hub.send("mail", None)
+    assert (await case.settled()).working["job"] == [1, 2, 3, None]
+
+
+async def test_each_message_goes_to_one_receiver_whichever_process_sends_it(stage, db):
+    hub = await stage.open(JOB, workers=[receiving(2)])
+    async with open_hub(db, clock=stage.clock) as other:
+
+        async def send_all():
+            for number in range(40):
+                await (hub, other)[number % 2].send("mail", number)
+
+        *cases, _ = await asyncio.gather(*(stage.another() for _ in range(20)), send_all())
+        received = [(await case.settled()).working["job"] for case in cases]
+    assert all(first < second for first, second in received)
+    assert sorted(number for pair in received for number in pair) == list(range(40))
+
+
+async def test_a_message_stays_in_its_tenant_and_needs_an_operator(stage):
+    case = await stage.start(JOB, {}, receiving())
+    await stage.hub.acting_as(Principal("x", tenant="other", roles={"admin"})).send("mail", 1)
+    with pytest.raises(PermissionDenied, match="operator"):
+        await stage.person("ana").send("mail", 2)
+    with pytest.raises(InvalidInput, match="The message is of type set"):
+        await stage.hub.send("mail", {3})
+    assert (await case.settled()).status == "WAITING"
+    assert await case.logged("WaitEnded") == []
+
+
+async def test_a_time_out_is_recorded_and_leaves_a_later_message_for_the_next_receiver(play):
+    case = await play.start(JOB, {"n": 1}, receiving(timeout=timedelta(days=2)))
+    await case.settled()
+    await play.interlude()
+    await play.advance(days=2)
+    assert (await case.settled()).working["job"] == "timed out"
+    await play.hub.send("mail", "late")
+    assert (await case.after("n", 2)).working["job"] == ["late"]
+
+
+async def test_a_message_that_came_in_time_counts_however_late_it_is_looked_at(stage):
+    await stage.open(JOB, workers=[receiving(timeout=0)])
+    await stage.hub.send("mail", "early")
+    assert (await (await stage.another()).settled()).working["job"] == ["early"]
+
+
+async def test_a_message_that_nobody_receives_is_kept_for_seven_days(stage, db):
+    await stage.open(JOB, workers=[receiving()])
+    await stage.hub.send("mail", "forgotten")
+    await stage.advance(days=6)
+    await stage.hub.send("mail", "kept")
+    await stage.advance(days=1)
+    assert (await (await stage.another()).settled()).working["job"] == ["kept"]
+
+
+async def test_a_cancelled_or_retracted_wait_takes_no_message(stage):
+    cancelled = await stage.start(JOB, {"n": 1}, receiving())
+    await cancelled.settled()
+    retracted = await stage.another({"n": 1})
+    await retracted.settled()
+    await cancelled.cancel()
+    await retracted.after("n", 2)
+    await stage.hub.send("mail", "one")
+    assert (await retracted.settled()).working["job"] == ["one"]
+    assert await cancelled.logged("WaitEnded") == []
+
+
+async def test_what_was_received_is_erased_with_its_case_and_a_reference_is_never_stored(stage, db):
+    @worker("job")
+    async def job(n, work):
+        return await work.step("kept", str, await work.receive("zeldapeng's mail"))
+
+    case = await stage.start(JOB, {"who": "ann"}, job)
+    await stage.hub.send("zeldapeng's mail", "quixotry", key="k")
+    await case.settled()
+    assert (await holds(db, "quixotry"), await holds(db, "zeldapeng")) == (True, False)
+    await stage.hub.erase_subject("ann")
+    assert not await holds(db, "quixotry")
+
+
+async def test_a_question_is_an_ordinary_task(play):
+    class Note(BaseModel):
+        note: str
+
+    job = asking(outcomes=["YES", "NO"], form=Note, groups=["analysts"], exclude=["Bo"], priority=3)
+    case = await play.start(JOB, {"n": 5}, job)
+    await case.settled()
+    await play.interlude()
+    ana, bo = play.person("ana", "analysts"), play.person("bo", "analysts")
+    [task] = await ana.tasks()
+    assert (task.title, task.input, task.priority) == ("Is 5 right?", {"n": 5}, 3)
+    assert task.id in str(await case.explain())
+    assert await bo.tasks() == await play.person("eve").tasks() == []
+    with pytest.raises(PermissionDenied, match="excluded"):
+        await bo.complete_task(task.id, "YES", data={"note": "Mine."})
+    with pytest.raises(InvalidInput, match="note"):
+        await ana.complete_task(task.id, "YES")
+    await ana.complete_task(task.id, "YES", data={"note": "Fine."})
+    answer = {"note": "Fine.", "outcome": "YES", "completedBy": "ana"}
+    assert (await case.settled()).working["job"] == answer
+    with pytest.raises(Conflict, match='"ana" has completed it'):
+        await ana.complete_task(task.id, "NO")
+
+
+async def test_an_answer_about_old_evidence_never_counts(stage):
+    case = await stage.start(JOB, {"n": 1}, asking())
+    await case.settled()
+    old = await case.task()
+    await case.after("n", 2)
+    with pytest.raises(Conflict, match="withdrawn"):
+        await stage.hub.complete_task(old.id)
+    assert (await case.task()).title == "Is 2 right?"
+
+
+async def test_an_overdue_question_stays_open(play):
+    case = await play.start(JOB, {}, asking(due=3600))
+    await case.settled()
+    await play.advance(hours=1)
+    await play.interlude()
+    assert (await case.task()).overdue
+    await case.answer("OK")
+    assert (await case.settled()).working["job"]["outcome"] == "OK"
+
+
+async def test_a_pause_goes_by_the_hubs_clock_and_not_by_the_workers_time_out(play):
+    @worker("job", timeout=30)
+    async def job(n, work):
+        await work.sleep(timedelta(days=3))
+        return "rested"
+
+    case = await play.start(JOB, {}, job)
+    await case.settled()
+    await play.advance(days=2)
+    await play.interlude()
+    assert "in 1 day" in str(await case.explain())
+    await play.advance(days=1)
+    assert (await case.settled()).working["job"] == "rested"
+
+
+async def test_branches_wait_side_by_side_and_each_keeps_its_own_pause(stage):
+    async def branch(work, name, hours, delay):
+        await work.step(name, asyncio.sleep, delay)
+        await work.sleep(hours * 3600)
+        return await work.receive(name)
+
+    @worker("job")
+    async def job(n, work):
+        return await asyncio.gather(
+            branch(work, "slow", 5, 0.2), branch(work, "quick", 1, 0), work.ask("Ready?")
+        )
+
+    case = await stage.start(JOB, {}, job)
+    await case.settled()
+    await case.answer("YES")
+    for name in ("slow", "quick"):
+        await stage.hub.send(name, name.upper())
+    await stage.advance(hours=4)
+    await case.settled()
+    assert [wait.kind for wait in (await case.explain()).waits] == ["sleep"]
+    await stage.advance(hours=1)
+    assert (await case.settled()).working["job"][:2] == ["SLOW", "QUICK"]
+
+
+async def test_waiting_workers_hold_no_slot_and_survive_a_snapshot(stage):
+    @worker("job", concurrency=1)
+    async def job(n, work):
+        return [await work.step("count", int, n), await work.receive(f"mail {n}")]
+
+    case = await stage.start(
+        case_with(work("job", input=None, forEach=".ns")), {"ns": [*range(60)]}, job
+    )
+    await case.settled()
+    await stage.restart()
+    for n in range(60):
+        await stage.hub.send(f"mail {n}", -n)
+    assert (await case.settled()).working["job"] == {str(n): [n, -n] for n in range(60)}
