@@ -26,7 +26,7 @@ class OverBudget(Exception):
 
 class _Meter(threading.local):
     left = STEPS
-    patterns: set[tuple[str, str]]
+    patterns: set[tuple[str, int]]
     """Those whose compiling this evaluation has paid for, whether or not a cache had them."""
 
 

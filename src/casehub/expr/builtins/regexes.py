@@ -94,26 +94,24 @@ def _search(text: Json, regex: Json, flags: Json) -> Iterator[re.Match[str]]:
 
 def _pattern(regex: str, flags: str) -> Pattern:
     """The data may supply it, so compiling is paid for too."""
-    spend(8 + breadth(regex) + breadth(flags))
-    is_new = (regex, flags) not in METER.patterns
-    if is_new:
-        spend(_STEPS_TO_COMPILE * (len(regex) + 8))
+    spend(8 + breadth(regex) + len(flags))
+    if not _FLAGS.keys() >= set(flags):
+        raise JqError(f"{flags} is not a valid modifier string")
+    options = sum({_FLAGS[flag] for flag in flags})
     try:
-        source, options = _translated(regex, flags)
-        if is_new:
-            # A class such as \p{L} is thousands of characters here.
-            spend(_STEPS_TO_COMPILE * len(source) // 50)
-            METER.patterns.add((regex, flags))
-        return pattern_of(source, options)
+        if (regex, options) not in METER.patterns:
+            spend(_STEPS_TO_COMPILE * (len(regex) + 8))
+            # A class such as \p{L} is thousands of characters once it is translated.
+            spend(2 * len(_translated(regex)))
+            METER.patterns.add((regex, options))
+        return pattern_of(_translated(regex), options)
     except re.error as error:
         raise JqError(f"{regex} is not a valid regex: {error.msg}") from None
 
 
 @lru_cache(maxsize=256)
-def _translated(regex: str, flags: str) -> tuple[str, int]:
-    if not _FLAGS.keys() >= set(flags):
-        raise JqError(f"{flags} is not a valid modifier string")
-    return "".join(_translate(regex)), sum({_FLAGS[flag] for flag in flags})
+def _translated(regex: str) -> str:
+    return "".join(_translate(regex))
 
 
 def _translate(regex: str) -> Iterator[str]:
