@@ -5,6 +5,7 @@ import pytest
 from casehub.case.model.facts import PlanItemCompleted
 from casehub.case.model.panels import ABSENT
 from casehub.case.model.raw_results import raw_result
+from casehub.commit.recent_log import RecentLog
 from casehub.values import encode
 from tests.definitions import case_with, sub_case, task, work
 from tests.hub.stage import giving
@@ -16,7 +17,7 @@ async def completions(stage, case):
     """As a new process reads them."""
     services = (await stage.restart())._services
     stored = await services.loader.read("default", case.id)
-    entries = await services.storage.log.entries(stored, 0, stored.state.seq)
+    entries = await RecentLog(services.storage.log).entries(stored, 0, stored.state.seq)
     return [entry.fact for entry in entries if isinstance(entry.fact, PlanItemCompleted)]
 
 

@@ -11,10 +11,13 @@ from casehub.case.model.facts import Entry
 from casehub.case.model.reader import Reader
 from casehub.case.model.state import State
 from casehub.case.rules.draft import Memo
+from casehub.commit.recent_log import RecentLog
 from casehub.commit.requests import Request
 from casehub.limits import MB
-from casehub.storage.tables.log import PastContext, Stored
+from casehub.storage.tables.log import Stored
 from casehub.wakeup import Wakeup
+
+_LARGE_BYTES = 32 * 1024
 
 Watcher: TypeAlias = Callable[[State | None], None]
 """Hears of each new state, or with None that another process may have changed the case."""
@@ -42,8 +45,8 @@ class OpenCase:
 
     memo: Memo | None = None
     reader: Reader = field(default_factory=Reader)
-    past: dict[int, PastContext] = field(default_factory=dict)
-    """What has been replayed of late, by `seq`."""
+    recent: RecentLog | None = None
+    idle_among: "_IdleCases | None" = None
 
     def update(
         self, stored: Stored | None, memo: Memo | None = None, events: Sequence[Entry] = ()
@@ -51,7 +54,7 @@ class OpenCase:
         """Take a newer state, or with None forget it. `events` are this process's own."""
         was, self.stored, self.memo, self.just_committed = self.stored, stored, memo, events
         if was and (stored is None or stored.erased or stored.epoch != was.epoch):
-            self.reader, self.past = Reader(), {}
+            self.reader, self.recent = Reader(), None
         for watcher in tuple(self.watchers):
             watcher(stored.state if stored else None)
 
@@ -70,10 +73,9 @@ class _IdleCases:
         self._weights: OrderedDict[OpenCase, int] = OrderedDict()
         self._bytes = 0
 
-    def add(self, case: OpenCase) -> list[OpenCase]:
+    def add(self, case: OpenCase, weight: int) -> list[OpenCase]:
         """Gives those that have to make room."""
-        weight = case.stored.base_bytes + case.stored.tail_bytes if case.stored else 0
-        self._weights[case] = weight
+        self._weights[case], case.idle_among = weight, self
         self._bytes += weight
         evicted = []
         # The latest stays whatever its size, since a case is let go between any two of its steps.
@@ -93,23 +95,26 @@ class Cache:
         self._idle = _IdleCases(256, 16 * MB)
         # One that has ended is read once or twice more. Keeping many only burdens the collector.
         self._ended = _IdleCases(8, 4 * MB)
+        # A large case is slow to load again, so its many small children do not push it out.
+        self._large = _IdleCases(256, 16 * MB)
 
     def hold(self, tenant: str, case_id: str) -> OpenCase:
         """The case stays in memory until it is released."""
         case = self._cases.get((tenant, case_id))
         if case is None:
             case = self._cases[tenant, case_id] = OpenCase(tenant, case_id)
-        elif not case.users:
-            self._idle.discard(case)
-            self._ended.discard(case)
+        elif not case.users and case.idle_among:
+            case.idle_among.discard(case)
         case.users += 1
         return case
 
     def release(self, case: OpenCase) -> None:
         case.users -= 1
         if not case.users:
-            idle = self._ended if case.stored and case.stored.state.ended else self._idle
-            for evicted in idle.add(case):
+            stored, weight = case.stored, case.recent.size if case.recent else 0
+            weight += stored.base_bytes + stored.tail_bytes if stored else 0
+            idle = self._ended if stored and stored.state.ended else self._idle
+            for evicted in (self._large if weight > _LARGE_BYTES else idle).add(case, weight):
                 del self._cases[evicted.tenant, evicted.id]
 
     @contextmanager
@@ -131,6 +136,6 @@ class Cache:
 
     def forget_idle(self) -> None:
         for case in [case for case in self._cases.values() if not case.users]:
-            self._idle.discard(case)
-            self._ended.discard(case)
+            if case.idle_among:
+                case.idle_among.discard(case)
             del self._cases[case.tenant, case.id]

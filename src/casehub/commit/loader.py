@@ -1,9 +1,13 @@
 """Reading a case: from the cache as far as that is current, and the rest from the log."""
 
 import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from casehub.case.model.facts import Entry
+from casehub.case.model.reader import Reader
 from casehub.commit.cache import Cache
+from casehub.commit.recent_log import RecentLog
 from casehub.commit.requests import Erased
 from casehub.storage.tables.log import Log, Stored
 from casehub.wakeup import Wakeup
@@ -49,5 +53,19 @@ class Loader:
         stored = await self.read(tenant, case_id)
         if stored.erased:
             raise Erased(f"Case {case_id} has been erased.")
-        [entry] = await self._log.entries(stored, seq - 1, 1)
+        with self.past(stored) as (log, _):
+            [entry] = await log.entries(stored, seq - 1, 1)
         return entry
+
+    @contextmanager
+    def past(self, stored: Stored) -> Iterator[tuple[RecentLog, Reader]]:
+        """The means to read a case's log and derive its inputs, shared by all who do."""
+        case = self._cache.hold(stored.state.tenant, stored.state.case_id)
+        try:
+            if case.stored and case.stored.epoch == stored.epoch and not case.stored.erased:
+                case.recent = case.recent or RecentLog(self._log)
+                yield case.recent, case.reader
+            else:
+                yield RecentLog(self._log), Reader()
+        finally:
+            self._cache.release(case)

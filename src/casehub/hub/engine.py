@@ -77,7 +77,7 @@ class Engine:
         self._library = library = Library(storage.precedents)
         roster = Roster(storage.members, storage.queue, staff.members)
         loader = Loader(cache, storage.log)
-        history = History(cache, storage.log, definitions)
+        history = History(loader, storage.log, definitions)
         committer = Committer(storage, cache, roster, committed, now, limits)
         self._adoption = adoption = Adoption(committer, roster, storage.backlog, storage.queue)
         self._memory_writer = MemoryWriter(storage, loader, committer, library, memory)
@@ -110,7 +110,7 @@ class Engine:
             tasks=TaskQueries(loader, definitions, storage.inbox, id_prefixes=id_prefixes),
             history=history,
             explainer=Explainer(storage, loader, roster, now),
-            subscriptions=Subscriptions(storage.feed, cache, loader, history, committed),
+            subscriptions=Subscriptions(storage.feed, loader, history, committed),
             waiter=Waiter(
                 storage,
                 cache,

@@ -6,16 +6,17 @@ from contextlib import suppress
 from casehub.case.model import commands, facts
 from casehub.case.model.facts import Parent
 from casehub.case.model.jobs import Job
-from casehub.case.model.reader import Reader
 from casehub.case.model.state import State, Status
 from casehub.case.rules.subcases import lineage
 from casehub.commit.committer import Committer
 from casehub.commit.loader import Loader
 from casehub.commit.requests import StartAgain
 from casehub.commit.starter import Starter
+from casehub.definition import Definition
 from casehub.errors import Conflict, InvalidInput, NotFound
 from casehub.storage.storage import Storage
 from casehub.storage.tables.log import Stored
+from casehub.values import Json
 
 _ACTOR = "parent"
 _MOOT = Conflict, InvalidInput, NotFound
@@ -25,7 +26,6 @@ class SubCaseRunner:
     def __init__(
         self, storage: Storage, loader: Loader, committer: Committer, starter: Starter
     ) -> None:
-        self._log = storage.log
         self._definitions = storage.definitions
         self._directory = storage.directory
         self._loader = loader
@@ -41,7 +41,8 @@ class SubCaseRunner:
             parent = await self._loader.read(job.tenant, job.case_id)
             if parent.erased:
                 return None
-            [entry] = await self._log.entries(parent, job.number - 1, 1)
+            with self._loader.past(parent) as (log, _):
+                [entry] = await log.entries(parent, job.number - 1, 1)
             with suppress(StartAgain):
                 if isinstance(entry.fact, facts.ChildCancelled):
                     return await self._start(parent, entry.fact.started, cancelled=True)
@@ -79,21 +80,29 @@ class SubCaseRunner:
                 await self._committer.submit(case.tenant, case_id, commands.Cancel(_ACTOR))
         return True
 
+    async def _firing(
+        self, parent: Stored, seq: int
+    ) -> tuple[facts.ChildStarted, Definition, Json]:
+        """The event that starts a child, the parent's definition then, and the child's input."""
+        state = parent.state
+        with self._loader.past(parent) as (log, read):
+            [entry] = await log.entries(parent, seq - 1, 1)
+            started = entry.fact
+            assert isinstance(started, facts.ChildStarted)
+            assert entry.binding
+            if (item := state.live.get(started.item)) and item.child and item.child.started == seq:
+                key, seen, hash = item.key, state.seen[item.id], state.definition
+            else:
+                opening = (await log.contexts(parent, [started.item]))[started.item]
+                assert isinstance(opening.entry.fact, facts.PlanItemOpened)
+                key, seen = opening.entry.fact.key, opening.before
+                hash = (await log.definitions(parent, [seq]))[seq]
+        definition = await self._definitions.get(hash)
+        return started, definition, read.input(definition.bindings[entry.binding], key, seen)
+
     async def _start(self, parent: Stored, seq: int, *, cancelled: bool) -> None:
         committer, state = self._committer, parent.state
-        [entry] = await self._log.entries(parent, seq - 1, 1)
-        started = entry.fact
-        assert isinstance(started, facts.ChildStarted)
-        assert entry.binding
-        if (item := state.live.get(started.item)) and item.child and item.child.started == seq:
-            key, seen, hash = item.key, state.seen[item.id], state.definition
-        else:
-            past = await self._log.past_contexts(parent, {started.item, seq})
-            opened = past[started.item].entry.fact
-            assert isinstance(opened, facts.PlanItemOpened)
-            key, seen, hash = opened.key, past[started.item].before, past[seq].definition
-        definition = await self._definitions.get(hash)
-        given = Reader().input(definition.bindings[entry.binding], key, seen)
+        started, definition, given = await self._firing(parent, seq)
         above = lineage(definition.name, state.parent)
         child = await self._definitions.get(started.definition)
         cancelled = cancelled or await self._is_cut_off(state, started, child.name in above)

@@ -1,10 +1,14 @@
 """Events, as observers, subscribers and readers of a log see them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from casehub.case.model.state import Status
+from casehub.values import copy
+
+_DERIVE = "_derive_input"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +40,19 @@ class PlanItemEvent(Event):
     via: str
     """`worker`, `task`, `subcase` or `signal`."""
     input: Any = field(repr=False)
+    """It is not logged, but derived from the log when it is first asked for."""
+
+    if not TYPE_CHECKING:  # A type checker would take any misspelt name for an attribute.
+
+        def __getattr__(self, name):
+            derive = vars(self).get(_DERIVE)
+            if name != "input" or derive is None:
+                raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+            return vars(self).setdefault(name, derive())
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {name: value for name, value in vars(self).items() if name != _DERIVE}
+        return {**state, "input": self.input}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,3 +77,21 @@ class PlanItemFailed(PlanItemEvent):
 @dataclass(frozen=True, kw_only=True)
 class CaseEnded(Event):
     status: Status
+
+
+E = TypeVar("E", bound=Event)
+
+
+def with_input_from(event: E, derive: Callable[[], Any]) -> E:
+    """`event` itself, which nobody has seen yet, and whose input is now left until it is read."""
+    del vars(event)["input"]
+    vars(event)[_DERIVE] = derive
+    return event
+
+
+def copy_of(event: E, cursor: str) -> E:
+    """One that a subscriber may change. An input that is still to be derived stays so."""
+    twin = object.__new__(type(event))
+    members = {name: copy(each) for name, each in vars(event).items() if type(each) is dict}
+    vars(twin).update(vars(event), **members, cursor=cursor)
+    return twin

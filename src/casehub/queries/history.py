@@ -1,5 +1,7 @@
 """From the log to public events, deriving the inputs that are not logged."""
 
+from collections.abc import AsyncIterator
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -7,27 +9,27 @@ from msgspec.structs import replace
 from casehub.case.model import facts
 from casehub.case.model.facts import Entry
 from casehub.case.model.instants import Instant, moment
-from casehub.case.model.panels import ABSENT
+from casehub.case.model.panels import ABSENT, Panels
 from casehub.case.model.reader import Reader
 from casehub.case.model.state import Status
-from casehub.commit.cache import Cache
-from casehub.definition import Capability
+from casehub.commit.loader import Loader
+from casehub.definition import Binding, Capability
 from casehub.errors import CasehubError, Damaged
 from casehub.queries import events
 from casehub.queries.events import Event
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.log import Log, PastContext, Stored
-from casehub.values import copy
+from casehub.values import Json, copy
 
-_CONTEXTS_KEPT = 500
+_PAGE = 100
 _Ending = facts.PlanItemCompleted | facts.PlanItemDeclined | facts.PlanItemFailed
 
 
 class History:
-    def __init__(self, cache: Cache, log: Log, definitions: Definitions) -> None:
+    def __init__(self, loader: Loader, log: Log, definitions: Definitions) -> None:
         self._log = log
         self._definitions = definitions
-        self._cache = cache
+        self._loader = loader
 
     async def events(self, stored: Stored, after: int, limit: int) -> list[Event]:
         state = stored.state
@@ -42,23 +44,27 @@ class History:
                 )
                 for each in await self._log.outlines(stored, after, limit)
             ]
-        entries = await self._log.entries(stored, after, limit)
-        case = self._cache.hold(state.tenant, state.case_id)
-        try:
-            # An observer asks for one event at a time, so what has been replayed is kept.
-            shared = case.stored is not None and case.stored.epoch == stored.epoch
-            if len(case.past) > max(_CONTEXTS_KEPT, 2 * sum(map(len, state.items.values()))):
-                case.past = {}
-            past, read = (case.past, case.reader) if shared else ({}, Reader())
-            await self._replay(stored, entries, past)
-            return [await self._event(stored, entry, past, read) for entry in entries]
-        finally:
-            self._cache.release(case)
+        with self._loader.past(stored) as (log, read):
+            entries = await log.entries(stored, after, limit)
+            firings = {
+                each.seq: each.fact.item or each.seq
+                for each in entries
+                if isinstance(each.fact, _Ending)
+            }
+            past = await log.contexts(stored, firings.values())
+            # An item may have begun under one definition and ended under another.
+            now = state.definition
+            moved = [end for end, firing in firings.items() if past[firing].definition != now]
+            then = await log.definitions(stored, moved)
+        return [
+            await self._event(stored, entry, past, then.get(entry.seq, now), read)
+            for entry in entries
+        ]
 
     async def completions(self, stored: Stored) -> tuple[tuple[str, str, Instant], ...]:
         """The worker, capability and time of each result that a worker gave in a case."""
         found, definition = [], None
-        for entry in await self._log.entries(stored, 0, stored.state.seq):
+        async for entry in self._entries(stored):
             fact = entry.fact
             if isinstance(fact, facts.CaseStarted | facts.CaseMigrated):
                 definition = await self._definitions.get(fact.definition)
@@ -69,23 +75,17 @@ class History:
                 found.append((fact.actor, action.name, entry.at))
         return tuple(found)
 
-    async def _replay(
-        self, stored: Stored, entries: list[Entry], past: dict[int, PastContext]
-    ) -> None:
-        """Add each ending's firing to `past`, and the ending itself if the case has migrated."""
-        firings = {
-            each.seq: each.fact.item or each.seq
-            for each in entries
-            if isinstance(each.fact, _Ending)
-        }
-        past.update(await self._log.past_contexts(stored, set(firings.values()) - past.keys()))
-        now = stored.state.definition
-        moved = {end for end, firing in firings.items() if past[firing].definition != now}
-        past.update(await self._log.past_contexts(stored, moved - past.keys()))
+    async def _entries(self, stored: Stored) -> AsyncIterator[Entry]:
+        for after in range(0, stored.state.seq, _PAGE):
+            with self._loader.past(stored) as (log, _):
+                entries = await log.entries(stored, after, _PAGE)
+            for entry in entries:
+                yield entry
 
     async def _event(
-        self, stored: Stored, entry: Entry, past: dict[int, PastContext], read: Reader
+        self, stored: Stored, entry: Entry, past: dict[int, PastContext], hash: str, read: Reader
     ) -> Event:
+        """`hash` is that of the case's definition, if the event ends an item."""
         fact = entry.fact
         fields: dict[str, Any] = {
             "type": type(fact).__name__,
@@ -104,37 +104,35 @@ class History:
             return Event(**fields)
 
         opening = past[fact.item or entry.seq]
-        if not isinstance(opening.entry.fact, facts.PlanItemOpened | facts.PlanItemCompleted):
+        opened = opening.entry.fact
+        if not isinstance(opened, facts.PlanItemOpened | facts.PlanItemCompleted):
             # Only a commit of format 1, which has no checksum, can be this wrong.
             raise Damaged.case(stored.state.case_id, f"event {entry.seq} ends what never began")
-        fields.update(await self._firing(past.get(entry.seq, opening), opening, read))
-        fields.update(actor=fact.actor, via=getattr(fact, "via", "worker"))
-        if isinstance(fact, facts.PlanItemCompleted):
-            return events.PlanItemCompleted(
-                **fields, output=copy(fact.output), usage=copy(fact.usage)
-            )
-        if isinstance(fact, facts.PlanItemDeclined):
-            return events.PlanItemDeclined(**fields, reason=fact.reason)
-        return events.PlanItemFailed(**fields, reason=fact.reason)
-
-    async def _firing(
-        self, ending: PastContext, opening: PastContext, read: Reader
-    ) -> dict[str, Any]:
-        """A result that no item was waiting for is its own opening."""
-        opened = opening.entry.fact
-        assert isinstance(opened, facts.PlanItemOpened | facts.PlanItemCompleted)
-        assert ending.entry.binding
-        definition = await self._definitions.get(ending.definition)
-        binding = definition.bindings[ending.entry.binding]
+        assert entry.binding
+        binding = (await self._definitions.get(hash)).bindings[entry.binding]
         capability = binding.action.name if isinstance(binding.action, Capability) else None
         if capability is None:
             # People and children keep the input that they were given, through any migration.
             binding = (await self._definitions.get(opening.definition)).bindings[binding.name]
-        try:
-            given = copy(read.input(binding, opened.key, opening.before))
-        except CasehubError:
-            given = None
-        return {"capability": capability, "input": given}
+        fields.update(capability=capability, actor=fact.actor, via=getattr(fact, "via", "worker"))
+        derive = partial(_input, read, binding, opened.key, opening.before)
+        return events.with_input_from(_ending(fact, fields), derive)
+
+
+def _ending(fact: _Ending, fields: dict[str, Any]) -> Event:
+    if isinstance(fact, facts.PlanItemCompleted):
+        output, usage = copy(fact.output), copy(fact.usage)
+        return events.PlanItemCompleted(**fields, input=None, output=output, usage=usage)
+    if isinstance(fact, facts.PlanItemDeclined):
+        return events.PlanItemDeclined(**fields, input=None, reason=fact.reason)
+    return events.PlanItemFailed(**fields, input=None, reason=fact.reason)
+
+
+def _input(read: Reader, binding: Binding, key: str, panels: Panels) -> Json:
+    try:
+        return copy(read.input(binding, key, panels))
+    except CasehubError:
+        return None
 
 
 def _without_raw_result(fact: facts.Fact) -> facts.Fact:

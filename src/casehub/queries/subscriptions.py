@@ -2,34 +2,42 @@
 
 import logging
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 from casehub.case.model.codec import Outline
-from casehub.commit.cache import Cache
+from casehub.case.model.state import State
 from casehub.commit.loader import Loader
 from casehub.errors import Damaged, InvalidInput, NotFound
-from casehub.queries.events import Event
+from casehub.queries.events import Event, copy_of
 from casehub.queries.history import History
+from casehub.queries.topics import Topics
 from casehub.storage.database import Change, Feed
 from casehub.storage.tables.log_rows import outlines_of
 from casehub.wakeup import Wakeup
 
 logger = logging.getLogger("casehub")
 
-_PAGE = 500
-_SAFETY_SECONDS = 0.5
+_EVENTS_AT_ONCE = 200
+_COMMITS_AT_ONCE = 100
+
+
+class _Page(NamedTuple):
+    """One read, which subscribers share. Each is given copies of its events."""
+
+    events: list[tuple[Event, str, int]]
+    """Each with its cursor, and its number in the page's first commit or else 0."""
+    next: str
+    is_last: bool
 
 
 class Subscriptions:
-    def __init__(
-        self, feed: Feed, cache: Cache, loader: Loader, history: History, committed: Wakeup
-    ) -> None:
+    def __init__(self, feed: Feed, loader: Loader, history: History, committed: Wakeup) -> None:
         """`committed` is set off after the commits of this process, and of others."""
         self._feed = feed
-        self._cache = cache
         self._loader = loader
         self._history = history
-        self._committed = committed
+        self._topics = Topics(feed, committed)
 
     def cursor(self) -> str:
         """The present place in the feed."""
@@ -39,44 +47,65 @@ class Subscriptions:
         self, tenant: str, case_id: str, panel: str | None, after: str
     ) -> AsyncGenerator[Event, None]:
         """Ends when the case has. A cursor here is a `seq`."""
-        changed, seq = Wakeup(), _number(after, after)
-        with self._cache.watching(tenant, case_id, lambda _: changed.set_off()):
+        seq, fresh = _number(after, after), True
+        with self._topics.subscribed(tenant, case_id) as topic:
             while True:
-                count = changed.count
-                stored = await self._loader.read(tenant, case_id)
-                if seq < stored.state.seq:
-                    for event in await self._history.events(stored, seq, _PAGE):
-                        seq = event.seq
-                        if panel is None or panel in event.changed_panels:
-                            yield replace(event, cursor=str(seq))
-                elif stored.state.ended:
-                    return
-                else:
-                    await changed.wait(count, _SAFETY_SECONDS)
+                mark = self._topics.mark(topic)
+                read = partial(self._read_case, tenant, case_id, seq)
+                (events, state), fresh = await topic.shared(seq, read, fresh=fresh), False
+                for event in events:
+                    seq = event.seq
+                    if panel is None or panel in event.changed_panels:
+                        yield copy_of(event, str(seq))
+                if seq >= state.seq:
+                    # What has ended can still be revised, held or erased while it is being read.
+                    if state.ended and not events:
+                        return
+                    if not state.ended:
+                        await self._topics.wait(topic, mark)
 
     async def of_tenant(
         self, tenant: str, panel: str | None, after: str
     ) -> AsyncGenerator[Event, None]:
         """A cursor here is a place in the feed, and how many events of the next commit are past."""
         place, _, taken = after.partition("+")
-        skip = _number(taken or "0", after)
-        while True:
-            commits, end = self._committed.count, self._feed.cursor()
-            changes = await self._feed.changes(tenant, place, _PAGE)
-            outlined = [(change, _outlines(tenant, change)) for change in changes]
-            events = await self._events(tenant, outlined, panel)
-            for change, outlines in outlined:
-                for count, seq in enumerate(_seqs(change, outlines), 1):
-                    event = events.get((change.case_id, seq))
-                    if event and count > skip and (panel is None or panel in event.changed_panels):
-                        cursor = change.cursor if seq == change.seq else f"{place}+{count}"
-                        yield replace(event, cursor=cursor)
-                place, skip = change.cursor, 0
-            if not changes:
-                # Other tenants' commits need not be passed over a second time.
-                if int(end) >= int(place.partition("-")[0]):
-                    place, skip = end, 0
-                await self._committed.wait(commits, _SAFETY_SECONDS)
+        skip, fresh = _number(taken or "0", after), True
+        with self._topics.subscribed(tenant) as topic:
+            while True:
+                mark = self._topics.mark(topic)
+                read = partial(self._read_tenant, tenant, panel, place)
+                page, fresh = await topic.shared((place, panel), read, fresh=fresh), False
+                for event, cursor, number in page.events:
+                    if not 0 < number <= skip:
+                        yield copy_of(event, cursor)
+                if page.next != place:
+                    place, skip = page.next, 0
+                if page.is_last:
+                    await self._topics.wait(topic, mark)
+
+    async def _read_case(self, tenant: str, case_id: str, after: int) -> tuple[list[Event], State]:
+        stored = await self._loader.read(tenant, case_id)
+        if after >= stored.state.seq:
+            return [], stored.state
+        return await self._history.events(stored, after, _EVENTS_AT_ONCE), stored.state
+
+    async def _read_tenant(self, tenant: str, panel: str | None, after: str) -> _Page:
+        end = self._feed.cursor()
+        changes = await self._feed.changes(tenant, after, _COMMITS_AT_ONCE)
+        if not changes:
+            # Other tenants' commits need not be passed over a second time.
+            return _Page([], end if int(end) >= int(after.partition("-")[0]) else after, True)
+        outlined = [(change, _outlines(tenant, change)) for change in changes]
+        events = await self._events(tenant, outlined, panel)
+        found, place = [], after
+        for change, outlines in outlined:
+            for count, seq in enumerate(_seqs(change, outlines), 1):
+                event = events.get((change.case_id, seq))
+                if event and (panel is None or panel in event.changed_panels):
+                    cursor = change.cursor if seq == change.seq else f"{place}+{count}"
+                    found.append((event, cursor, count if place == after else 0))
+            place = change.cursor
+        return _Page(found, place, len(changes) < _COMMITS_AT_ONCE)
 
     async def _events(
         self, tenant: str, changes: Sequence[tuple[Change, list[Outline]]], panel: str | None

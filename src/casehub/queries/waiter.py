@@ -1,5 +1,6 @@
 """Waiting for a case to end, or for its work to settle."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Collection
 
 from casehub.case.model.instants import Instant
@@ -14,6 +15,8 @@ from casehub.wakeup import Wakeup
 _FIRST_POLL_SECONDS = 0.01
 _SLOWEST_POLL_SECONDS = 0.2
 _SAFETY_SECONDS = 2.0
+_SECONDS_A_JOB = 0.0001
+"""A look at a family reads all its jobs, so the more there are, the longer until the next."""
 
 
 class Waiter:
@@ -87,6 +90,8 @@ class Waiter:
                     was, known = known, await self._loader.read(tenant, case_id)
                     if known.state.seq == was.state.seq:
                         return known
+                if len(active) * _SECONDS_A_JOB > _FIRST_POLL_SECONDS:
+                    await asyncio.sleep(len(active) * _SECONDS_A_JOB)
                 busy = list({job.case_id for job in active if job.case_id in held})
                 if active and not busy:
                     await news.wait(count, pause)

@@ -17,6 +17,7 @@ from pydantic import Field, SkipValidation, WithJsonSchema
 from casehub import Case, CasehubError, Hub, Status
 from casehub.identity import OPERATOR
 from casehub.memory import MemoryInput, MemoryQuery
+from casehub.server.api.wire import fitting
 from casehub.server.catalog import offerings
 from casehub.values import decode, encode, storable
 
@@ -96,7 +97,8 @@ class _Tools:
 
     async def list_events(self, case_id: str, limit: Limit = 50, after: int = 0) -> object:
         """What has happened to a case, oldest first. `after` is an event's `seq`."""
-        return {"items": await self._hub.case(case_id).events(limit=limit, after=after)}
+        found = await self._hub.case(case_id).events(limit=limit, after=after)
+        return {"items": fitting(found, limit)}
 
     async def signal_case(
         self,

@@ -94,6 +94,12 @@ class Change(NamedTuple):
     checksum: int | None
 
 
+def cases_in_feed(after: str, rows: Sequence[Row]) -> tuple[str, Sequence[tuple[str, str]]]:
+    """What `Feed.changed_cases` gives, from rows of a place, a tenant and a case's id."""
+    place = max((row[0] for row in rows), default=after)
+    return str(place), [(tenant, case_id) for _, tenant, case_id in rows]
+
+
 class JobQueue(Protocol):
     """Delivers the rows of the `jobs` table.
 
@@ -147,6 +153,12 @@ class Feed(Protocol):
         """The feed: each case's commits in order, none skipped. It begins after the cursor "0".
 
         A cursor that this database did not give is `InvalidInput`.
+        """
+
+    async def changed_cases(self, after: str) -> tuple[str, Sequence[tuple[str, str]]]:
+        """A later place, and the tenant and id of each case that has changed on the way there.
+
+        `after` comes from `cursor`, or from here.
         """
 
 

@@ -343,9 +343,7 @@ def _opened(state: State, writer: PanelWriter, fact: facts.PlanItemOpened) -> No
     if state.resting:
         _wake(state, writer.binding, fact.key)
     if fact.context_write:
-        writer.merge(
-            Owner(writer.binding, fact.key, True), "working", fact.context_write, deep=True
-        )
+        writer.write_context(Owner(writer.binding, fact.key, True), fact.context_write)
     if offer:
         for mark in _BINDING_MARKS:
             writer.unmark_items(mark, [fact.key])
@@ -420,7 +418,7 @@ def _gave_up(
 @_step
 def _withdrawn(state: State, writer: PanelWriter, fact: facts.PlanItemWithdrawn) -> None:
     item = state.live[fact.item]
-    writer.take_back(Owner(item.binding, item.key, True).__eq__)
+    writer.take_back_context_write(Owner(item.binding, item.key, True))
     if item.offer and item.offer.gate:
         writer.unmark_items("actionGateApproved", [item.key])
     if not item.has_result:
@@ -506,7 +504,7 @@ def _gate_answered(state: State, writer: PanelWriter, fact: facts.GateAnswered) 
         writer.mark_item("actionGateApproved", fact.key, answer)
         return
     writer.mark_item("actionGateRejected", fact.key, answer)
-    writer.take_back(Owner(item.binding, item.key, True).__eq__)
+    writer.take_back_context_write(Owner(item.binding, item.key, True))
     state.keep(replace(item, phase=Phase.REJECTED, reason=f"{fact.actor} rejected it"))
     state.own_resting(item.binding)[item.key] = REJECTED_AT_GATE
 
@@ -515,6 +513,7 @@ def _gate_answered(state: State, writer: PanelWriter, fact: facts.GateAnswered) 
 def _child_started(state: State, writer: PanelWriter, fact: facts.ChildStarted) -> None:
     item = state.live[fact.item]
     child = Child(fact.child, state.seq)
+    state.tallies = {**state.tallies, item.binding: state.tally(item.binding)}
     state.keep(replace(item, phase=Phase.DELEGATED, child=child, called=True, run=item.run + 1))
 
 

@@ -5,13 +5,14 @@ the others, so a later write by someone else stays, and an overwritten value ret
 """
 
 from collections.abc import Callable, Container
+from itertools import islice
 from typing import TypeAlias
 
 from msgspec import Struct
 
 from casehub.case.model.panels import ABSENT, Panels, lookup, put
 from casehub.expr import Path
-from casehub.values import Json
+from casehub.values import Json, same
 
 
 class Owner(Struct, frozen=True, array_like=True, gc=False):
@@ -23,6 +24,8 @@ class Owner(Struct, frozen=True, array_like=True, gc=False):
 
 Layers: TypeAlias = dict[tuple[Owner | None, Path], Json]
 Ledger: TypeAlias = dict[Path, Layers]
+
+_LATEST = 64
 
 
 def record(ledger: Ledger, panels: Panels, owner: Owner | None, path: Path, value: Json) -> None:
@@ -47,6 +50,20 @@ def results_of(ledger: Ledger, binding: str, keys: Container[str]) -> list[Path]
         for owner, path in layers
         if owner and owner.binding == binding and owner.key in keys and not owner.provisional
     ]
+
+
+def is_repeated(layers: Layers, owner: Owner, path: Path) -> bool:
+    """Whether the latest writes show that nothing would change without this one."""
+    is_passed = False
+    for (by, at), value in islice(reversed(layers.items()), _LATEST):
+        if at == path and by != owner:
+            # A later write hides this one, and an earlier one has to be the same.
+            return not is_passed or same(value, layers[owner, path])
+        if at == path:
+            is_passed = True
+        elif at[: len(path)] == path[: len(at)]:
+            return False
+    return False
 
 
 def less(ledger: Ledger, goes: Callable[[Owner], bool]) -> Ledger:

@@ -38,6 +38,24 @@ class PanelWriter:
         for path, value in writes_of(self._state.panels, panel, values, deep=deep):
             self.write(owner, path, value)
 
+    def write_context(self, owner: Owner, values: Mapping[str, Json]) -> None:
+        state = self._state
+        for path, value in writes_of(state.panels, "working", values, deep=True):
+            self.write(owner, path, value)
+            if path not in (paths := state.provisional.get(owner.binding, ())):
+                state.provisional = {**state.provisional, owner.binding: (*paths, path)}
+
+    def take_back_context_write(self, owner: Owner) -> None:
+        """The items of a fan-out all write the same, so taking back one seldom changes a value."""
+        state = self._state
+        paths = state.provisional.get(owner.binding, ())
+        written = [path for path in paths if (owner, path) in state.ledger.get(path[:2], ())]
+        if not all(ledger.is_repeated(state.ledger[path[:2]], owner, path) for path in written):
+            self.take_back(owner.__eq__)
+            return
+        for path in written:
+            del state.own_ledger(path[:2])[path[:2]][owner, path]
+
     def take_back(self, goes: Callable[[Owner], bool]) -> None:
         state = self._state
         before = state.panels

@@ -8,7 +8,7 @@ from casehub.case.model.panels import Panels, lookup
 from casehub.case.model.state import Item, State
 from casehub.definition import Binding
 from casehub.errors import CasehubError
-from casehub.expr import Expression
+from casehub.expr import Expression, PathSet
 from casehub.values import Json, fingerprint, show, whole
 
 Variables: TypeAlias = Mapping[str, Json] | None
@@ -34,9 +34,12 @@ def guard_holds(binding: Binding, panels: Panels) -> bool:
     return True
 
 
-def before_context_write(binding: Binding, state: State) -> Panels:
-    """The context as it would be without the binding's own `contextWrite`."""
+def before_context_write(binding: Binding, state: State, reads: PathSet | None = None) -> Panels:
+    """The context as it would be without the binding's own `contextWrite`, at least at `reads`."""
     if not binding.context_write:
+        return state.panels
+    written = PathSet([path[:2] for path in state.provisional.get(binding.name, ())])
+    if reads is not None and not reads.overlaps(written):
         return state.panels
     own = ledger.less(state.ledger, lambda by: by.provisional and by.binding == binding.name)
     return ledger.replayed(state.panels, own)

@@ -1,6 +1,7 @@
 """A case as its log leaves it."""
 
 from enum import StrEnum
+from functools import reduce
 from typing import Self
 
 from msgspec import Struct, structs
@@ -98,6 +99,26 @@ class Item(Record, frozen=True):
     """Of this item and the earlier ones."""
 
 
+class Tally(Record, frozen=True):
+    """How many of a binding's items stand, and what has become of those."""
+
+    standing: int = 0
+    completed: int = 0
+    lost: int = 0
+    awaited: int = 0
+    """They have a child that has not been released."""
+
+    def counting(self, item: Item | None, times: int = 1) -> "Tally":
+        if item is None or not item.stands:
+            return self
+        return Tally(
+            self.standing + times,
+            self.completed + times * (item.phase is Phase.COMPLETED),
+            self.lost + times * (item.phase in (Phase.EXHAUSTED, Phase.STUCK)),
+            self.awaited + times * (item.child is not None and not item.child.released),
+        )
+
+
 class State(Struct, gc=False):
     """Only `fold` changes a state, and only on a copy that nobody else has seen yet."""
 
@@ -130,6 +151,8 @@ class State(Struct, gc=False):
     panel_seqs: dict[str, int] = {}
     """When each panel last changed."""
     ledger: Ledger = {}
+    provisional: dict[str, tuple[Path, ...]] = {}
+    """By binding, wherever its `contextWrite` has written."""
     subjects: tuple[str, ...] = ()
     entered: tuple[str, ...] = ()
     """Milestones whose `entryCriteria` have held."""
@@ -137,6 +160,8 @@ class State(Struct, gc=False):
     """Items whose results came when the case had ended."""
 
     items: dict[str, dict[str, Item]] = {}
+    tallies: dict[str, Tally] = {}
+    """Of the bindings that have started a child, so that a group is not counted for each."""
     resting: dict[str, dict[str, str]] = {}
     """By binding and key, the digest of the input that must change before it fires again."""
     delayed: tuple[str, ...] = ()
@@ -182,12 +207,19 @@ class State(Struct, gc=False):
         items = self.items.get(binding)
         return items.get(key) if items else None
 
+    def tally(self, binding: str) -> Tally:
+        known = self.tallies.get(binding)
+        return known or reduce(Tally.counting, self.items.get(binding, {}).values(), Tally())
+
     def keep(self, item: Item) -> None:
         """Store `item` as the latest of its binding and key, and index it."""
         if item.progress and item.phase not in LIVE:
             item = structs.replace(item, progress=None)
         if ("items", item.binding) not in self.owned:
             self._own_items(item.binding)
+        if item.binding in self.tallies:
+            tally = self.tallies[item.binding].counting(self.item(item.binding, item.key), -1)
+            self.tallies = {**self.tallies, item.binding: tally.counting(item)}
         self.items[item.binding][item.key] = item
         self.touched.add(item.id)
         past = self.live.get(item.id)

@@ -90,11 +90,14 @@ def _retry(draft: Draft, command: commands.Retry) -> None:
         return
     draft.emit(facts.CaseRetried(command.actor))
     _catch_up(draft)
+    checked: dict[str, int] = {}
     for stuck in [item for item in state.live.values() if item.phase is Phase.STUCK]:
         binding = draft.binding_of(stuck)
         try:
             # Merging a kept result reads the evidence anew, so a change has to be seen first.
-            retraction.check_evidence(draft, binding)
+            if checked.get(binding.name) != draft.revision:
+                retraction.check_evidence(draft, binding)
+                checked[binding.name] = draft.revision
         except CasehubError as error:
             draft.fault(str(error), binding.name)
             continue

@@ -3,7 +3,7 @@
 from casehub.case.model import commands, facts
 from casehub.case.model.ids import derived_id
 from casehub.case.model.reader import Unusable
-from casehub.case.model.state import Item, Phase, Status
+from casehub.case.model.state import Item, Status, Tally
 from casehub.case.rules import results
 from casehub.case.rules.draft import Draft
 from casehub.definition import Binding, Group, SubCase
@@ -69,11 +69,13 @@ def check_group(draft: Draft, binding: Binding) -> None:
     group = binding.action.group if isinstance(binding.action, SubCase) else None
     if group is None:
         return
-    members = _members(draft, group)
-    if sum(item.phase is Phase.COMPLETED for item in members) < _required(group, members):
+    names = _bindings_in(draft, group)
+    tallies = [draft.state.tally(name) for name in names]
+    is_enough = sum(tally.completed for tally in tallies) >= _required(group, tallies)
+    if not (is_enough and any(tally.awaited for tally in tallies)):
         return
-    for item in members:
-        if item.child is None or item.child.released:
+    for item in [item for name in names for item in draft.state.items.get(name, {}).values()]:
+        if not item.stands or item.child is None or item.child.released:
             continue
         if group.cancel_rest and not item.once:
             seen = draft.state.seen[item.id]
@@ -83,23 +85,21 @@ def check_group(draft: Draft, binding: Binding) -> None:
             draft.emit(facts.ChildReleased(item.id), item.binding)
 
 
-def _members(draft: Draft, group: Group) -> list[Item]:
+def _bindings_in(draft: Draft, group: Group) -> list[str]:
     return [
-        item
+        binding.name
         for binding in draft.definition.bindings.values()
         if isinstance(binding.action, SubCase)
         and binding.action.group
         and binding.action.group.id == group.id
-        for item in draft.state.items.get(binding.name, {}).values()
-        if item.stands
     ]
 
 
-def _required(group: Group, members: list[Item]) -> int:
-    return group.required or group.total or len(members)
+def _required(group: Group, tallies: list[Tally]) -> int:
+    return group.required or group.total or sum(tally.standing for tally in tallies)
 
 
 def _can_spare_one(draft: Draft, group: Group) -> bool:
-    members = _members(draft, group)
-    lost = 1 + sum(item.phase in (Phase.EXHAUSTED, Phase.STUCK) for item in members)
-    return (group.total or len(members)) - lost >= _required(group, members)
+    tallies = [draft.state.tally(name) for name in _bindings_in(draft, group)]
+    members = group.total or sum(tally.standing for tally in tallies)
+    return members - 1 - sum(tally.lost for tally in tallies) >= _required(group, tallies)

@@ -48,7 +48,7 @@ def offer_for(draft: Draft, binding: Binding, key: str) -> Offer | None:
         definition=draft.definition.hash,
         title="".join(part or "" for part in parts),
         input_digest=draft.read.offer_digest(
-            binding, key, before_context_write(binding, draft.state)
+            binding, key, before_context_write(binding, draft.state, binding.input_reads)
         ),
         gate=gate is not None,
         outcomes=task.outcomes,
@@ -97,7 +97,7 @@ def withdraw_outdated(draft: Draft, binding: Binding) -> None:
     masked = any(ledger.get(root) is not was.get(root) for root in roots)
     if not (masked or draft.touches(binding.firing_reads)):
         return
-    panels = before_context_write(binding, draft.state)
+    panels = before_context_write(binding, draft.state, binding.firing_reads)
     holds = guard_holds(binding, panels)
     if holds and not (masked or draft.touches(binding.input_reads)):
         return

@@ -1,11 +1,13 @@
 """Verbs that look: cases, show, log, why, tasks, trust, roster. They run no jobs."""
 
+import sys
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Annotated
 
 from typer import Option
 
-from casehub import Case, StorageError
+from casehub import Case, Event, StorageError
 from casehub.cli.connections import hub_without_jobs
 from casehub.cli.options import QUERY_OPTIONS, CaseId, SharedOptions, verb
 from casehub.cli.output import terminal
@@ -81,14 +83,24 @@ async def log(
 ) -> None:
     """Print a case's events, oldest first."""
     async with hub_without_jobs(shared) as hub:
-        events = await hub.case(id).events(after=after, limit=limit or None)
-    terminal.listing(
-        events,
-        ("SEQ", "AT (UTC)", "EVENT", "BINDING", "DETAIL"),
-        lambda each: (each.seq, time_of(each.at), each.type, each.binding or "", detail_of(each)),
-        as_json=shared.json,
-        if_none="No events.",
-    )
+        rows = []
+        async for event in _events(hub.case(id), after, limit):
+            if shared.json:
+                terminal.result_json(event)
+            else:
+                at, detail = time_of(event.at), detail_of(event)
+                rows.append((event.seq, at, event.type, event.binding or "", detail))
+    headings = "SEQ", "AT (UTC)", "EVENT", "BINDING", "DETAIL"
+    terminal.listing(rows, headings, tuple, as_json=shared.json, if_none="No events.")
+
+
+async def _events(case: Case, after: int, limit: int) -> AsyncIterator[Event]:
+    """A page at a time, and each let go once it is printed, since its input may be large."""
+    last = after + limit if limit else sys.maxsize
+    while after < last and (page := await case.events(after=after, limit=min(last - after, 100))):
+        after = page[-1].seq
+        while page:
+            yield page.pop(0)
 
 
 @verb(*QUERY_OPTIONS)

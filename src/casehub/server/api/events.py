@@ -7,7 +7,7 @@ from fastapi import APIRouter, Header, Query
 from casehub import Event
 from casehub.server.access import TheCaller
 from casehub.server.api.stream import EventStream
-from casehub.server.api.wire import Json, Limit, Page, page
+from casehub.server.api.wire import Json, Limit, Page, fitting
 
 router = APIRouter(tags=["events"])
 
@@ -24,7 +24,8 @@ async def list_events(
 ) -> Json:
     """Oldest first. `after` is an event's `seq`."""
     found = await caller.hub.case(id).events(limit=limit + 1, after=after)
-    return page(found, limit, lambda event: event.seq)
+    items = fitting(found, limit)
+    return Json(Page(items, str(found[len(items) - 1].seq) if len(found) > len(items) else None))
 
 
 @router.get("/cases/{id}/stream", status_code=200, response_class=EventStream, responses=_STREAM)

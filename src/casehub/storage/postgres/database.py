@@ -10,7 +10,7 @@ from uuid import uuid4
 import asyncpg
 
 from casehub.errors import InvalidInput
-from casehub.storage.database import Change, Commit, MalformedRow, Row
+from casehub.storage.database import Change, Commit, MalformedRow, Row, cases_in_feed
 from casehub.storage.postgres.connection import FAILURES, Unreachable, failure
 from casehub.storage.postgres.lanes import Lanes
 from casehub.storage.postgres.link import SQL
@@ -81,6 +81,9 @@ class PostgresDatabase:
         start = int(cursor[1]), int(cursor[2] or _LAST)
         rows = await self.fetch(SQL["changes"], *start, tenant, limit)
         return [Change(f"{place}-{position}", *rest) for place, position, *rest in rows]
+
+    async def changed_cases(self, after: str) -> tuple[str, Sequence[tuple[str, str]]]:
+        return cases_in_feed(after, await self.fetch(SQL["changed_cases"], int(after)))
 
     async def scrub(self) -> None:
         """The server reuses the space when it sees fit."""

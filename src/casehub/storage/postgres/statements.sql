@@ -135,6 +135,15 @@ DELETE FROM receipts WHERE node IN (
     SELECT node FROM receipts WHERE at < now() - interval '7 days' FOR UPDATE SKIP LOCKED
 )
 
+-- name: changed_cases
+SELECT place, tenant, id FROM feed CROSS JOIN LATERAL (
+    SELECT tenant, id FROM commits CROSS JOIN LATERAL (
+        SELECT tenant, id FROM cases WHERE number = case_number OFFSET 0
+    ) AS owner
+    WHERE batch = feed.batch OFFSET 0
+) AS commits
+WHERE place > $1
+
 -- name: changes
 SELECT place, position, id, seq, outline, at, checksum FROM feed CROSS JOIN LATERAL (
     SELECT position, id, seq, outline, at, checksum FROM commits CROSS JOIN LATERAL (

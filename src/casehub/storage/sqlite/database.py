@@ -13,7 +13,7 @@ from typing import Any, Self
 
 from casehub.addresses import IN_MEMORY
 from casehub.errors import InvalidInput, StorageError
-from casehub.storage.database import Change, Commit, MalformedRow, Row, Stale
+from casehub.storage.database import Change, Commit, MalformedRow, Row, Stale, cases_in_feed
 from casehub.storage.sqlite.file import connect, is_corrupt, open_for_writing
 from casehub.storage.sqlite.locks import Locks
 from casehub.storage.sqlite.queue import SqliteQueue
@@ -92,6 +92,9 @@ class SqliteDatabase:
             raise InvalidInput(f"{after!r:.80} is not the cursor of an event.")
         rows = self._read(SQL["changes"], (int(after), tenant, limit))
         return [Change(str(position), *rest) for position, *rest in rows]
+
+    async def changed_cases(self, after: str) -> tuple[str, Sequence[tuple[str, str]]]:
+        return cases_in_feed(after, self._read(SQL["changed_cases"], (int(after),)))
 
     async def scrub(self) -> None:
         def rewrite() -> None:

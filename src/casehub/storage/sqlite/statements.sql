@@ -31,6 +31,9 @@ SELECT coalesce(max(position), 0) FROM commits
 SELECT position, id FROM commits CROSS JOIN cases
 WHERE position > ? AND number = case_number ORDER BY position
 
+-- name: changed_cases
+SELECT position, tenant, id FROM commits CROSS JOIN cases WHERE position > ? AND number = case_number
+
 -- name: changes
 SELECT position, id, commits.seq, outline, at, checksum FROM commits CROSS JOIN cases
 WHERE position > ? AND number = case_number AND tenant = ? ORDER BY position LIMIT ?

@@ -2,12 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from casehub.case.model import codec
-from casehub.case.model.facts import Entry, PlanItemOpened
+from casehub.case.model.facts import Entry, Fact, PlanItemCompleted, PlanItemOpened
 from casehub.case.model.panels import Panels
 from casehub.case.model.state import State, Status
 from casehub.definition import Definition
@@ -17,6 +18,7 @@ from casehub.storage.database import Database, MalformedRow, Row
 from casehub.storage.statements import Statement, named_statements
 from casehub.storage.tables.log_rows import (
     BadRow,
+    LoggedCommit,
     Outlined,
     Recall,
     apply_logged,
@@ -32,6 +34,8 @@ SQL = named_statements("casehub.storage", "sql/log.sql")
 
 SNAPSHOT_EVENTS = 128
 _ALL = 2**62
+_COMMITS_AT_ONCE = 32
+"""A commit can be megabytes."""
 
 
 class Stored(Struct, frozen=True, gc=False):
@@ -73,6 +77,17 @@ class PastContext(NamedTuple):
     after: Panels
 
 
+@dataclass(slots=True)
+class Replay:
+    """What replaying a case has passed, by `seq`, and where it can go on from."""
+
+    contexts: dict[int, PastContext] = field(default_factory=dict)
+    """Of the events that were asked for, and of every firing, which is likely to be next."""
+    definitions: dict[int, str] = field(default_factory=dict)
+    size: int = 0
+    state: State | None = None
+
+
 class Log:
     """Whatever reads a damaged case raises `Damaged`."""
 
@@ -97,7 +112,7 @@ class Log:
         if erased:
             return await self._tombstone(tenant, case_id, number, seq, epoch)
         try:
-            if known and known.epoch == epoch and 0 <= seq - known.state.seq < SNAPSHOT_EVENTS:
+            if known and known.epoch == epoch and _is_near(known.state, seq):
                 return known if seq == known.state.seq else await self._fold(known, seq)
             rows = await self._fetch(SQL["recalls"], number) if has_recalls else None
             pieces = [] if rows is None else recalls_in(tenant, case_id, rows)
@@ -105,22 +120,28 @@ class Log:
             stored = await self._fold(await self._base(blank, seq), seq)
             state = stored.state
             if unseen := state.live.keys() - state.seen.keys():
-                past = await self._past_contexts(stored, unseen)
-                state.seen = state.seen | {item: past[item].before for item in unseen}
+                past = Replay()
+                await self._replay(stored, unseen, past)
+                state.seen = state.seen | {item: past.contexts[item].before for item in unseen}
         except (BadRow, MalformedRow) as problem:
             await self._require_erased(tenant, case_id, problem)
             return await self.load(tenant, case_id)
         return stored
 
-    async def entries(self, stored: Stored, after: int, limit: int) -> list[Entry]:
+    async def commits(self, stored: Stored, after: int, last: int) -> list[LoggedCommit]:
+        """The next few of those that hold the events after `after`, and none beyond `last`'s."""
+        found = []
         try:
-            rows = await self._page(stored, after, limit)
-            commits = commits_in(stored.state, rows, after)
-            found = [each for commit in commits for each in commit.entries if each.seq > after]
-            _require_full_page(stored, after, limit, len(found))
+            rows = await self._page(stored, after, min(last - after, _COMMITS_AT_ONCE))
+            for commit in commits_in(stored.state, rows, after):
+                found.append(commit)
+                if commit.entries[-1].seq >= last:
+                    break
+            if not found:
+                require_end(after, last)
         except (BadRow, MalformedRow) as problem:
             raise await self._gone(stored, problem) from None
-        return found[:limit]
+        return found
 
     async def outlines(self, stored: Stored, after: int, limit: int) -> list[Outlined]:
         state = stored.state
@@ -134,12 +155,14 @@ class Log:
         return found[:limit]
 
     async def past_contexts(self, stored: Stored, seqs: Iterable[int]) -> dict[int, PastContext]:
-        """Replay the stretches of the log in which these events lie.
+        replay = Replay()
+        await self.replay(stored, seqs, replay)
+        return replay.contexts
 
-        Every firing that is passed on the way is given too, since it is likely to be wanted next.
-        """
+    async def replay(self, stored: Stored, seqs: Iterable[int], into: Replay) -> None:
+        """Replay the stretches of the log in which these events lie."""
         try:
-            return await self._past_contexts(stored, seqs)
+            await self._replay(stored, seqs, into)
         except (BadRow, MalformedRow) as problem:
             raise await self._gone(stored, problem) from None
 
@@ -147,29 +170,37 @@ class Log:
         rows = await self._fetch(SQL["command_key"], stored.number, key)
         return str(rows[0][0]) if rows else None
 
-    async def _past_contexts(self, stored: Stored, seqs: Iterable[int]) -> dict[int, PastContext]:
-        now, number = stored.state, stored.number
-        blank = Stored(State(now.case_id, now.tenant, now.recalled), number)
-        wanted, found = set(seqs), dict[int, PastContext]()
+    async def _replay(self, stored: Stored, seqs: Iterable[int], into: Replay) -> None:
+        now, number, wanted = stored.state, stored.number, set(seqs)
         while wanted:
-            state = (await self._base(blank, min(wanted) - 1)).state.copy()
-            until = now.seq
+            first, until = min(wanted), now.seq
+            state = (await self._state_before(stored, first, into.state)).copy()
             if until > SNAPSHOT_EVENTS:
-                span = min(wanted), max(wanted), codec.SNAPSHOT_FORMAT, until
+                span = first, max(wanted), codec.SNAPSHOT_FORMAT, until
                 until = (await self._fetch(SQL["end_of_stretch"], number, *span))[0][0] or until
             rows = await self._fetch(SQL["commits"], number, state.seq, until, _ALL)
             for commit in commits_in(state, rows, state.seq):
+                into.size += commit.size
                 for entry in commit.entries:
                     before = state.panels
                     apply_logged(state, entry)
-                    if entry.seq in wanted or type(entry.fact) is PlanItemOpened:
-                        found[entry.seq] = PastContext(
-                            entry, state.definition, before, state.panels
-                        )
-            if min(wanted) not in found:
-                raise BadRow(f"event {min(wanted)} is missing")
-            wanted -= found.keys()
-        return found
+                    into.definitions[entry.seq] = state.definition
+                    if entry.seq in wanted or _is_firing(entry.fact):
+                        wanted.discard(entry.seq)
+                        past = PastContext(entry, state.definition, before, state.panels)
+                        into.contexts[entry.seq] = past
+            if first in wanted:
+                raise BadRow(f"event {first} is missing")
+            into.state = state
+
+    async def _state_before(self, stored: Stored, seq: int, known: State | None) -> State:
+        """Where to begin in order to reach an event: at `known`, or at a snapshot."""
+        if known and _is_near(known, seq - 1):
+            return known
+        now = stored.state
+        blank = Stored(State(now.case_id, now.tenant, now.recalled), stored.number)
+        base = (await self._base(blank, seq - 1)).state
+        return known if known and base.seq <= known.seq < seq else base
 
     async def _page(self, stored: Stored, after: int, limit: int) -> Sequence[Row]:
         return await self._fetch(SQL["commits"], stored.number, after, stored.state.seq, limit)
@@ -233,6 +264,16 @@ class Log:
             state.created_at, state.updated_at = created_at, updated_at
             return Stored(state, number, epoch, erased=True)
         raise NotFound(f'There is no case "{case_id}".')
+
+
+def _is_near(state: State, seq: int) -> bool:
+    """Whether folding on to `seq` costs less than beginning again from a snapshot."""
+    return 0 <= seq - state.seq < SNAPSHOT_EVENTS + 2 * sum(map(len, state.items.values()))
+
+
+def _is_firing(fact: Fact) -> bool:
+    """A result that no item was waiting for is its own firing."""
+    return type(fact) is PlanItemOpened or (type(fact) is PlanItemCompleted and not fact.item)
 
 
 def _require_full_page(stored: Stored, after: int, limit: int, count: int) -> None:

@@ -1,0 +1,126 @@
+"""Ten times the job takes about ten times the calls, and readers of the log share their work."""
+
+import asyncio
+import copy
+import dataclasses
+import pickle
+import sys
+import tracemalloc
+from collections import Counter
+from contextlib import contextmanager
+
+import pytest
+
+from benchmarks import growth
+from casehub import Principal
+from casehub.values import decode, encode
+from tests.definitions import case_with, task, work
+from tests.hub.stage import PATIENCE, giving, in_memory
+
+
+@contextmanager
+def counting(calls):
+    """Counts the calls in the rules and in reading the log, which do not depend on timing."""
+
+    def count(frame, event, _):
+        if frame.f_globals["__name__"].startswith(("casehub.case", "casehub.storage.tables")):
+            calls[event] += 1
+
+    sys.setprofile(count)
+    try:
+        yield
+    finally:
+        sys.setprofile(None)
+
+
+@pytest.mark.parametrize("job", growth.JOBS, ids=lambda job: job.__name__)
+async def test_ten_times_the_job_takes_at_most_fifteen_times_the_calls(job, db):
+    small, large = Counter(), Counter()
+    await job(db, 15, lambda: counting(small))
+    await job(db, 150, lambda: counting(large))
+    assert 0 < large.total() <= 15 * small.total()
+
+
+def reads_of_the_feed(hub, monkeypatch):
+    feed, tenants = hub._services.storage.feed, []
+    changes = feed.changes
+    monkeypatch.setattr(feed, "changes", lambda *given: tenants.append(given[0]) or changes(*given))
+    return tenants
+
+
+async def test_a_commit_wakes_only_its_tenants_subscribers_who_share_one_read(stage, monkeypatch):
+    hub = await stage.open(case_with(task("review", "false")))
+    idle, tenants = (
+        hub.acting_as(Principal("x", tenant="idle", roles={"operator"})),
+        reads_of_the_feed(hub, monkeypatch),
+    )
+    sleepers = [asyncio.ensure_future(anext(idle.subscribe())) for _ in range(50)]
+    streams = [hub.subscribe() for _ in range(50)]
+    for _ in range(5):
+        coming = asyncio.gather(*map(anext, streams))
+        case = await hub.start("case", {})
+        assert {event.case_id for event in await asyncio.wait_for(coming, PATIENCE)} == {case.id}
+    assert tenants.count("idle") == 1
+    assert len(tenants) <= 12
+    await idle.start("case", {})
+    await asyncio.wait_for(asyncio.gather(*sleepers), PATIENCE)
+    for stream in streams:
+        await stream.aclose()
+
+
+@in_memory
+async def test_subscribers_who_share_a_read_get_events_of_their_own(stage):
+    case = await stage.start(case_with(work("a", input=".n")), {"n": [1]}, giving("a"))
+    one, other = await asyncio.gather(*(case.until("PlanItemCompleted") for _ in range(2)))
+    for changed in (one.input, one.output, one.data):
+        changed.clear()
+    assert (other.input, other.output, other.data["actor"]) == ([1], {"a": True}, "a")
+
+
+async def test_reading_a_log_copies_no_input_until_it_is_asked_for(stage):
+    step = work("n", ".n < 40", input="{n, doc}")
+    given = {"n": 0, "doc": "x" * 1_000_000}
+    case = await stage.start(case_with(step), given, giving("n", lambda input: input["n"] + 1))
+    await case.settled()
+    await stage.restart()
+    tracemalloc.start()
+    results = await case.logged("PlanItemCompleted")
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 15_000_000
+    assert [event.input for event in results] == [{**given, "n": n} for n in range(40)]
+
+
+@in_memory
+@pytest.mark.parametrize(
+    "through",
+    [
+        lambda event: decode(encode(event))["input"],
+        lambda event: dataclasses.asdict(event)["input"],
+        lambda event: dataclasses.replace(event, seq=0).input,
+        lambda event: copy.deepcopy(event).input,
+        lambda event: pickle.loads(pickle.dumps(event)).input,
+    ],
+    ids=["json", "asdict", "replace", "deepcopy", "pickle"],
+)
+async def test_an_input_that_is_not_yet_derived_is_a_field_like_any_other(stage, through):
+    case = await stage.start(case_with(work("a", input="{n}")), {"n": 1}, giving("a"))
+    assert through(await case.until("PlanItemCompleted")) == {"n": 1}
+
+
+@in_memory
+async def test_a_context_write_goes_with_the_last_of_the_items_that_made_it(stage):
+    ask = task("ask", ".open", forEach=".keys", contextWrite={"note": {"a": 1, "b": 2}})
+    case = await stage.start(case_with(ask), {"keys": [1, 2, 3], "open": True, "note": {"a": 0}})
+    assert (await case.view()).working["note"] == {"a": 1, "b": 2}
+    assert (await case.after("open", False)).working["note"] == {"a": 0}
+
+
+@in_memory
+async def test_a_guard_that_runs_out_of_steps_faults_its_case_until_the_data_is_mended(stage):
+    guard = '.name | test("^(a+)+$")'
+    case = await stage.start(case_with(task("review", guard)), {"name": "a" * 50 + "!"})
+    assert "more than the budget of 2,000,000 steps" in (await case.view()).fault
+    await case.signal("name", "aaa")
+    await case.retry()
+    assert (await case.task()).binding == "review"
