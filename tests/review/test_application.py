@@ -1,3 +1,4 @@
+import asyncio
 import socket
 from contextlib import asynccontextmanager
 
@@ -87,3 +88,13 @@ async def test_a_serious_finding_is_never_lost_among_advice():
         result = (await case.view()).working["noisyReview"]
     assert (result["outcome"], result["findings"][0]["path"]) == ("REJECTED", "z")
     assert result["omitted"] == 101
+
+
+async def test_a_reviewer_keeps_its_own_time_out():
+    @worker("slow-review", timeout=0.01, attempts=1)
+    async def slow(change: Change):
+        await asyncio.Event().wait()
+
+    async with reviewing(":memory:", {"a.txt": "a\n"}, reviewers=[slow]) as (_, case):
+        [failed] = [each for each in await case.events() if each.type == "PlanItemFailed"]
+    assert failed.reason == "TimeoutError: No answer came in 0.01 s."

@@ -137,3 +137,14 @@ async def test_a_memory_that_never_answers_gives_the_empty_context_and_a_warning
 
     assert await recall(Silent(), PR, tenant="default", timeout=0) is MemoryContext.EMPTY
     assert "starts without its memory" in caplog.text
+
+
+async def test_an_old_commit_recalls_what_came_before_it_however_much_came_after():
+    old = PR.model_copy(update={"date": NOW - timedelta(days=30)})
+    async with open_memory("memory:") as memory:
+        await memory.store_all(review_facts(replace(EVENT, at=NOW - timedelta(days=31))))
+        for n in range(130):
+            await memory.store_all(review_facts(replace(EVENT, capability=f"c{n}")))
+        context = await recall(memory, old, tenant="default")
+    assert (len(context.contributor), len(context.modules)) == (1, 1)
+    assert context.has_risk_signals()

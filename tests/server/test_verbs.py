@@ -14,8 +14,8 @@ from mcp import Client, StdioServerParameters
 
 from casehub.cli import main
 from casehub.server.listener import listen
+from tests.review.github.payloads import pull
 from tests.review.github.stand_in import SECRET, StandIn, signed
-from tests.review.github.test_integration import pull
 from tests.server import payments
 
 COMMAND = [sys.executable, "-c", "from casehub.cli import main; main()"]

@@ -1,25 +1,20 @@
 """The review as a whole: what a hub is opened with, and how a review starts."""
 
-import dataclasses
-import inspect
 import os
 from collections.abc import Iterable
-from typing import Any, get_type_hints
+from typing import Any
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
-
-from casehub import Case, Hub, InvalidInput, PermissionDenied, WorkContext, Worker, worker
-from casehub.review.change import Change, ChangeSource, PullRequest, cache_recent
+from casehub import Case, Hub, Worker
+from casehub.review.change import ChangeSource, PullRequest, cache_recent
 from casehub.review.definition import review_definition
 from casehub.review.extra import require_extra
-from casehub.review.findings import Review, as_result
 from casehub.review.observer import ReviewOutcomeObserver
+from casehub.review.reading import reading
 from casehub.review.recaller import recall
 from casehub.review.reviewers.analysis import analyse_diff
 from casehub.review.reviewers.missing_tests import review_tests
 from casehub.review.reviewers.security import review_security
 from casehub.review.reviewers.style import review_style
-from casehub.threads import in_thread
 
 
 class ReviewApplication:
@@ -44,7 +39,7 @@ class ReviewApplication:
         self.definitions = [self.definition]
         ours: list[Worker[..., Any]] = [analyse_diff, review_security, review_style, review_tests]
         self.workers = [
-            _reading(each, self._source, tenant) if _reads_changes(each) else each
+            reading(each, self._source, tenant) if _reads_changes(each) else each
             for each in theirs + ours
         ]
         self.observers = [ReviewOutcomeObserver().observer]
@@ -69,48 +64,3 @@ class ReviewApplication:
 
 def _reads_changes(candidate: Worker[..., Any]) -> bool:
     return candidate.capability.endswith("-review") or candidate.capability == "diff-analysis"
-
-
-def _reading(reviewer: Worker[..., Any], source: ChangeSource, tenant: str) -> Worker[..., Any]:
-    """The same worker, handed the change that its input only names."""
-    parameters = list(inspect.signature(reviewer).parameters)
-    wanted = get_type_hints(inspect.unwrap(reviewer)).get(parameters[0], Any)
-
-    async def review(input: dict[str, Any], work: WorkContext) -> Any:
-        if work.tenant != tenant:
-            raise PermissionDenied(f'Tenant "{work.tenant}" may not read these changes.')
-        change = await source(PullRequest.model_validate(input["pr"]))
-        given = change if wanted is Change else _converted(change, input, wanted)
-        answer = await in_thread(reviewer, *(given, work)[: len(parameters)])
-        if inspect.isawaitable(answer):
-            answer = await answer
-        return answer if reviewer.capability == "diff-analysis" else as_result(_checked(answer))
-
-    return worker(
-        reviewer.capability,
-        name=reviewer.name,
-        timeout=reviewer.timeout,
-        attempts=reviewer.attempts,
-        backoff=reviewer.backoff,
-        concurrency=reviewer.concurrency,
-    )(review)
-
-
-def _converted(change: Change, input: dict[str, Any], wanted: Any) -> Any:
-    files = [dataclasses.asdict(file) for file in change.files]
-    return TypeAdapter(wanted).validate_python({**input, "files": files})
-
-
-def _checked(answer: Any) -> Review:
-    if isinstance(answer, BaseModel):
-        answer = answer.model_dump()
-    elif dataclasses.is_dataclass(answer) and not isinstance(answer, type):
-        answer = dataclasses.asdict(answer)
-    try:
-        return Review.model_validate(answer)
-    except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "the top"
-        raise InvalidInput(
-            f"A reviewer returns {{findings, outcome}}. At {place}: {first['msg']}."
-        ) from None

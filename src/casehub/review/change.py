@@ -4,15 +4,19 @@ A change's text may hold secrets and anybody's name, so it is read from its sour
 needs it, and is never stored.
 """
 
-from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 
-from casehub.review.paths import modules_of
+from casehub import CasehubError
+from casehub.review.paths import is_python, modules_of
+
+_PYTHON_SCRIPT = re.compile(r"#!.*\b(python|uv run)")
 
 
 class CaseData(BaseModel):
@@ -43,6 +47,10 @@ class PullRequest(CaseData):
     """When it happened, if not now."""
     modules: tuple[str, ...] = ()
     lines_changed: int = 0
+    repo_id: int | None = None
+    """The host's number for the repository, which outlasts its name."""
+    draft: bool = False
+    """Its author is not ready for a person to be asked."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +67,22 @@ class ChangedFile:
     added: Sequence[Line] = ()
     removed: Sequence[Line] = ()
     text: str | None = None
-    """The whole new file. None if it is binary or deleted; from GitHub, for all but Python."""
+    """The whole new file. None if it is binary or deleted; from GitHub, also for most others."""
+    encoding: str = "utf-8"
+    """What `text` was read as."""
+    unread: bool = False
+    """It may hold more than its lines show, as an archive or a submodule does."""
+
+    @property
+    def holds_python(self) -> bool:
+        """By its name, or by its first line."""
+        return is_python(self.path) or bool(_PYTHON_SCRIPT.match(self.text or ""))
+
+
+def commit_message(text: str) -> ChangedFile:
+    """As an entry of `Change.history`."""
+    lines = [Line(number, line) for number, line in enumerate(text.split("\n"), 1)]
+    return ChangedFile(path="(commit message)", status="added", added=lines)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -68,6 +91,8 @@ class Change:
     files: Sequence[ChangedFile]
     unread_files: int = 0
     """How many files the source could not give in full."""
+    history: Mapping[str, Sequence[ChangedFile]] = field(default_factory=dict)
+    """What each commit of the branch added, by its hash. A later one may have removed it."""
 
     @property
     def lines_changed(self) -> int:
@@ -87,15 +112,19 @@ class Change:
 ChangeSource: TypeAlias = Callable[[PullRequest], Awaitable[Change]]
 
 
+class SourceUnavailable(CasehubError):
+    """A source cannot give the change now, but may later."""
+
+
 def cache_recent(source: ChangeSource, *, most: int = 8) -> ChangeSource:
     """Several reviewers read each change, and its source is asked once."""
     recent: dict[tuple[object, ...], Change] = {}
 
     async def read(pr: PullRequest) -> Change:
-        key = pr.repo, pr.number, pr.target, pr.base_sha, pr.head_sha
+        key = pr.repo, pr.repo_id, pr.number, pr.target, pr.base_sha, pr.head_sha
         change = recent[key] = recent.pop(key) if key in recent else await source(pr)
         if len(recent) > most:
             del recent[next(iter(recent))]
-        return Change(pr=pr, files=change.files, unread_files=change.unread_files)
+        return replace(change, pr=pr)
 
     return read

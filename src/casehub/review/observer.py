@@ -9,6 +9,7 @@ from casehub.review.change import PullRequest
 from casehub.review.emitter import review_facts
 from casehub.review.events import ReviewCompletedEvent, ReviewOutcome
 from casehub.review.paths import modules_of
+from casehub.review.reading import is_source_failure
 
 _Ending: TypeAlias = PlanItemCompleted | PlanItemDeclined | PlanItemFailed
 
@@ -65,6 +66,8 @@ def verdicts(working: dict[str, Any]) -> dict[str, dict[str, Any]]:
 
 
 def _is_review(event: _Ending) -> bool:
+    if isinstance(event, PlanItemFailed) and is_source_failure(event.reason):
+        return False  # No reviewer got to see the change.
     if (event.capability or "").endswith("-review"):
         return True
     return isinstance(event, PlanItemCompleted) and bool(verdicts(event.output))

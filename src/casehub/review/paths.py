@@ -7,9 +7,10 @@ from pathlib import PurePosixPath
 ROOT = "(root)"
 
 _LONGEST_MODULE = 200
-_PYTHON = (".py", ".pyi")
+_PYTHON = (".py", ".pyi", ".pyw")
+_DATA = (".json", ".ipynb", ".toml", ".yaml", ".yml", ".xml")
 _CODE = re.compile(
-    r"\.(pyi?|[cm]?[jt]sx?|go|rs|java|kts?|scala|rb|php|cs|swift|c|cc|cpp|h|hpp|exs?|dart|lua)$"
+    r"\.(py[iw]?|[cm]?[jt]sx?|go|rs|java|kts?|scala|rb|php|cs|swift|c|cc|cpp|h|hpp|exs?|dart|lua)$"
 )
 _TEST = re.compile(
     r"(^|/)(tests?|specs?|__tests__|testdata|fixtures|e2e)/"
@@ -17,6 +18,23 @@ _TEST = re.compile(
     r"|([._](test|spec)|[a-z0-9]Tests?)\.\w+$"
 )
 _ASIDE = re.compile(r"^(docs?|examples?|benchmarks?|scripts)/")
+_TEST_DATA = re.compile(
+    r"(^|/)(test[_-]?data|__fixtures__|__snapshots__)/"
+    r"|(^|/)(tests?|specs?|__tests__)/(.*/)?"
+    r"(\w*data|\w*fixtures?|resources|samples|inputs?|golden|snapshots|corpus|invalid)/"
+)
+_TEST_MODULE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|conftest|tests)\.py$")
+_SAMPLE = re.compile(r"(^|/)(docs?|examples?|samples?|snippets?)/")
+_TEMPLATE = re.compile(
+    r"\{\{|\{%|(^|[/_.-])(\w*templates|template|tmpl|tpl|skeletons?|scaffolds?|boilerplate"
+    r"|cookiecutter)[/_.-]",
+    re.IGNORECASE,
+)
+_MEDIA = re.compile(
+    r"\.(a?png|jpe?g|gif|webp|avif|heic|bmp|tiff?|ico|cur|icns|woff2?|[ot]tf|ttc|eot"
+    r"|mp[34]|m4[av]|mov|og[agv]|opus|flac|wav|avi|webm|mkv)$",
+    re.IGNORECASE,
+)
 _SENSITIVE = re.compile(
     r"(^|[/_.-])(o?auth[nz]?|authenticat\w+|authori[sz]\w+|security|crypto\w*|secrets?|passwords?"
     r"|credentials?|permissions?|login|payments?)($|[/_.-])"
@@ -52,6 +70,11 @@ def is_python(path: str) -> bool:
     return PurePosixPath(path).suffix in _PYTHON
 
 
+def is_data(path: str) -> bool:
+    """In a format whose syntax is checked."""
+    return PurePosixPath(path).suffix in _DATA
+
+
 def is_code(path: str) -> bool:
     return bool(_CODE.search(path))
 
@@ -63,6 +86,32 @@ def is_test(path: str) -> bool:
 def is_product(path: str) -> bool:
     """Not a test, an example or a tool on the side."""
     return not (is_test(path) or _ASIDE.search(path))
+
+
+def is_test_data(path: str) -> bool:
+    return bool(_TEST_DATA.search(path))
+
+
+def is_template(path: str) -> bool:
+    return bool(_TEMPLATE.search(path))
+
+
+def is_meant_to_run(path: str) -> bool:
+    """As it is, unlike a template, a sample in a manual, or what a test feeds to a parser."""
+    if is_test_data(path) or is_template(path) or _SAMPLE.search(path):
+        return False
+    return not is_test(path) or bool(_TEST_MODULE.search(path))
+
+
+def is_media(path: str) -> bool:
+    return bool(_MEDIA.search(path))
+
+
+def is_judged_anew(old_path: str, path: str) -> bool:
+    """Whether a move brings a file under rules that it was not held to."""
+    return (is_python(path) and not is_python(old_path)) or (
+        is_product(path) and not is_product(old_path)
+    )
 
 
 def is_sensitive(path: str) -> bool:

@@ -5,7 +5,7 @@
 dsl: "0.1"
 namespace: casehub.review
 name: pr-review
-version: "1.0.0"
+version: "1.1.0"
 title: Pull-request review
 semanticData:
   humanApprovalAbove: 500
@@ -53,7 +53,7 @@ spec:
 
     - name: human-approval
       when: >-
-        any(.episodic.goals[]; . == "person-wanted")
+        any(.episodic.goals[]; . == "person-wanted") and (.pr.draft | not)
         and all(.episodic.goals[]; . != "rejected") and .humanApproval == null
       humanTask:
         title: "Review #{pr.repo} #{pr.number}"

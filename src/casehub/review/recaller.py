@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, ClassVar
 
@@ -54,12 +54,10 @@ async def recall(
         if not entities:
             return ()
         since = (pr.date or datetime.now(UTC)) - _WINDOW
-        found = await memory.query(
-            MemoryQuery(
-                entity_ids=entities, domain=DOMAIN, tenant_id=tenant, since=since, limit=limit
-            )
+        query = MemoryQuery(
+            entity_ids=entities, domain=DOMAIN, tenant_id=tenant, since=since, limit=limit
         )
-        return tuple(fact for fact in found if pr.date is None or fact.created_at <= pr.date)
+        return await _newest_until(memory, query, pr.date)
 
     modules = [module_entity(pr.repo, module) for module in pr.modules[:_MOST_MODULES]]
     try:
@@ -72,6 +70,19 @@ async def recall(
         cause = str(error) or f"No answer came in {timeout:g} s."
         logger.warning("The review of %.12s starts without its memory. %s", pr.head_sha, cause)
         return MemoryContext.EMPTY
+
+
+async def _newest_until(
+    memory: MemoryStore, query: MemoryQuery, until: datetime | None
+) -> tuple[Memory, ...]:
+    """A query has no upper bound in time, so it is widened until it reaches past later facts."""
+    wanted = query.limit
+    while True:
+        found = await memory.query(query)
+        earlier = [fact for fact in found if until is None or fact.created_at <= until]
+        if len(earlier) >= wanted or len(found) < query.limit:
+            return tuple(earlier[:wanted])
+        query = replace(query, limit=query.limit * 8)
 
 
 def _is_risk(fact: Memory) -> bool:

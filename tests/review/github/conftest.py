@@ -4,18 +4,23 @@ import pytest
 
 from casehub import open_hub
 from casehub.review.github import GitHubIntegration
+from tests.review.github.payloads import pull
 from tests.review.github.stand_in import SECRET, StandIn, signed
+from tests.review.samples import LARGE
 
 
 class Site:
     """A hub that GitHub delivers to."""
 
-    def __init__(self, hub, integration):
+    def __init__(self, hub, integration, github):
         self.hub = hub
+        self.github = github
         self.receive = integration.receive
 
     async def deliver(self, payload, **options):
+        self.github.happen(payload)
         event = "pull_request_review" if "review" in payload else "pull_request"
+        event = "merge_group" if "merge_group" in payload else event
         outcome = await self.receive(*signed(event, payload, **options))
         await self.settle()
         return outcome
@@ -52,7 +57,7 @@ def open_site(github):
             drain=0,
         ) as hub:
             made.attach(hub)
-            yield Site(hub, made)
+            yield Site(hub, made, github)
 
     return opened
 
@@ -61,3 +66,12 @@ def open_site(github):
 async def site(open_site, tmp_path):
     async with open_site(tmp_path / "cases.db") as opened:
         yield opened
+
+
+@pytest.fixture
+async def waiting(site, github):
+    """A site whose pull request waits for a person."""
+    github.add({"notes.txt": LARGE})
+    await site.deliver(pull("opened", 0))
+    assert len(await site.hub.tasks()) == 1
+    return site

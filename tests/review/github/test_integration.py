@@ -7,42 +7,9 @@ import pytest
 from casehub import InvalidInput, PermissionDenied, Principal
 from casehub.memory import MemoryQuery
 from casehub.review.github import GitHubIntegration
+from tests.review.github.payloads import AUTHOR, FIRST, SECOND, pull, review
 from tests.review.github.stand_in import signed
 from tests.review.samples import AWS_KEY, HARMLESS, LARGE, LEAK, stored_bytes
-
-FIRST, SECOND = "a" * 40, "b" * 40
-AUTHOR = "writer-of-it"
-
-
-def pull(action, second, head=FIRST, *, state=None, base="main"):
-    return {
-        "action": action,
-        "repository": {"full_name": "acme/shop"},
-        "pull_request": {
-            "number": 7,
-            "title": f"A change by {AUTHOR}",
-            "state": state or ("closed" if action == "closed" else "open"),
-            "updated_at": f"2026-01-01T00:00:{second:02}Z",
-            "user": {"login": AUTHOR},
-            "head": {"sha": head, "ref": f"{AUTHOR}/change"},
-            "base": {"sha": "0" * 40, "ref": base},
-        },
-    }
-
-
-def review(state, second, *, by="maintainer", of=FIRST, head=FIRST, id=1):
-    action = "dismissed" if state == "dismissed" else "submitted"
-    given = {"id": id, "state": state, "user": {"login": by}, "commit_id": of}
-    return {**pull(action, second, head), "review": given}
-
-
-@pytest.fixture
-async def waiting(site, github):
-    """A site whose pull request waits for a person."""
-    github.add({"notes.txt": LARGE})
-    await site.deliver(pull("opened", 0))
-    assert len(await site.hub.tasks()) == 1
-    return site
 
 
 @pytest.mark.parametrize(
@@ -248,14 +215,14 @@ async def test_a_late_delivery_does_not_reopen(site):
 
 
 async def test_github_settles_two_deliveries_of_the_same_second(site, github):
-    github.pull = pull("reopened", 1)["pull_request"]
+    github.happen(pull("reopened", 1))
     for each in [pull("reopened", 1), pull("closed", 1)]:
         await site.deliver(each)
     assert [case.status for case in await site.reviews()] == ["WAITING"]
 
 
 async def test_a_commit_whose_delivery_was_lost_is_reviewed_in_place_of_the_old(site, github):
-    github.pull = pull("synchronize", 5, SECOND)["pull_request"]
+    github.happen(pull("synchronize", 5, SECOND))
     await site.deliver(pull("opened", 0))
     assert {sha for sha, _ in github.statuses} == {SECOND}
 
@@ -280,18 +247,6 @@ async def test_the_last_page_of_files_is_read(site, github):
     await site.deliver(pull("opened", 0))
     assert github.status_of(FIRST) == "failure"
     assert sum("/files" in each for each in github.requests) == 3
-
-
-async def test_a_file_that_github_withholds_calls_for_a_person(site, github):
-    github.files = [{"filename": "big.txt", "status": "added", "changes": 90_000}]
-    await site.deliver(pull("opened", 0))
-    assert len(await site.hub.tasks()) == 1
-
-
-async def test_so_do_files_past_github_s_limit(site, github):
-    github.files = [{"filename": f"a/{n}.png", "status": "renamed"} for n in range(3001)]
-    await site.deliver(pull("opened", 0))
-    assert len(await site.hub.tasks()) == 1
 
 
 async def test_an_outage_only_delays_the_verdict(open_site, github, db, clock):

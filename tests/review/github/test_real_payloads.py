@@ -13,6 +13,11 @@ HEAD = "ec26c3e57ca3a959ca5aad62de7213c562f8c821"
 pytestmark = pytest.mark.skipif(not PAYLOADS.is_dir(), reason="The real payloads are not here.")
 
 
+@pytest.fixture(autouse=True)
+def their_repository(github):
+    github.create(186853002, "Codertocat/Hello-World")
+
+
 async def deliver(site, name):
     body = (PAYLOADS / f"{name}.json").read_bytes()
     event, delivery = name.partition(".")[0], name.replace(".", "-")

@@ -81,7 +81,7 @@ def _history_lines(done: Reviewed) -> Iterator[str]:
 def _report(view: CaseView, events: list[Event]) -> Iterator[str]:
     pr, analysis = view.working["pr"], view.working.get("analysis") or {}
     yield f"{pr['repo']} {pr['baseSha'] or '':.10}..{pr['headSha']:.10} by {pr['contributor']}"
-    modules = ", ".join(pr["modules"][:_MOST_SHOWN]) + ", ..." * (len(pr["modules"]) > _MOST_SHOWN)
+    modules = _some(pr["modules"])
     size = f"{_count(analysis.get('files', 0), 'file')}, {_count(pr['linesChanged'], 'line')}"
     yield size + (f", in {modules}" if modules else "")
     if findings := _findings(view):
@@ -89,6 +89,8 @@ def _report(view: CaseView, events: list[Event]) -> Iterator[str]:
         yield from map(_finding, findings)
     yield ""
     yield from _reviews(view, events)
+    if unread := analysis.get("unreadPaths"):
+        yield f"not read: {_some(unread)}"
     yield from _memory(view)
     yield ""
     yield f"{_verdict(view)}  (case {view.id[:8]}){_because(view)}"
@@ -158,6 +160,10 @@ def _verdict(view: CaseView) -> str:
 
 def _someone_failed(view: CaseView) -> bool:
     return any(each["lastOutcome"] == "FAILED" for each in view.episodic["workers"])
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(names[:_MOST_SHOWN]) + ", ..." * (len(names) > _MOST_SHOWN)
 
 
 def _count(number: int, noun: str) -> str:

@@ -30,16 +30,11 @@ from casehub.review.github.api import GitHubApi
 from casehub.review.github.deliveries import EVENTS, Addressed, read_delivery
 from casehub.review.github.files import read_change
 from casehub.review.github.follower import SERVICE, Deliveries, Follower
-from casehub.review.github.succession import is_live, latest_case
+from casehub.review.github.statuses import CommitStatuses
+from casehub.review.github.succession import PullAddress, is_live, latest_case
 
 _DELIVERY_ID = re.compile(r"[\w-]{1,100}", re.ASCII)
 _RACES = 50
-# By the first of these goals that holds.
-_STATUSES = {
-    "rejected": ("failure", "Rejected"),
-    "approved": ("success", "Approved"),
-    "person-wanted": ("pending", "Waiting for a person's review"),
-}
 
 
 class GitHubIntegration:
@@ -72,6 +67,7 @@ class GitHubIntegration:
             definition=definition,
             tenant=tenant,
         )
+        self._statuses = CommitStatuses(self._api, self._application.definition.qualified_name)
         self._inbox = packaged_definition(Path(__file__).with_name("pull-request.yaml"))
         self._root: Hub | None = None
         self._attached = asyncio.Event()
@@ -122,7 +118,8 @@ class GitHubIntegration:
         if self._root is None:
             raise CasehubError("Call attach(hub) before the first delivery.")
         hub, name = self._root.acting_as(self._service), self._inbox.qualified_name
-        inbox, key = await latest_case(hub, name, about.repo, about.number)
+        repo_id = about.delivery.repo_id
+        inbox, key = await latest_case(hub, name, PullAddress(repo_id, [about.repo], about.number))
         earlier = inbox.working.get("deliveries", {}) if inbox else {}
         if delivery_id in earlier:
             return "repeated"
@@ -136,24 +133,26 @@ class GitHubIntegration:
         else:
             # With the earlier ones, so that a late delivery cannot undo the closing.
             deliveries = {**earlier, delivery_id: delivery}
-            pull = {"repo": about.repo, "number": about.number, "contributor": about.contributor}
-            await hub.start(name, {**pull, "deliveries": deliveries}, key=key)
+            pull = {"repo": about.repo, "repoId": repo_id, "number": about.number}
+            contributor = about.contributor or (inbox and inbox.working.get("contributor"))
+            await hub.start(
+                name, {**pull, "contributor": contributor, "deliveries": deliveries}, key=key
+            )
         return "stored"
 
     async def _follow(self, told: Deliveries, work: WorkContext) -> dict[str, Any]:
         self._require_own_tenant(work)
         await self._attached.wait()  # Opening a hub resumes work before it can be attached.
         assert self._root
-        follower = Follower(self._root, work.tenant, self._application, self._api, self._approvers)
+        follower = Follower(
+            self._root, work.tenant, self._application, self._api, self._statuses, self._approvers
+        )
         return await follower.follow(told)
 
     async def _report(self, input: dict[str, Any], work: WorkContext) -> dict[str, Any]:
         self._require_own_tenant(work)
-        reached = (_STATUSES[goal] for goal in _STATUSES if goal in input["goals"])
-        state, summary = next(reached, ("pending", "Reviewing"))
-        description = f"{summary} (case {work.case_id:.8})"
-        await self._api.set_status(input["repo"], input["headSha"], state, description)
-        return {"state": state}
+        review = await work.hub.case(work.case_id).view()
+        return {"state": await self._statuses.publish_review(work.hub, review)}
 
     def _require_own_tenant(self, work: WorkContext) -> None:
         """Definitions and workers serve every tenant, and the token is one tenant's."""

@@ -3,11 +3,11 @@
 dsl: "0.1"
 namespace: casehub.review
 name: github-deliveries
-version: "1.0.0"
+version: "1.1.0"
 title: GitHub's deliveries about a pull request
 subjects:
-  - '"contributor:" + .contributor'
-  - '"pull-request:\(.repo)#\(.number)"'
+  - '[.contributor | strings | "contributor:" + .]'
+  - '["pull-request:\(.repo, .repoId | values)#\(.number)"]'
   - '[.deliveries[].review.by | strings | "reviewer:" + .]'
 spec:
   signals:

@@ -5,7 +5,9 @@ from typing import Any
 from casehub import worker
 from casehub.review.change import Change
 from casehub.review.paths import is_code, is_sensitive, modules_of
+from casehub.review.reviewers.secrets.scanner import has_secret
 from casehub.review.reviewers.security import deserves_a_look
+from casehub.review.reviewers.syntax import can_parse
 
 _MOST_PATHS = 50
 
@@ -14,12 +16,17 @@ _MOST_PATHS = 50
 def analyse_diff(change: Change) -> dict[str, Any]:
     sensitive = {path for path in change.paths if is_sensitive(path)}
     sensitive |= {file.path for file in change.files if deserves_a_look(file)}
+    earlier = (file for files in change.history.values() for file in files)
+    sensitive |= {file.path for file in earlier if has_secret(file)}
     return {
         "files": len(change.files),
         "unreadFiles": change.unread_files,
+        "unreadPaths": [file.path for file in change.files if file.unread][:_MOST_PATHS],
         "linesChanged": change.lines_changed,
         "modules": modules_of(change.paths),
-        "hasCode": any(is_code(file.path) and file.added for file in change.files),
+        "hasCode": any(
+            (is_code(file.path) and file.added) or can_parse(file) for file in change.files
+        ),
         "sensitive": bool(sensitive),
         "sensitivePaths": sorted(sensitive)[:_MOST_PATHS],
     }

@@ -7,7 +7,7 @@ from casehub import Decline, WorkContext, Worker, worker
 from casehub.agents import AgentProvider, agent_worker
 from casehub.review.change import Change, Line
 from casehub.review.findings import Finding, Review
-from casehub.review.reviewers.secrets import may_hold_secret
+from casehub.review.reviewers.secrets.scanner import secret_lines
 
 _CAPABILITY = "model-review"
 _MOST_CHARACTERS = 100_000
@@ -50,11 +50,7 @@ def _shown(change: Change) -> dict[str, Any]:
 
 
 def _numbered(lines: Sequence[Line]) -> list[str]:
-    """The body of a private key matches no pattern, so it goes with its first line."""
-    numbered, in_key = [], False
-    for line in lines:
-        secret = may_hold_secret(line.text)
-        in_key = in_key or (secret and "-----BEGIN" in line.text)
-        numbered.append(f"{line.number}: {'(withheld)' if secret or in_key else line.text}")
-        in_key = in_key and "-----END" not in line.text
-    return numbered
+    secret = secret_lines(lines)
+    return [
+        f"{each.number}: {'(withheld)' if each.number in secret else each.text}" for each in lines
+    ]

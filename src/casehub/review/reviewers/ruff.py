@@ -11,7 +11,8 @@ from pathlib import Path, PurePosixPath
 
 from casehub import CasehubError
 from casehub.review.change import ChangedFile, Line
-from casehub.review.paths import is_python
+from casehub.review.patch import all_lines
+from casehub.review.reviewers.secrets.scanner import without_tokens
 
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _SECONDS = 240
@@ -25,11 +26,18 @@ class Diagnostic:
     message: str
 
 
-def check(files: Sequence[ChangedFile], *options: str) -> Iterator[Diagnostic]:
-    """Ruff sees only copies, under names of ours, in a folder that has no configuration."""
+def check(
+    files: Sequence[ChangedFile], *options: str, everywhere: bool = False
+) -> Iterator[Diagnostic]:
+    """Ruff sees only copies, under names of ours, in a folder that has no configuration.
+
+    With `everywhere`, lines that were not added count too.
+    """
     from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
-    python = [file for file in files if is_python(file.path) and file.text and file.added]
+    python = [
+        file for file in files if file.holds_python and file.text and (everywhere or file.added)
+    ]
     if not python:
         return
     with tempfile.TemporaryDirectory() as folder:
@@ -52,23 +60,26 @@ def check(files: Sequence[ChangedFile], *options: str) -> Iterator[Diagnostic]:
     for found in json.loads(done.stdout):
         position = int(Path(found["filename"]).parent.name)
         if position not in rows:
-            rows[position] = _added_by_row(python[position])
+            rows[position] = _lines_by_row(python[position], everywhere)
         span = range(found["location"]["row"], found["end_location"]["row"] + 1)
         if line := next(filter(None, map(rows[position].get, span)), None):
             rule = found["code"] or "invalid-syntax"
-            yield Diagnostic(python[position].path, line, rule, found["message"])
+            yield Diagnostic(python[position].path, line, rule, without_tokens(found["message"]))
 
 
 def _name_of_copy(path: str) -> str:
     """Some rules treat a package's `__init__` and a stub differently."""
     original = PurePosixPath(path)
-    return ("__init__" if original.stem == "__init__" else "changed") + original.suffix
+    suffix = ".pyi" if original.suffix == ".pyi" else ".py"
+    return ("__init__" if original.stem == "__init__" else "changed") + suffix
 
 
-def _added_by_row(file: ChangedFile) -> dict[int, Line]:
+def _lines_by_row(file: ChangedFile, everywhere: bool) -> dict[int, Line]:
     """For Python a lone carriage return ends a line, and for git it does not."""
-    added = {line.number: line for line in file.added}
+    # What is never closed is reported past the last line.
+    lines = all_lines(f"{file.text}\n") if everywhere else file.added
+    wanted = {line.number: line for line in lines}
     numbers = [1]
     for end in _LINE_END.findall(file.text or ""):
         numbers.append(numbers[-1] + (end != "\r"))
-    return {row: added[number] for row, number in enumerate(numbers, 1) if number in added}
+    return {row: wanted[number] for row, number in enumerate(numbers, 1) if number in wanted}

@@ -5,9 +5,9 @@ import re
 from casehub import worker
 from casehub.review.change import Change, ChangedFile
 from casehub.review.findings import Finding, Review
-from casehub.review.paths import is_product, is_python, is_test
+from casehub.review.paths import is_product, is_test
 from casehub.review.reviewers import ruff
-from casehub.review.reviewers.secrets import has_credential, secrets_in
+from casehub.review.reviewers.secrets.scanner import has_secret, secrets_in
 
 # exec, eval, a shell, yaml.load, and TLS with no verification.
 _SERIOUS = frozenset({"S102", "S307", "S602", "S605", "S506", "S501"})
@@ -22,15 +22,16 @@ _SUSPECT = re.compile(
 
 @worker("security-review", name="secrets-and-calls", attempts=2, concurrency=4)
 def review_security(change: Change) -> Review:
-    secrets = [finding for file in change.files for finding in secrets_in(file)]
     calls = ruff.check(change.files, "--select=S", f"--ignore={_IGNORED}", "--ignore-noqa")
-    return Review(findings=[*secrets, *(_finding(call) for call in calls if _matters(call))])
+    return Review(
+        findings=[*secrets_in(change), *(_finding(call) for call in calls if _matters(call))]
+    )
 
 
 def deserves_a_look(file: ChangedFile) -> bool:
     """A quick guess, which errs towards yes, at whether the review could reject this file."""
-    suspect = is_python(file.path) and any(_SUSPECT.search(line.text) for line in file.added)
-    return suspect or has_credential(file)
+    suspect = file.holds_python and any(_SUSPECT.search(line.text) for line in file.added)
+    return suspect or has_secret(file)
 
 
 def _matters(call: ruff.Diagnostic) -> bool:

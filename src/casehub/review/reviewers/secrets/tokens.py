@@ -1,0 +1,188 @@
+"""The formats of providers' tokens.
+
+Prefixes, alphabets and lengths agree with the rules that the scanners Kingfisher 2.14 and
+detect-secrets 1.5 list. Most lengths here are only lower bounds, since providers lengthen tokens
+without notice.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+_HEX = "[0-9a-fA-F]"
+_ALNUM = "[A-Za-z0-9]"
+_WORD = "[A-Za-z0-9_]"
+_URL64 = "[A-Za-z0-9_-]"
+_BASE64 = "[A-Za-z0-9+/]"
+_ANY64 = "[A-Za-z0-9+/=_-]"
+_END = "(?![A-Za-z0-9])"
+_IS = r"""["'`\]]?\s{0,20}(?::=|=>|[:=,>])\s{0,20}["'`]?"""
+
+
+def _run(alphabet: str, least: int) -> str:
+    return f"{alphabet}{{{least},2000}}"
+
+
+def _exactly(alphabet: str, length: int) -> str:
+    return f"{alphabet}{{{length}}}{_END}"
+
+
+# The kind, what marks it, and the secret that follows.
+_FORMATS = (
+    # Code, packages and builds
+    ("GitHub Token", "gh[pousr]_", _run(_WORD, 36)),
+    ("GitHub Token", "github_pat_", _run(_WORD, 70)),
+    ("GitHub Token", r"ghs_\d+_eyJ", _run("[A-Za-z0-9_.-]", 60)),
+    ("GitLab Token", "gl(?:pat|dt|ft|soat|rt|cbt|imt|ptt|agent|oas|ffct)-", _run(_URL64, 20)),
+    ("GitLab Token", "GR1348941", _run(_URL64, 20)),
+    ("Atlassian Token", "AT[AC]TT3|BBDC-", _run(_ANY64, 32)),
+    ("npm Token", "npm_", _run(_ALNUM, 36)),
+    ("npm Token", ":_authToken=", _exactly("[0-9a-f-]", 36)),
+    ("PyPI Token", "pypi-AgE(?:IcHlwaS5vcmc|NdGVzdC5weXBpLm9yZ)", _run(_URL64, 50)),
+    ("RubyGems Token", "rubygems_", _run(_HEX, 48)),
+    ("NuGet Key", "oy2", _exactly("[a-z0-9]", 43)),
+    ("crates.io Token", "cio", _exactly(_ALNUM, 32)),
+    ("Clojars Token", "CLOJARS_", _run(_ALNUM, 60)),
+    ("Packagist Token", "packagist_(?:ort|out|acs)_", _run(_HEX, 64)),
+    ("Docker Hub Token", "dckr_[po]at_", _run(_URL64, 27)),
+    ("Docker Swarm Token", "SWM(?:TKN|KEY)-1-", _run(_ANY64, 40)),
+    ("Artifactory Token", "AKCp|cmVmdGtu", _run(_ALNUM, 56)),
+    ("CircleCI Token", "CCIP(?:AT|RJ)_", _run(_WORD, 60)),
+    ("Buildkite Token", "bk(?:ua|aa|ar|ct|pt|pat|ps)_", _run(_URL64, 40)),
+    ("SonarQube Token", "sq[upa]_", _run(_HEX, 40)),
+    ("Sourcegraph or Segment Token", "sgp_", _run(_WORD, 40)),
+    ("Postman Key", "PMAK-", _run("[0-9a-fA-F-]", 59)),
+    ("Deno Token", "dd[po]_", _run(_ALNUM, 36)),
+    # Models
+    ("Anthropic Key", r"sk-ant-[a-z]{3,8}\d\d-", _run(_URL64, 40)),
+    ("OpenAI Token", "sk-(?:proj|svcacct|admin|None)-", _run(_URL64, 40)),
+    ("OpenAI Token", "sk-", f"{_URL64}{{20,200}}T3BlbkFJ{_run(_URL64, 20)}"),
+    ("OpenRouter Key", r"sk-or-v\d-", _run(_ALNUM, 40)),
+    ("Langfuse Key", "sk-lf-", _run("[0-9a-f-]", 36)),
+    ("Model Provider's Key", "sk-", f"{_exactly(_HEX, 32)}|{_exactly(_ALNUM, 48)}"),
+    ("MiniMax Key", "sk-api-", _run(_URL64, 100)),
+    ("Hugging Face Token", "hf_|api_org_", _run(_ALNUM, 34)),
+    ("Groq Key", "gsk_", _run(_ALNUM, 48)),
+    ("xAI Key", "xai-", _run(_URL64, 70)),
+    ("Perplexity Key", "pplx-", _run(_ALNUM, 40)),
+    ("Replicate Token", "r8_", _run(_ALNUM, 37)),
+    ("Cerebras Key", "csk-", _run(_ALNUM, 48)),
+    ("Together Key", "tgp_v1_", _run(_URL64, 43)),
+    ("NVIDIA Key", "nvapi-", _run(_URL64, 60)),
+    ("LangSmith Key", "lsv2_(?:pt|sk)_", _run("[0-9a-fA-F_]", 32)),
+    ("LlamaCloud Key", "llx-", _run(_ALNUM, 44)),
+    ("Pinecone Key", "pcsk_", _run(_WORD, 60)),
+    ("Weights & Biases Key", "wandb_v1_", _run(_WORD, 70)),
+    ("RunPod Key", "rpa_", _run(_ALNUM, 46)),
+    ("ElevenLabs Key", "sk_", _exactly(_HEX, 48)),
+    ("Apify Token", "apify_api_", _run(_ALNUM, 34)),
+    # Clouds and databases
+    ("AWS Access Key", "AKIA|ASIA|ABIA|ACCA|A3T[A-Z0-9]", _exactly("[A-Z0-9]", 16)),
+    ("AWS Bedrock Key", "ABSK|bedrock-api-key-", _run(_BASE64, 100)),
+    ("Google API Key", "AIza", _exactly(_URL64, 35)),
+    ("Google API Key", r"AQ\.Ab8RN6", _run(_URL64, 40)),
+    ("Google OAuth Secret", "GOCSPX-", _run(_URL64, 28)),
+    ("Google OAuth Token", r"ya29\.(?:c\.)?", _run(_URL64, 60)),
+    ("Azure Storage Account access key", "AccountKey=", _run(_BASE64, 86)),
+    ("Azure Shared Access Key", "SharedAccessKey=", _run(_BASE64, 43)),
+    ("Microsoft Entra Secret", r"[\w~.]{3}\dQ~", "[A-Za-z0-9_~.-]{31,34}"),
+    ("Alibaba Access Key", "LTAI", f"{_ALNUM}{{17,21}}{_END}"),
+    ("DigitalOcean Token", "do[opr]_v1_", _run(_HEX, 64)),
+    ("Cloudflare Token", "cf(?:ut|at|k)_", _run(_ALNUM, 40)),
+    ("Heroku Key", "HRKU-", _run(_URL64, 36)),
+    ("Vercel Token", "vc[kpiar]_", _run(_URL64, 56)),
+    ("Netlify Token", "nfp_", _run(_ALNUM, 36)),
+    ("Render Key", "rnd_", _exactly(_ALNUM, 28)),
+    ("Fly.io Token", "FlyV1 |fm[12][ar]?_", _run(_ANY64, 100)),
+    ("Databricks Token", "dapi", _exactly(_HEX, 32)),
+    ("Supabase Key", "sbp_|sb_secret_", _run(_URL64, 31)),
+    ("PlanetScale Token", "pscale_(?:tkn|oauth|pw)_", _run(_URL64, 32)),
+    ("Neon Key", "napi_", _run(_ALNUM, 64)),
+    ("MongoDB Atlas Secret", "mdb_sa_sk_", _run(_URL64, 40)),
+    ("CockroachDB Key", "CCDB1_", _run(_WORD, 60)),
+    ("Elastic Cloud Key", "essu_", _run(_URL64, 60)),
+    ("Terraform Token", rf"{_ALNUM}{{14}}\.atlasv1\.", _run(_URL64, 60)),
+    ("Pulumi Token", "pul-", _run(_HEX, 40)),
+    ("Prefect Key", "pn[ub]_", _run(_ALNUM, 36)),
+    ("Tailscale Key", "tskey-[a-z]{3,8}-", _run(_URL64, 20)),
+    # Secrets and monitoring
+    ("Vault Token", r"hv[sbr]\.", _run(_URL64, 24)),
+    ("Doppler Token", r"dp\.(?:pt|st|sa|ct|scim|audit)\.(?:[\w-]{1,35}\.)?", _run(_ALNUM, 40)),
+    ("1Password Token", "ops_eyJ", _run(_ANY64, 100)),
+    ("age Secret Key", "AGE-SECRET-KEY-1", _run("[A-Z0-9]", 58)),
+    ("Grafana Token", "glsa_|glc_|eyJrIjoi", _run(_ANY64, 40)),
+    ("Sentry Token", "sntry[su]_", _run(_ANY64, 60)),
+    ("New Relic Key", "NRAK-", _run("[A-Z0-9]", 27)),
+    ("Dynatrace Token", r"dt0[cs]\d\d\.", _run("[A-Za-z0-9.]", 80)),
+    ("PostHog Key", "phx_", _run(_URL64, 41)),
+    # Messages, payments and work
+    ("Slack Token", r"xox[abeoprsc]-(?=\d)|xapp-(?=\d)|xoxd-", _run(_URL64, 16)),
+    ("Slack Token", r"hooks\.slack\.com/(?:services|workflows|triggers)/", _run("[\\w/]", 40)),
+    ("Discord Webhook", r"discord(?:app)?\.com/api/webhooks/\d+/", _run(_URL64, 60)),
+    ("Discord Bot Token", f"[MNO](?={_URL64}{{23,25}}\\.{_URL64}{{6}}\\.{_URL64}{{27,38}}{_END})",
+     "[A-Za-z0-9_.-]{58,72}"),
+    ("Telegram Bot Token", r"(?:bot)?\d{8,10}:AA", _exactly(_URL64, 33)),
+    ("SendGrid API Key", r"SG\.", rf"{_URL64}{{22}}\.{_URL64}{{43}}"),
+    ("Mailchimp Key", "", r"[0-9a-f]{32}(?=-us\d\d?\b)"),
+    ("Brevo Key", "xkeysib-", _run(_URL64, 64)),
+    ("Resend Key", "re_", f"{_ALNUM}{{8}}_{_exactly(_ALNUM, 24)}"),
+    ("Twilio Key", "SK", _exactly("[0-9a-f]", 32)),
+    ("Stripe Access Key", "[sr]k_(?:live|prod)_", _run(_ALNUM, 20)),
+    ("Stripe Webhook Secret", "whsec_", _run(_BASE64, 32)),
+    ("Square OAuth Secret", "sq0(?:csp|atp)-", _run(_URL64, 22)),
+    ("Paddle Key", "pdl_live_apikey_", _run(_WORD, 50)),
+    ("Shopify Token", "shp(?:at|ca|pa|ss)_", _run(_HEX, 32)),
+    ("Linear Key", "lin_(?:api|oauth)_", _run(_ALNUM, 40)),
+    ("Notion Token", "ntn_", _run(_ALNUM, 40)),
+    ("Figma Token", "figd_", _run(_URL64, 38)),
+    ("Airtable Token", rf"pat{_ALNUM}{{14}}\.", _run(_HEX, 64)),
+)  # fmt: skip
+
+# These providers' tokens have no mark, so only the name that they are given tells them.
+_PROVIDERS = (
+    "algolia|anthropic|assemblyai|aws|azure|cloudflare|cohere|datadog|dd|deepgram|deepseek"
+    "|fireworks|gemini|github|gitlab|heroku|hetzner|linode|mailgun|mistral|netlify|okta|openai"
+    "|pagerduty|snyk|together|twilio|vercel|voyage|wandb"
+)
+_SECRET_NAME = "(?:api|auth|access|secret|admin|app)[_.-]?(?:key|token)|token|secret"
+_NAMED = rf"(?i:(?:{_PROVIDERS})[\w.-]{{0,24}}?(?:{_SECRET_NAME})|secret_?access_?key){_IS}"
+_RANDOM = rf"(?={_ANY64}*\d)(?={_ANY64}*[A-Za-z]){_BASE64}{_run(_ANY64, 31)}(?![\w.(])"
+
+# After an escape such as \n or %3D a word begins. Inside one, `weighs_` would be a GitHub token.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+_LONG_ENOUGH = re.compile(r"[\w+/=.~-]{20}")
+
+
+def tokens_in(text: str) -> Iterator[tuple[str, str]]:
+    """The kind of each, and its secret part."""
+    if not _LONG_ENOUGH.search(text):
+        return
+    marked = False
+    for found in _marked().finditer(text):
+        marked = True
+        yield _FORMATS[(found.lastindex or 1) - 1][0], found[found.lastindex or 1]
+    if not marked:
+        for found in _named().finditer(text):
+            yield "Provider's Secret", found[1]
+
+
+def unknown_token_in(text: str) -> str | None:
+    """Something random that is given the name of a secret."""
+    found = _LONG_ENOUGH.search(text) and _unknown().search(text)
+    return found[1] if found else None
+
+
+@cache
+def _marked() -> re.Pattern[str]:
+    formats = "|".join(f"(?:{mark})({secret})" for _, mark, secret in _FORMATS)
+    return re.compile(f"{_START}(?={_ALNUM}|:_)(?:{formats})", re.ASCII)
+
+
+@cache
+def _named() -> re.Pattern[str]:
+    return re.compile(f"{_START}{_NAMED}({_RANDOM})", re.ASCII)
+
+
+@cache
+def _unknown() -> re.Pattern[str]:
+    return re.compile(f"(?i:{_SECRET_NAME}|password){_IS}({_RANDOM})", re.ASCII)
