@@ -38,8 +38,8 @@ def from_conda_forge(folder, *packages):
     return cached(folder, create) / "bin"
 
 
-def run_installer(*command):
+def run_installer(*command, cwd=None):
     # A server may run as another user, who must be able to read what is installed.
-    done = subprocess.run(command, capture_output=True, text=True, umask=0o022)
+    done = subprocess.run(command, capture_output=True, text=True, cwd=cwd, umask=0o022)
     if done.returncode != 0:
         raise NotInstalled(f"{' '.join(map(str, command))} failed:\n{done.stderr[-2000:]}")

@@ -133,7 +133,7 @@ class PostgresServer(Postgres):
                 [self._programs / "postgres", "-D", "data", *settings],
                 folder=self._folder,
                 ready=self._is_ready,
-                **_unprivileged(),
+                **unprivileged(),
             )
         return self
 
@@ -154,10 +154,10 @@ class PostgresServer(Postgres):
             self._folder = None
 
     def _create_cluster(self):
-        self._folder = Path(tempfile.mkdtemp(prefix="casehub-postgres-", dir=_scratch()))
+        self._folder = Path(tempfile.mkdtemp(prefix="casehub-postgres-", dir=scratch()))
         password_file = self._folder / "password"
         password_file.write_text(self.password)
-        if account := _unprivileged():
+        if account := unprivileged():
             for path in (self._folder, password_file):
                 os.chown(path, account["user"], account["group"])
         login = ["--username=casehub", "--pwfile=password", "--auth=scram-sha-256"]
@@ -191,7 +191,7 @@ def _server_or_skip(**settings):
 def _programs():
     """Where `postgres` and `initdb` are: from conda-forge, with pgvector, or else the system."""
     try:
-        return from_conda_forge(_installations() / "postgresql", "postgresql", "pgvector")
+        return from_conda_forge(installations() / "postgresql", "postgresql", "pgvector")
     except NotInstalled:
         debian = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"), reverse=True)
         for initdb in filter(None, [shutil.which("initdb"), *debian]):
@@ -199,12 +199,12 @@ def _programs():
         raise
 
 
-def _installations():
+def installations():
     """The project's cache, unless it lies where the server's user cannot go, as under /root."""
     CACHE.mkdir(exist_ok=True)
     if _server_may_enter(CACHE):
         return CACHE
-    folder = _scratch() / "casehub-services"
+    folder = scratch() / "casehub-services"
     folder.mkdir(exist_ok=True)
     if folder.lstat().st_uid != os.geteuid():
         raise NotInstalled(f"{folder} belongs to another user")
@@ -212,18 +212,18 @@ def _installations():
     return folder
 
 
-def _scratch():
+def scratch():
     preferred = Path(tempfile.gettempdir())
     return preferred if _server_may_enter(preferred) else Path("/tmp")
 
 
 def _server_may_enter(folder):
     return (
-        subprocess.run(["/bin/sh", "-c", 'test -x "$0"', folder], **_unprivileged()).returncode == 0
+        subprocess.run(["/bin/sh", "-c", 'test -x "$0"', folder], **unprivileged()).returncode == 0
     )
 
 
-def _unprivileged():
+def unprivileged():
     """Options for `subprocess` that leave root behind, since PostgreSQL refuses to run as root."""
     if os.geteuid() != 0:
         return {}

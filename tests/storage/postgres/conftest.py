@@ -1,6 +1,8 @@
 import asyncpg
 import pytest
 
+from tests.storage.postgres.relay import Relay
+
 
 @pytest.fixture
 def db(postgres_url):
@@ -13,3 +15,9 @@ async def psql(postgres_url):
     connection = await asyncpg.connect(postgres_url, server_settings={"search_path": "casehub"})
     yield connection
     connection.terminate()
+
+
+@pytest.fixture
+async def relay(db):
+    async with Relay(db) as relay:
+        yield relay

@@ -1,4 +1,4 @@
-"""A relay in front of the tests' PostgreSQL, which breaks a connection at a chosen message."""
+"""A relay in front of the tests' PostgreSQL, which breaks connections or falls silent."""
 
 import asyncio
 from contextlib import suppress
@@ -10,7 +10,12 @@ class Relay:
         self._target = urlsplit(url)
         self._marker = None
         self._tasks = set()
+        self._era = 0
+        self._stall_marker = None
         self.refusing = False
+        self.silent = False
+        """Whether new connections, too, are taken and never answered."""
+        self.stalled = asyncio.Event()
         self.broken = asyncio.Event()
         self.deliver = asyncio.Event()
         self.delivered = asyncio.Event()
@@ -36,6 +41,20 @@ class Relay:
         """
         self._marker, self._then_refuse = marker, then_refuse
 
+    def hang_up(self):
+        """End the present connections on both sides."""
+        for task in self._tasks:
+            task.cancel()
+
+    def stall(self):
+        """Keep the present connections open, and pass nothing more on them."""
+        self._era += 1
+        self.stalled.set()
+
+    def stall_after(self, marker):
+        """`stall` once the server has been sent the next message with `marker`."""
+        self._stall_marker = marker
+
     def _accept(self, reader, writer):
         if self.refusing:
             writer.close()
@@ -45,9 +64,15 @@ class Relay:
     async def _relay(self, from_client, to_client):
         target = self._target.hostname, self._target.port or 5432
         from_server, to_server = await asyncio.open_connection(*target)
-        answering = asyncio.create_task(_pass_on(from_server, to_client))
+        era = None if self.silent else self._era
+        answering = asyncio.create_task(self._answer(from_server, to_client, era))
         try:
             while message := await from_client.read(1 << 20):
+                if era != self._era:
+                    continue
+                if self._stall_marker and self._stall_marker in message:
+                    self._stall_marker = None
+                    self.stall()
                 if self._marker and self._marker in message:
                     self._marker, self.refusing = None, self._then_refuse
                     answering.cancel()
@@ -66,9 +91,10 @@ class Relay:
             to_client.close()
             to_server.close()
 
-
-async def _pass_on(reader, writer):
-    with suppress(ConnectionError):
-        while answer := await reader.read(1 << 20):
-            writer.write(answer)
-    writer.close()
+    async def _answer(self, from_server, to_client, era):
+        with suppress(ConnectionError):
+            while answer := await from_server.read(1 << 20):
+                if era == self._era:
+                    to_client.write(answer)
+        if era == self._era:
+            to_client.close()

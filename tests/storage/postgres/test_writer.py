@@ -8,18 +8,11 @@ from casehub.errors import StorageError
 from casehub.storage.database import Stale
 from casehub.storage.tables.roster import NEXT_EPOCH
 from tests.storage.commits import Desk, commit, job, pin, rows, statement, until
-from tests.storage.postgres.relay import Relay
 
 WAITERS = """
 SELECT count(*) FROM pg_stat_activity
 WHERE datname = current_database() AND wait_event_type = 'Lock'
 """
-
-
-@pytest.fixture
-async def relay(db):
-    async with Relay(db) as relay:
-        yield relay
 
 
 async def slow_commit(database, psql, *arguments):

@@ -21,7 +21,7 @@ SQL = statements("postgres")
 class PostgresPool:
     def __init__(self, url: Url, *, needs_pgvector: bool) -> None:
         self._needs_pgvector = needs_pgvector
-        self._pool = Pool(url, memory_session)
+        self._pool = Pool("memory", url, memory_session)
         self._installed = False
         self.pgvector_schema: str | None = None
 

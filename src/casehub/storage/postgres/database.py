@@ -50,7 +50,7 @@ class PostgresDatabase:
         self._lanes = Lanes()
         self.queue = PostgresQueue(url, self._node, self._lanes, self.fetch)
         self._writer = Writer(url, self._node, self._lanes, self._heard)
-        self._readers = Pool(url, hub_session)
+        self._readers = Pool("hub", url, hub_session)
         self._readers.expects_server = True
         self._notify: Callable[[Collection[str] | None], None] = lambda _: None
 

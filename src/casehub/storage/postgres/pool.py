@@ -29,9 +29,12 @@ class _Overdue(Unreachable):
 
 
 class Pool:
-    def __init__(self, url: Url, open_session: Callable[[Url], Awaitable[Connection]]) -> None:
+    def __init__(
+        self, owner: str, url: Url, open_session: Callable[[Url], Awaitable[Connection]]
+    ) -> None:
         self.expects_server = False
         """Until the server is known to be there, a failure is more likely a wrong address."""
+        self._owner = owner
         self._url = url
         self._open_session = open_session
         self._turns = asyncio.Semaphore(_SIZE)
@@ -79,7 +82,7 @@ class Pool:
         connection = None
         while not connection or connection.is_closed():
             if self._closed:
-                raise StorageError("The hub is closed.")
+                raise StorageError(f"The {self._owner} is closed.")
             try:
                 connection = self._idle.pop() if self._idle else await self._open_session(self._url)
             except Unreachable as error:

@@ -54,6 +54,7 @@ class Writer:
         self._loop = asyncio.get_running_loop()
         self._waiting: deque[Request] = deque()
         self._unanswered: set[asyncio.Future[Any]] = set()
+        self._asked_at = 0.0
         self._wakeup = asyncio.Event()
         self._prepared: dict[Sql, PreparedStatement[asyncpg.Record]] = {}
         self._serial = 0
@@ -75,7 +76,8 @@ class Writer:
             done.set_exception(StorageError("The hub is closed."))
             return done
         self._unanswered.add(done)
-        self._put(Request(commit, statements, done, time.monotonic()))
+        self._asked_at = time.monotonic()
+        self._put(Request(commit, statements, done, self._asked_at))
         done.add_done_callback(self._unanswered.discard)
         return done
 
@@ -85,7 +87,8 @@ class Writer:
             self._alarm.cancel()
         try:
             if self._unanswered:
-                await asyncio.wait(self._unanswered, timeout=_CLOSING_SECONDS)
+                left = self._asked_at + _CLOSING_SECONDS - time.monotonic()
+                await asyncio.wait(self._unanswered, timeout=left)
         finally:
             self._link.cut()
             for done in self._unanswered:
