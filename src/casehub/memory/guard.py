@@ -27,6 +27,10 @@ class DeadlineMissed(MemoryUnavailable):
     """The backend did not answer in time, so a write may or may not have arrived."""
 
 
+def missed_deadline(backend: str, seconds: float | None) -> DeadlineMissed:
+    return DeadlineMissed(f'The memory backend "{backend}" gave no answer in {seconds:g} s.')
+
+
 @contextmanager
 def deadline_paused() -> Iterator[None]:
     """For work inside a backend's call that is not the backend's own, such as embedding."""
@@ -139,7 +143,8 @@ class GuardedBackend:
             async with timeout:
                 return await _abandonable(threads.call(method, *arguments))
         except Exception as error:
-            failure = self._missed(seconds) if timeout.expired() else self._without_secrets(error)
+            late = timeout.expired()
+            failure = missed_deadline(self.name, seconds) if late else self._without_secrets(error)
         finally:
             _running.reset(token)
         # Raised outside the handler, so that the original is not even its context.
@@ -155,12 +160,10 @@ class GuardedBackend:
         for secret in sorted(filter(None, self._backend.secrets), key=len, reverse=True):
             message = message.replace(secret, "***")
         # A subclass may take other arguments, or hold the secret in an attribute.
-        kind = next(k for k in type(error).__mro__ if k.__module__ == CasehubError.__module__)
+        ours = CasehubError.__module__, DeadlineMissed.__module__
+        kind = next(k for k in type(error).__mro__ if k.__module__ in ours)
         failure: CasehubError = kind(without_credentials(message))
         return failure
-
-    def _missed(self, seconds: float | None) -> CasehubError:
-        return DeadlineMissed(f'The memory backend "{self.name}" gave no answer in {seconds:g} s.')
 
     def _nonsense(self, what: str) -> MemoryUnavailable:
         return MemoryUnavailable(f'The memory backend "{self.name}" answered nonsense: {what}.')

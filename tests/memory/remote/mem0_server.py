@@ -6,16 +6,19 @@ so its oddities are on purpose.
 
 import socket
 import threading
+import time
 from contextlib import contextmanager
 from typing import Annotated, Any
 
 import pytest
 import uvicorn
-from fastapi import Depends, FastAPI, Header, HTTPException, Query
+from fastapi import Depends, FastAPI, Header, HTTPException, Query, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
 
 KEY = "dummy-admin-key-0000"
+GENERATED_KEY = "dummy-generated-key-0000"
+"""Stands for a key that the server has made, and so keeps only as a bcrypt hash."""
 
 
 @contextmanager
@@ -96,8 +99,9 @@ class UpstreamError(Exception):
     pass
 
 
-def mem0_app(memory):
+def mem0_app(memory, *, bcrypt_seconds=0.3):
     app = FastAPI(dependencies=[Depends(_authenticate)], redirect_slashes=False)
+    app.state.bcrypt_seconds = bcrypt_seconds
 
     @app.exception_handler(UpstreamError)
     def upstream_error(request, error):
@@ -171,6 +175,7 @@ def mem0_app(memory):
 
 
 async def _authenticate(
+    request: Request,
     x_api_key: Annotated[str | None, Header()] = None,
     authorization: Annotated[str, Header()] = "",
 ):
@@ -180,7 +185,10 @@ async def _authenticate(
         raise HTTPException(
             401, "Authentication required. Provide a Bearer token or X-API-Key header."
         )
-    if x_api_key != KEY:
+    if x_api_key == GENERATED_KEY:
+        # This holds up all other requests too, as the hash does on a server with one core.
+        time.sleep(request.app.state.bcrypt_seconds)
+    elif x_api_key != KEY:
         raise HTTPException(401, "Invalid API key.")
 
 

@@ -15,10 +15,10 @@ from tests.storage.postgres.samples import ACME, NOTE, shout
 
 LEFT_BEHIND = """
 SELECT name FROM pg_prepared_statements
-UNION ALL SELECT name FROM pg_settings WHERE source = 'session' AND name <> ALL ($1::text[])
+UNION ALL SELECT name FROM pg_settings WHERE setting <> reset_val AND source = 'session'
+    AND name NOT IN ('application_name', 'client_encoding')
 UNION ALL SELECT pg_listening_channels()
 """
-SET_BY_POOLER = ["application_name", "client_encoding"]
 
 
 async def test_in_session_mode_a_hub_runs_and_recalls_also_after_a_restart(db):
@@ -66,7 +66,7 @@ async def test_a_hub_refuses_shared_sessions_and_leaves_nothing_in_them(db, psql
             async with open_hub(pooler.url):
                 pass
         for each in others:
-            assert await each.fetch(LEFT_BEHIND, SET_BY_POOLER) == []
+            assert await each.fetch(LEFT_BEHIND) == []
             each.terminate()
     assert await psql.fetch("SELECT FROM pg_namespace WHERE nspname = 'casehub'") == []
 
@@ -87,7 +87,7 @@ async def test_memory_alone_works_in_transaction_mode(db):
             assert list(map(len, found)) == [8] * 8
             assert await memory.erase_entity("shop", tenant_id="acme") == 8
         other = await asyncpg.connect(pooler.url, statement_cache_size=0)
-        assert await other.fetch(LEFT_BEHIND, SET_BY_POOLER) == []
+        assert await other.fetch(LEFT_BEHIND) == []
         other.terminate()
 
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from graphiti_core import Graphiti
+from graphiti_core.driver.falkordb_driver import FalkorDriver
 
 from casehub.memory.backend import Capability, MemoryBackend, NewMemory, Selection
 from casehub.memory.backends import remote
@@ -17,7 +18,8 @@ from casehub.memory.backends.fan_out import fan_out
 from casehub.memory.backends.graphiti_connection import GivenGraphiti, GraphitiAtUrl
 from casehub.memory.backends.graphiti_group import Group, GroupName
 from casehub.memory.backends.remote import opaque
-from casehub.memory.guard import DeadlineMissed, deadline_paused
+from casehub.memory.backends.request_queue import RequestQueue
+from casehub.memory.guard import DeadlineMissed
 from casehub.memory.records import Memory, MemoryQuery
 
 # Another form of a word makes a memory an answer, though a weaker one than the word itself.
@@ -27,10 +29,12 @@ _STEM_SCORE = 0.1
 class GraphitiBackend(MemoryBackend):
     """`source` is a graphiti+falkordb://… URL, or a `Graphiti` object that the caller closes.
 
-    A write asks a language model several times, so that part has `extraction_deadline` seconds.
+    Each request has `deadline` seconds. A write asks a language model several times, so that part
+    has `extraction_deadline` seconds.
     """
 
     name = "graphiti"
+    deadline = None
     capabilities = frozenset({Capability.EXPORT, Capability.ERASE_BY_CASE})
     out_of_reach = (
         "Text that Graphiti sent to its language model and embedder, or wrote to a log or cache.",
@@ -43,21 +47,20 @@ class GraphitiBackend(MemoryBackend):
         self._connection = (
             GraphitiAtUrl(source, deadline) if isinstance(source, str) else GivenGraphiti(source)
         )
-        self.deadline = deadline
+        self._requests = RequestQueue(self.name, deadline)
         self._extraction_deadline = extraction_deadline
         self._locks: WeakValueDictionary[GroupName, asyncio.Lock] = WeakValueDictionary()
 
     async def write(self, memories: Sequence[NewMemory]) -> list[str]:
         [memory] = memories
-        graphiti = await self._connection.graphiti()
+        graphiti = await self._requests.in_time(self._connection.graphiti())
         group = await self._group(GroupName.of(memory.tenant_id, memory.entity_id, memory.domain))
         # A silent database is found out here, within the shorter deadline.
         await group.ping()
         timeout = asyncio.timeout(self._extraction_deadline)
         try:
-            with deadline_paused():
-                async with timeout, self._lock(group):
-                    return [await _add(group, graphiti, memory)]
+            async with timeout, self._lock(group):
+                return [await _add(group, graphiti, memory)]
         except TimeoutError:
             if not timeout.expired():
                 raise
@@ -90,15 +93,15 @@ class GraphitiBackend(MemoryBackend):
         return [id for ids in await fan_out(erase_in, await self._groups(selection)) for id in ids]
 
     async def close(self) -> None:
-        await self._connection.close()
+        await self._requests.in_time(self._connection.close())
 
     async def _relevant(
         self, candidates: list[Memory], groups: list[Group], question: str
     ) -> list[Memory]:
         """Half by facts and half by words, since Graphiti finds no fact in some memories."""
-        graphiti = await self._connection.graphiti()
+        graphiti = await self._requests.in_time(self._connection.graphiti())
         asked = remote.indexable(question)
-        vector = await graphiti.embedder.create(input_data=[asked])
+        vector = await self._requests.in_time(graphiti.embedder.create(input_data=[asked]))
         by_facts: dict[str, float] = {}
         for scores in await fan_out(lambda g: g.fact_scores(graphiti, asked, vector), groups):
             by_facts |= scores
@@ -113,8 +116,11 @@ class GraphitiBackend(MemoryBackend):
             replace(memory, score=score(memory.id)) for memory in candidates if score(memory.id)
         ]
 
+    async def _driver(self) -> FalkorDriver:
+        return await self._requests.in_time(self._connection.driver())
+
     async def _group(self, name: GroupName) -> Group:
-        return Group(await self._connection.driver(), name)
+        return Group(await self._driver(), name, self._requests)
 
     async def _groups(self, selection: Selection) -> list[Group]:
         tenant_id, entity_id, domain = selection.tenant_id, selection.entity_id, selection.domain
@@ -123,10 +129,11 @@ class GraphitiBackend(MemoryBackend):
             return [await self._group(name)] if name else []
         if entity_id is not None and domain is not None:
             return [await self._group(GroupName.of(tenant_id, entity_id, domain))]
-        driver = await self._connection.driver()
+        driver = await self._driver()
+        graphs = await self._requests.send(driver.client.list_graphs)
         return [
-            Group(driver, name)
-            for name in map(GroupName.of_graph, await driver.client.list_graphs())
+            Group(driver, name, self._requests)
+            for name in map(GroupName.of_graph, graphs)
             if name
             and name.tenant == opaque(tenant_id)
             and (entity_id is None or name.entity == opaque(tenant_id, entity_id))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any, Self
 
 from graphiti_core import Graphiti
@@ -18,6 +19,7 @@ from redis.exceptions import ResponseError
 from casehub.memory.backend import NewMemory
 from casehub.memory.backends import remote
 from casehub.memory.backends.remote import opaque
+from casehub.memory.backends.request_queue import RequestQueue
 from casehub.memory.records import Memory
 from casehub.memory.words import accented_words, terms
 
@@ -26,15 +28,31 @@ _ID = re.compile(r"([0-9a-f]{32})-([0-9a-f]{32})\.[0-9a-f-]{36}")
 _MOST_WORDS = 60
 _FACTS_PER_SEARCH = 100
 
+_ROWS_PER_PAGE = 2_000
+_REMOVALS_PER_STATEMENT = 200
+
+# FalkorDB cuts a result off at RESULTSET_SIZE rows, and does not say so. A page is therefore one
+# row that holds a list. Each statement that is paged yields a `place` to order by, and a `row`.
+_PAGE = """
+    WHERE place > $after WITH place, row ORDER BY place LIMIT $size
+    RETURN collect([place, row])"""
+
+# The revisions of a key lie side by side, so one that replaces another mid-read is not missed.
 _EPISODES = """
     MATCH (e:Episodic) WHERE e.name STARTS WITH $prefix
-    RETURN e.uuid, e.content, e.source_description ORDER BY e.name, e.uuid"""
+    WITH e.name + ' ' + e.uuid AS place, [e.uuid, e.content, e.source_description] AS row"""
+
+_EPISODE_IDS = "MATCH (e:Episodic) WITH e.uuid AS place, e.uuid AS row"
 
 _LAST_NAME = "MATCH (e:Episodic) WHERE e.name STARTS WITH $prefix RETURN max(e.name)"
 
-_BY_STEMS = "CALL db.idx.fulltext.queryNodes('Episodic', $search) YIELD node RETURN node.uuid"
+_BY_STEMS = """
+    CALL db.idx.fulltext.queryNodes('Episodic', $search) YIELD node
+    WITH node.uuid AS place, node.uuid AS row"""
 
-_FACTS = "MATCH ()-[f:RELATES_TO]->() RETURN f.episodes, f.valid_at, f.invalid_at"
+_FACTS = """
+    MATCH ()-[f:RELATES_TO]->()
+    WITH f.uuid AS place, [f.episodes, f.valid_at, f.invalid_at] AS row"""
 
 _FACT_INDEX = """
     CALL db.indexes() YIELD label, properties
@@ -97,21 +115,22 @@ class GroupName:
 
 
 class Group:
-    def __init__(self, driver: FalkorDriver, name: GroupName) -> None:
+    def __init__(self, driver: FalkorDriver, name: GroupName, requests: RequestQueue) -> None:
         self.name = name
+        self._requests = requests
         # `clone` would also start building indexes, in a task that nobody waits for.
         self._driver = driver.with_database(str(name))
         self._graph = driver.client.select_graph(str(name))
 
     async def memories(self, *, key: str | None = None) -> list[Memory]:
         """Those with the same key come in the order of their revisions."""
-        rows = await self._read(_EPISODES, prefix="" if key is None else opaque(key))
+        rows = await self._read_all(_EPISODES, prefix="" if key is None else opaque(key))
         return [remote.unseal(self._id(uuid), text, sealed) for uuid, text, sealed in rows]
 
     async def validity(self) -> dict[str, dict[str, str]]:
         """For each memory, when the first of its facts began, and the last ended if all have."""
         spans = defaultdict(list)
-        for episodes, start, end in await self._read(_FACTS):
+        for episodes, start, end in await self._read_all(_FACTS):
             for uuid in episodes:
                 spans[self._id(uuid)].append((start, end))
         validity: dict[str, dict[str, str]] = {}
@@ -128,12 +147,14 @@ class Group:
         self, graphiti: Graphiti, question: str, vector: list[float]
     ) -> dict[str, float]:
         """For each memory whose facts Graphiti finds, a score up to 1 by its best fact's rank."""
-        results = await self._own(graphiti).search_(
+        search = partial(
+            self._own(graphiti).search_,
             " ".join(_plain_words(question)),
             EDGE_HYBRID_SEARCH_RRF.model_copy(update={"limit": _FACTS_PER_SEARCH}),
             group_ids=[str(self.name)],
             query_vector=vector,
         )
+        results = await self._requests.send(search)
         scores: dict[str, float] = {}
         for rank, fact in enumerate(results.edges, start=1):
             for uuid in fact.episodes:
@@ -143,8 +164,8 @@ class Group:
     async def sharing_stems(self, question: str) -> set[str]:
         """The memories that hold a word of the question in any form, such as its plural."""
         words = [word for word in _plain_words(question) if word not in STOPWORDS]
-        rows = await self._read(_BY_STEMS, search=f"@content:({'|'.join(words)})") if words else []
-        return {self._id(uuid) for [uuid] in rows}
+        search = f"@content:({'|'.join(words)})"
+        return set(map(self._id, await self._read_all(_BY_STEMS, search=search) if words else []))
 
     async def ping(self) -> None:
         await self._read("RETURN 1")
@@ -171,21 +192,23 @@ class Group:
         A fact keeps the words of the first memory to state it. With `wording_too` it goes with that
         memory, even if others state it as well. A summary may draw on any memory of the group.
         """
-        if not ids:
-            return []
         uuids = [id.partition(".")[2] for id in ids]
-        result = await self._graph.query(_REMOVE, {"uuids": uuids, "wording_too": wording_too})
-        return [self._id(uuid) for [gone] in result.result_set for uuid in gone]
+        removed: list[str] = []
+        for at in range(0, len(uuids), _REMOVALS_PER_STATEMENT):
+            some = {"uuids": uuids[at : at + _REMOVALS_PER_STATEMENT], "wording_too": wording_too}
+            result = await self._requests.send(partial(self._graph.query, _REMOVE, some))
+            removed += [self._id(uuid) for [gone] in result.result_set for uuid in gone]
+        return removed
 
     async def drop(self) -> list[str]:
         """Delete the whole graph, and return the ids of the memories that it held."""
-        rows = await self._read("MATCH (e:Episodic) RETURN e.uuid")
+        uuids = await self._read_all(_EPISODE_IDS)
         try:
-            await self._graph.delete()
+            await self._requests.send(self._graph.delete)
         except ResponseError as error:
             _allow_missing_graph(error)
             return []
-        return [self._id(uuid) for [uuid] in rows]
+        return list(map(self._id, uuids))
 
     async def _next_revision(self, key: str) -> str:
         """An episode's name. It is counted, since the clocks of two writers may disagree."""
@@ -200,10 +223,24 @@ class Group:
         own.clients = graphiti.clients.model_copy(update={"driver": self._driver})
         return own
 
+    async def _read_all(self, statement: str, **parameters: object) -> list[Any]:
+        rows: list[Any] = []
+        after = ""
+        while True:
+            found = await self._read(
+                statement + _PAGE, **parameters, after=after, size=_ROWS_PER_PAGE
+            )
+            page = sorted((pair for [pairs] in found for pair in pairs), key=lambda pair: pair[0])
+            rows += [row for _, row in page]
+            if len(page) < _ROWS_PER_PAGE:
+                return rows
+            after = page[-1][0]
+
     async def _read(self, statement: str, **parameters: object) -> list[Any]:
         """Unlike the driver's queries, this does not create the graph that it asks about."""
         try:
-            return list((await self._graph.ro_query(statement, parameters)).result_set)
+            result = await self._requests.send(partial(self._graph.ro_query, statement, parameters))
+            return list(result.result_set)
         except ResponseError as error:
             _allow_missing_graph(error)
             return []

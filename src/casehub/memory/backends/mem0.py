@@ -17,17 +17,21 @@ from casehub.memory.backends import remote
 from casehub.memory.backends.fan_out import fan_out
 from casehub.memory.backends.mem0_rest import LIST_CAP, Mem0Server, Row
 from casehub.memory.backends.remote import opaque
+from casehub.memory.backends.request_queue import RequestQueue
 from casehub.memory.records import Memory, MemoryQuery
 
 _SHELVES = [f"casehub-{number}" for number in range(64)]
-_ERASURES_PER_CALL = 200
 _ENVELOPE = "casehub"
 
 
 class Mem0Backend(MemoryBackend):
-    """`url` is mem0+http://… or mem0+https://…, and the key is in `CASEHUB_MEM0_API_KEY`."""
+    """`url` is mem0+http://… or mem0+https://…, and the key is in `CASEHUB_MEM0_API_KEY`.
+
+    Each request has `deadline` seconds, however many an operation takes.
+    """
 
     name = "mem0"
+    deadline = None
     capabilities = frozenset({Capability.EXPORT, Capability.ERASE_BY_CASE})
     out_of_reach = (
         "Mem0's history table, which keeps the text of erased and replaced memories.",
@@ -35,8 +39,7 @@ class Mem0Backend(MemoryBackend):
     )
 
     def __init__(self, url: str, *, deadline: float = 10.0) -> None:
-        self._server = Mem0Server(url)
-        self.deadline = deadline
+        self._server = Mem0Server(url, RequestQueue(self.name, deadline))
         self.secrets = (self._server.key,)
 
     async def write(self, memories: Sequence[NewMemory]) -> list[str]:
@@ -61,10 +64,14 @@ class Mem0Backend(MemoryBackend):
 
     async def erase(self, selection: Selection) -> list[str]:
         # An empty answer ends the erasure, so a page that someone else erased first is not one.
-        while doomed := (await self._selected(selection))[:_ERASURES_PER_CALL]:
+        absent: set[UUID] = set()
+        while doomed := await self._selected(selection):
+            if absent.issuperset(doomed):
+                raise self._server.failure("lists memories that it then cannot find")
             went = await fan_out(self._server.delete, doomed)
             if any(went):
                 return [str(id) for id, gone in zip(doomed, went, strict=True) if gone]
+            absent.update(doomed)
         return []
 
     async def close(self) -> None:
@@ -140,11 +147,7 @@ class Mem0Backend(MemoryBackend):
         # What a full list shows can go at once, which also empties a shelf that is overfull.
         if (found := among(rows)) or len(rows) < LIST_CAP:
             return found
-        async for rows in self._shelves(ids):
-            found += among(rows)
-            if len(found) >= _ERASURES_PER_CALL:
-                break
-        return found
+        return [id async for rows in self._shelves(ids) for id in among(rows)]
 
     async def _by_id(self, selection: Selection, id: str) -> list[UUID]:
         try:

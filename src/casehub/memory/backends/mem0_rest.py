@@ -4,6 +4,7 @@
 """
 
 import os
+from functools import partial
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from uuid import UUID
@@ -12,6 +13,7 @@ import httpx
 import msgspec
 
 from casehub.errors import InvalidInput, MemoryUnavailable
+from casehub.memory.backends.request_queue import RequestQueue
 
 T = TypeVar("T")
 
@@ -40,7 +42,8 @@ class _Done(msgspec.Struct):
 
 
 class Mem0Server:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, requests: RequestQueue) -> None:
+        self._requests = requests
         self._url = _http_url(url)
         self.key = _api_key()
         self._client: httpx.AsyncClient | None = None
@@ -103,7 +106,7 @@ class Mem0Server:
 
     async def _send(self, method: str, path: str, **request: Any) -> httpx.Response:
         if self._client is None:
-            # The store keeps the deadline. A redirect would carry the key to another host.
+            # The queue keeps the deadline. A redirect would carry the key to another host.
             self._client = httpx.AsyncClient(
                 base_url=self._url,
                 headers={"X-API-Key": self.key} if self.key else {},
@@ -111,7 +114,7 @@ class Mem0Server:
                 follow_redirects=False,
             )
         try:
-            return await self._client.request(method, path, **request)
+            return await self._requests.send(partial(self._client.request, method, path, **request))
         except httpx.HTTPError as error:
             raise self.failure(f"cannot be reached ({type(error).__name__})") from None
 

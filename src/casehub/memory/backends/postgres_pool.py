@@ -40,6 +40,9 @@ class PostgresPool:
         async with self._pool.connection() as connection:
             if not self._installed:
                 await self._install(connection)
+            if connection.shares_session:
+                # asyncpg may change a setting for a moment, and must put it back in that session.
+                begin = begin or "BEGIN"
             async with _transaction(connection, begin) if begin else nullcontext():
                 yield connection
 

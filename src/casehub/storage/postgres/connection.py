@@ -35,7 +35,11 @@ class Unreachable(StorageError):
 class Connection:
     """A wait that passes `seconds` ends the connection, and raises `TimeoutError`."""
 
-    def __init__(self, driver: "asyncpg.Connection[asyncpg.Record]", url: Url) -> None:
+    def __init__(
+        self, driver: "asyncpg.Connection[asyncpg.Record]", url: Url, shares_session: bool
+    ) -> None:
+        self.shares_session = shares_session
+        """Whether a pooler gives it a session only for the length of a transaction."""
         self.driver = driver
         """Await what it gives through `in_time`."""
         self.seconds = url.statement_seconds + GRACE_SECONDS
@@ -89,7 +93,7 @@ class Connection:
         self.driver.terminate()
 
 
-async def connect(url: Url, *, cache_statements: bool = True) -> Connection:
+async def connect(url: Url, *, shares_session: bool = False) -> Connection:
     """To the first of the URL's hosts that takes it."""
 
     class Tuned(asyncpg.Connection):
@@ -103,12 +107,12 @@ async def connect(url: Url, *, cache_statements: bool = True) -> Connection:
                 target,
                 timeout=url.connect_seconds,
                 connection_class=Tuned,
-                statement_cache_size=_CACHED_STATEMENTS if cache_statements else 0,
+                statement_cache_size=0 if shares_session else _CACHED_STATEMENTS,
             )
         except (ValueError, OverflowError, IndexError, *FAILURES) as error:
             refusal = unreachable(url, error)
         else:
-            return Connection(driver, url)
+            return Connection(driver, url, shares_session)
     # Raised out here, so that it has no context that could quote the URL.
     raise refusal
 

@@ -47,7 +47,7 @@ async def memory_session(url: Url) -> Connection:
     if mode is PoolMode.SESSION:
         return connection
     if mode is PoolMode.TRANSACTION and not url.settings:
-        return await connect(url, cache_statements=False)
+        return await connect(url, shares_session=True)
     lacking = ", ".join(url.settings) if mode is PoolMode.TRANSACTION else "transactions"
     raise Unreachable(
         f"{url.where} is a pooler in {mode.value} mode, which cannot keep {lacking}. "
