@@ -26,8 +26,9 @@ async def test_a_node_replaces_connections_that_fall_silent(relay, connect):
     await asyncio.gather(*(rows(database, "SELECT 1") for _ in range(4)))
     relay.stall()
     later = commit("a", add_jobs=[job("a")], statements=[pin("x")])
-    _, found = await asyncio.gather(database.append(later), rows(database, "SELECT 1"))
-    assert found == [(1,)]
+    reads = [rows(database, "SELECT 1") for _ in range(10)]
+    _, *found = await asyncio.gather(database.append(later), *reads)
+    assert found == [[(1,)]] * 10
     assert await rows(database, "SELECT id FROM cases") == [("a",)]
     assert await desk.next() == job("a")
 

@@ -59,7 +59,8 @@ class Pool:
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[Connection]:
         """Raises `Unreachable` if none can be made, or if it breaks while in use."""
-        overdue_at = time.monotonic() + self._url.patience
+        # Those ahead in the line may take a statement's time to find their connections silent.
+        overdue_at = time.monotonic() + self._url.statement_seconds + self._url.patience
         async with self._turns:
             # Otherwise each caller in the line would wait out a deadline of its own in turn.
             if self._trouble and time.monotonic() > overdue_at:
