@@ -10,6 +10,14 @@ semanticData:
     - {category: hotel, limit: 180}
     - {category: travel, limit: 400}
 spec:
+  strict: true
+  input:
+    required: [claim]
+    properties:
+      claim:
+        type: object
+        required: [employee, expenses]
+        properties: {employee: {type: string}, expenses: {type: array}}
   capabilities:
     - name: check-policy
       inputProjection: "{claim}"

@@ -21,6 +21,20 @@ episodic:
       attributes: {payment: .payment.id, at: .payment.at}
 
 spec:
+  # Nothing from outside can stand in for a check or for the analyst.
+  strict: true
+  input:
+    required: [payment]
+    properties:
+      payment:
+        type: object
+        required: [id, customer, at, amount]
+        properties:
+          customer: {type: string}
+          at: {type: string}
+          amount: {type: number}
+          earlierUses: {type: array, items: {type: string}}
+
   capabilities:
     - name: velocity
       inputProjection: "{at: .payment.at, earlier: .payment.earlierUses, allowed: .semantic.usesPerHour}"
@@ -42,18 +56,20 @@ spec:
 
   bindings:
     # These two are always needed, and run side by side.
-    - {name: velocity, when: .payment != null and .velocity == null, capability: velocity}
-    - {name: amount, when: .payment != null and .amount == null, capability: amount}
+    - {name: velocity, when: .payment != null and .velocity == null, capability: velocity, evidence: .payment}
+    - {name: amount, when: .payment != null and .amount == null, capability: amount, evidence: .payment}
 
     # Only for a customer who was rejected before this payment was made.
     - name: history
       when: .history == null and (.episodic.memory | map(.attributes.at) | min // "never") < .payment.at
       capability: history
+      evidence: .payment
 
     # Only when something has already looked odd.
     - name: country
       when: .country == null and ([.velocity.risk, .amount.risk, .history.risk] | max) > 0
       capability: country
+      evidence: .payment
 
     - name: decide
       when: >-
@@ -61,6 +77,7 @@ spec:
         and (.history != null or (.episodic.memory | map(.attributes.at) | min // "never") >= .payment.at)
         and (.country != null or ([.velocity.risk, .amount.risk, .history.risk] | max) == 0)
       capability: decide
+      evidence: .payment
 
     - name: analyst
       when: .decision.outcome == "REVIEW" and .review == null

@@ -7,6 +7,14 @@ semanticData:
   majorErrorRate: 0.05
 
 spec:
+  strict: true
+  input:
+    required: [alert]
+    properties:
+      alert: {type: object, required: [service]}
+      deploys: {type: array}
+      monitor: {type: object, properties: {healthy: {type: boolean}}}
+
   signals:
     - {path: monitor.healthy, when: .monitor.healthy != true}
 

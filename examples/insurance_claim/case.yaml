@@ -9,6 +9,18 @@ semanticData:
   voteAbove: 5000
 
 spec:
+  strict: true
+  input:
+    required: [claim]
+    properties:
+      claim:
+        type: object
+        required: [id, customer]
+        properties: {customer: {type: string}, excess: {type: number}}
+      documents:
+        type: array
+        items: {type: object, required: [name, text]}
+
   capabilities:
     - name: extract
       outputProjection: "{extracted: {($key): .}}"
@@ -71,8 +83,7 @@ spec:
       humanTask:
         title: "Pay #{assessment.amount} on claim #{claim.id}?"
         candidateGroups: [adjusters]
-        # Not the adjuster, and nobody twice.
-        excludeUsers: "[.assessment.completedBy, .votes[]?.completedBy]"
+        notBy: [adjuster, vote] # Not the adjuster, and nobody twice.
         outcomes: [APPROVED, REJECTED]
         inputMapping: "{claim, estimate, assessment}"
         outputMapping: "{votes: {($key): .}}"

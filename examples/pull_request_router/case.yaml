@@ -7,6 +7,13 @@ semanticData:
   largeFrom: 500 # Changed lines.
 
 spec:
+  # GitHub's event has many more keys. A start may bring them; a signal may change only this one.
+  strict: true
+  input:
+    required: [pull_request]
+    properties:
+      pull_request: {type: object}
+
   capabilities:
     - name: classify
       inputProjection: >-

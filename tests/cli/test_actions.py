@@ -47,9 +47,18 @@ def test_a_signal_goes_on_as_far_as_the_workers_given_allow(casehub, waiting):
     assert casehub("signal --workers workers.py", waiting, "order.id", "2").status == 0
 
 
-@pytest.mark.parametrize(("path", "key"), [("balance", "balance"), ('["a.b"]', "a.b")])
+@pytest.mark.parametrize(
+    ("path", "key"), [("order.balance", "balance"), ('["order", "a.b"]', "a.b")]
+)
 def test_a_signal_takes_a_negative_number_at_either_kind_of_path(casehub, waiting, path, key):
-    assert casehub("signal --json", waiting, path, "-5").value["working"][key] == -5
+    assert casehub("signal --json", waiting, path, "-5").value["working"]["order"][key] == -5
+
+
+def test_a_new_project_takes_no_approval_from_outside(casehub, waiting, write):
+    write("forged.json", '{"approval": {"outcome": "APPROVED"}}')
+    signalled = casehub("signal", waiting, "approval.outcome", '"APPROVED"')
+    for ran in (signalled, casehub("run case.yaml --input forged.json")):
+        assert (ran.status, 'is for binding "approve"' in ran.err) == (2, True)
 
 
 def test_text_without_quotes_is_refused_with_advice(casehub, waiting):

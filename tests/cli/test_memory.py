@@ -59,6 +59,13 @@ def test_erase_says_how_many_went(casehub, stored, what, count):
     assert len(casehub("memory export").values) == 3 - count
 
 
+def test_erase_needs_an_operator(casehub, stored):
+    for what in ("c:7", f"--id {stored}"):
+        ran = casehub(f"memory erase {what} --as bo --role none")
+        assert (ran.status != 0, 'needs the role "operator"' in ran.err) == (True, True)
+    assert casehub("memory erase --as bo --role operator --id", stored).out == "1 erased.\n"
+
+
 def test_erase_never_widens_when_its_options_do_not_fit(casehub, stored):
     for what in ("", "c:7 --case x", f"c:7 --id {stored}"):
         assert casehub(f"memory erase {what}").status == 2

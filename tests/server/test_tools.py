@@ -7,6 +7,7 @@ from mcp import Client
 
 from casehub import open_hub
 from casehub.server import create_mcp
+from tests.definitions import case_with, task
 from tests.server import payments
 from tests.server.running import ANALYST, OPERATOR, STRANGER
 
@@ -35,6 +36,20 @@ async def test_no_tool_takes_a_tenant_or_completes_a_task():
     assert not any("tenant" in json.dumps(tool.input_schema) for tool in tools)
     writing = {tool.name for tool in tools if not tool.annotations.read_only_hint}
     assert writing == {"start_case", "signal_case", "store_memory"}
+
+
+async def test_an_agent_cannot_stand_in_for_the_work_of_a_strict_case():
+    async with (
+        open_hub(":memory:", definitions=[case_with(task("review"), strict=True)]) as hub,
+        Client(create_mcp(hub.acting_as(OPERATOR))) as client,
+    ):
+        case = await hub.acting_as(OPERATOR).start("case")
+        for tool, arguments in {
+            "start_case": {"definition": "case", "input": {"review": {}}},
+            "signal_case": {"case_id": case.id, "path": "review", "value": {}},
+        }.items():
+            result = await client.call_tool(tool, arguments)
+            assert 'is for binding "review"' in result.content[0].text
 
 
 async def test_an_agent_sees_only_its_own_tenant_whatever_it_passes():

@@ -2,11 +2,13 @@
 
 from casehub.expr.analysis.clauses import Clause
 from casehub.expr.analysis.reads import Comparison
+from casehub.expr.analysis.uses import NULL, Trail, Use
 from casehub.expr.errors import ExpressionError, ExpressionSyntaxError
 from casehub.expr.expression import Expression, compile_expression
 from casehub.expr.paths import Path, PathSet
 
 __all__ = [
+    "NULL",
     "Clause",
     "Comparison",
     "Expression",
@@ -14,5 +16,7 @@ __all__ = [
     "ExpressionSyntaxError",
     "Path",
     "PathSet",
+    "Trail",
+    "Use",
     "compile_expression",
 ]

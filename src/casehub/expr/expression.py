@@ -14,13 +14,14 @@ from casehub.budget.meter import METER, STEPS, spend_on_repeats
 from casehub.expr.analysis.clauses import Clause, Condition
 from casehub.expr.analysis.projection import Projection
 from casehub.expr.analysis.reads import Reading
+from casehub.expr.analysis.uses import Usage, Use
 from casehub.expr.builtins.arithmetic import NonFinite
 from casehub.expr.errors import ExpressionError, ExpressionSyntaxError
 from casehub.expr.evaluation.program import program
 from casehub.expr.paths import Path
 from casehub.expr.syntax.panels import CONTEXT, WORKING, Rooted
 from casehub.expr.syntax.parser import Syntax
-from casehub.expr.syntax.tree import IDENTITY, levels
+from casehub.expr.syntax.tree import IDENTITY, Node, levels
 from casehub.expr.syntax.vocabulary import check_names, expand
 from casehub.values import Json, show, show_path, storable
 
@@ -88,6 +89,7 @@ class Expression:
         self.first_key = projection.first_key
         self.written = projection.written
 
+        self._tree = tree
         self._run = program(tree)
         kinds = {node[1] if node[0] == "call" else node[0] for level in nodes for node in level}
         self._has_variables = "var" in kinds
@@ -141,6 +143,10 @@ class Expression:
         clauses = [self._clause(text) for text in texts] or [self]
         return [Clause(each.source.strip(), each._seen(data)) for each in clauses]
 
+    def uses(self) -> list[Use]:
+        """What it does with the values that it reaches, as far as its text shows."""
+        return Usage(self._tree, () if self.panels is None else (WORKING,), _fails).uses
+
     @cached_property
     def _condition(self) -> Condition:
         return Condition(self._syntax)
@@ -169,6 +175,15 @@ class Expression:
     def _as_written(self, path: Path) -> str:
         bare = self.panels and path[:1] == (WORKING,) and self.panels.isdisjoint(path[1:2])
         return show_path(path[1:] if bare else path)
+
+
+def _fails(node: Node, value: Json) -> bool:
+    METER.left, METER.patterns = STEPS, set()
+    try:
+        program(("collect", node))(value, None)
+    except Exception:
+        return True
+    return False
 
 
 def _finished(value: Json, room: int) -> Json:

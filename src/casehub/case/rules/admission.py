@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from casehub.case.model import ledger
 from casehub.case.model.panels import ABSENT, Panels, lookup, put
+from casehub.case.model.reader import Variables
 from casehub.case.model.state import State
-from casehub.definition import Definition, ExpectedSignal
+from casehub.definition import Binding, Definition, ExpectedSignal
 from casehub.definition.analysis.flow import overlap
 from casehub.definition.analysis.ownership import ownership_of
 from casehub.definition.forms import check_value
@@ -42,6 +43,23 @@ def check_signal(definition: Definition, state: State, path: Path, after: Panels
     if definition.input is not None and _is_in_input(definition, path):
         given = put(_from_outside(state), path, lookup(after, path))
         _check_input(definition, given, f"After a signal to {_dotted(path)}, the input")
+
+
+def check_answer(
+    definition: Definition, binding: Binding, answer: Json, variables: Variables
+) -> None:
+    """A mapping such as `.` writes whatever keys an answer's data has."""
+    places = ownership_of(definition).within_reach(binding)
+    try:
+        output = {"working": binding.output.value(answer, variables) if places else None}
+    except CasehubError:
+        return  # The answer is kept, and the case faults.
+    for place in places:
+        if lookup(output, place) is not ABSENT:
+            raise InvalidInput(
+                f"An answer for {show(binding.name)} cannot write {_dotted(place)}: that comes "
+                "from elsewhere, and the case is strict. Leave it out of the data."
+            )
 
 
 def check_migration(definition: Definition, state: State) -> None:

@@ -35,7 +35,7 @@ def check_sender(
     for claim in matches:
         if _needs_a_person(draft, claim):
             asked.setdefault(claim.path, []).append(claim)
-    seats = [_seat(draft, claim) for claim in claims if lookup(after, claim.path) is not None]
+    seats = [_seat(draft, claim) for claim in claims if _leaves_a_result(draft, claim, after)]
     for place, here in asked.items():
         waiting = [claim for claim in here if is_live(draft, claim)]
         deciding = waiting or here
@@ -52,7 +52,7 @@ def sign(
 ) -> tuple[Signature, ...]:
     """Check each answer that the signal gives, and say in it who gave it."""
     signatures: list[Signature] = []
-    answers = (claim for claim in claims if lookup(after, claim.path) is not None)
+    answers = (claim for claim in claims if _leaves_a_result(draft, claim, after))
     for claim in {(each.binding, each.key): each for each in answers}.values():
         seat = _seat(draft, claim)
         if isinstance(seat.binding.action, HumanTask) and not _is_a_repeat(draft, seat, after):
@@ -83,6 +83,14 @@ def layout(draft: Draft, seat: Seat, panels: Panels) -> AnswerLayout:
 
 def _seat(draft: Draft, claim: Claim) -> Seat:
     return Seat(draft.definition.bindings[claim.binding], claim.key)
+
+
+def _leaves_a_result(draft: Draft, claim: Claim, after: Panels) -> bool:
+    """Null wipes a whole answer. In one field of an answer it is a value like any other."""
+    seat = _seat(draft, claim)
+    is_task = isinstance(seat.binding.action, HumanTask)
+    places = layout(draft, seat, after).places if is_task else []
+    return any(_is_given(lookup(after, place)) for place in (claim.path, *places))
 
 
 def _needs_a_person(draft: Draft, claim: Claim) -> bool:

@@ -189,6 +189,10 @@ def _take_as_result(draft: Draft, command: commands.Signal, claim: Claim) -> Non
         len(claim.path) <= 1 + len(place) for place in binding.output.places
     )
     asks = isinstance(binding.action, HumanTask)
+    if asks and claim.key and not whole:
+        whole = (
+            claim.path in signalled_answers.layout(draft, Seat(binding, claim.key), panels).wholes
+        )
     answers = (live or value is not None) if whole else (live and asks)
     # The guard of a fan-out speaks for all keys, so one key's answer need not turn it false.
     answers_a_key = whole and claim.key and value is not None

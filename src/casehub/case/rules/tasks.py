@@ -15,7 +15,7 @@ from casehub.case.model.reader import (
     text_of,
 )
 from casehub.case.model.state import Item
-from casehub.case.rules import results, work
+from casehub.case.rules import admission, results, work
 from casehub.case.rules.draft import Draft
 from casehub.definition import Binding, HumanTask
 from casehub.definition.duration import parse_duration
@@ -154,6 +154,10 @@ def complete(draft: Draft, command: commands.CompleteTask) -> None:
         draft.emit(facts.WaitEnded(offer.asker, item.id, "ask", answer, person.id), item.binding)
         return
     if not offer.gate:
+        if draft.definition.strict:
+            binding = draft.binding_of(item)
+            variables = draft.read.variables(binding, item.key, state.seen[item.id])
+            admission.check_answer(draft.definition, binding, answer, variables)
         results.deliver(draft, item, answer, person.id, "task")
         return
     approved = command.outcome == "APPROVED"

@@ -7,6 +7,15 @@ semanticData:
   limit: 200 # Above this, a person decides.
 
 spec:
+  strict: true # A start or a signal may bring an order, but never an assessment or an approval.
+  input:
+    properties:
+      order:
+        type: object
+        required: [id, items]
+        properties:
+          items: {type: array, items: {type: object, required: [price, returned]}}
+
   capabilities:
     - name: assess
       inputProjection: "{order}"

@@ -10,12 +10,12 @@ from typing import TypeAlias
 
 from casehub.definition.model import Binding, HumanTask
 from casehub.errors import CasehubError
-from casehub.expr import Expression, Path
+from casehub.expr import Expression, Path, Trail
 from casehub.values import Json, same
 
 Writes: TypeAlias = dict[Path, Json]
 """Values by their panel-first paths."""
-Pattern: TypeAlias = tuple[str | None, ...]
+Pattern: TypeAlias = Trail
 """A panel-first path in which None stands for the key of a fan-out's element."""
 
 # No name can hold a control character, so these meet no real person, field or key.

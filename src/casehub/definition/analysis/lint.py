@@ -16,7 +16,9 @@ from casehub.definition.analysis.flow import (
     overlap,
     spelled_writes,
 )
+from casehub.definition.analysis.misuses import MisuseFinder
 from casehub.definition.analysis.nulls import comparisons_with_missing
+from casehub.definition.analysis.schemas import SchemaView
 from casehub.definition.analysis.typos import TypoFinder
 from casehub.definition.model import Binding, Capability, Definition
 from casehub.definition.report import Report, listing
@@ -45,6 +47,10 @@ def warn(definition: Definition, sites: Sites, report: Report) -> None:
     for code, found in findings.items():
         for line, message in found:
             report.warn(line, message, code)
+    misuses = MisuseFinder(definition, flow)
+    for expression, site in sites.items():
+        for code, message in misuses.findings(expression, site):
+            report.warn(site.line, f"{site.place} {message}", code)
 
 
 def _bare_keys(sites: Sites) -> Findings:
@@ -68,12 +74,13 @@ def _bare_keys(sites: Sites) -> Findings:
 
 
 def _wrong_panels(definition: Definition, sites: Sites, flow: Flow) -> Findings:
-    signalled = {signal.path[:2] for signal in definition.signals}
+    given = {signal.path[:2] for signal in definition.signals}
+    given |= {("working", name) for name in SchemaView(definition.input).fields}
     for expression, code in sites.items():
         for key in sorted(expression.bare_keys & definition.semantic.keys()):
             working, semantic = ("working", key), ("semantic", key)
             falls_back = any(overlap(path, semantic) for path in expression.reads)
-            if not (falls_back or working in signalled or flow.writers(working)):
+            if not (falls_back or working in given or flow.writers(working)):
                 yield (
                     code.line,
                     (

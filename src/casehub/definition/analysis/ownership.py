@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import takewhile
 
 from casehub.definition.analysis.answers import result_places
-from casehub.definition.analysis.flow import overlap, spelled_writes, tested_for_null
+from casehub.definition.analysis.flow import Flow, overlap, spelled_writes, tested_for_null
 from casehub.definition.analysis.schemas import SchemaView
 from casehub.definition.model import Binding, Definition, HumanTask
 from casehub.expr import Path
@@ -15,6 +15,7 @@ class Ownership:
     def __init__(self, definition: Definition) -> None:
         self._definition = definition
         self._input = SchemaView(definition.input)
+        self._within_reach: dict[str, list[Path]] = {}
         self.input_fields = self._input.fields
         self.results: dict[Path, str] = {}
         """The places that only a binding may fill, each with that binding's name."""
@@ -32,6 +33,22 @@ class Ownership:
     def is_input(self, path: Path) -> bool:
         """Whether the schema of the input names every key on this path."""
         return path[0] == "working" and self._input.names(path[1:])
+
+    def within_reach(self, binding: Binding) -> list[Path]:
+        """The results of others, and the signals, that the data of its answer could overwrite."""
+        if binding.name not in self._within_reach:
+            flow, own = Flow(self._definition), result_places(binding)
+            written = [(binding.output_panel, *path) for path in binding.output.written or [()]]
+            results = (path for path in self.results if set(flow.writers(path)) - {binding.name})
+            signals = (s.path for s in self._definition.signals if not flow.writers(s.path))
+            self._within_reach[binding.name] = [
+                path
+                for path in (*results, *signals)
+                if any(len(each) < len(path) and overlap(each, path) for each in written)
+                and not self.is_input(path)
+                and not (path in own or path in tested_for_null(binding))
+            ]
+        return self._within_reach[binding.name]
 
     def _results_of(self, binding: Binding) -> Iterator[Path]:
         written = [(binding.output_panel, *path) for path in binding.output.written or ()]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from casehub.definition.analysis.flow import PROGRESS, Flow, binding_marks, leaves, overlap
+from casehub.definition.analysis.schemas import SchemaView
 from casehub.definition.model import Definition, HumanTask
 from casehub.definition.report import one_slip_apart
 from casehub.expr import Path
@@ -45,7 +46,7 @@ class TypoFinder:
                 break
             if key not in keys:
                 written = (*above, key)
-                similar = ((*above, other) for other in keys if depth and _alike(key, other))
+                similar = ((*above, other) for other in keys if depth and alike(key, other))
                 return next(
                     ((written, each) for each in similar if not self._feeds(written, each)), None
                 )
@@ -57,7 +58,7 @@ class TypoFinder:
         if len(path) < 3 or path[0] != "working" or path[1] in self._known.get("working", {}):
             return None
         for panel, keys in self._known.items():
-            if path[2] in keys and _alike(path[1], panel):
+            if path[2] in keys and alike(path[1], panel):
                 return path[:3], (panel, path[2])
         return None
 
@@ -73,7 +74,7 @@ class TypoFinder:
         return False
 
 
-def _alike(one: str, other: str) -> bool:
+def alike(one: str, other: str) -> bool:
     if max(len(one), len(other)) < _SHORTEST_KEY or not one_slip_apart(one, other):
         return False
     return _SERIAL.sub("", one) != _SERIAL.sub("", other)
@@ -81,6 +82,7 @@ def _alike(one: str, other: str) -> bool:
 
 def _written_by_others(definition: Definition) -> Iterator[Path]:
     yield from (signal.path for signal in definition.signals)
+    yield from (("working", name) for name in SchemaView(definition.input).fields)
     yield from leaves(definition.semantic, ("semantic",))
     yield from PROGRESS
     yield from (("episodic", key) for key in _RECALLED)
