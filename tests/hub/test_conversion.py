@@ -3,12 +3,20 @@
 from contextvars import ContextVar
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
+from typing import Annotated, Any
 
 import httpx
 import numpy as np
 import pytest
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_serializer, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SecretStr,
+    field_serializer,
+    field_validator,
+)
 
 from casehub import CaseEnded, Decline, WorkContext, observer, worker
 from casehub.values import encode
@@ -34,6 +42,14 @@ class Box(BaseModel):
 
 class Report(BaseModel):
     scores: list[Score]
+
+
+class Tally(BaseModel):
+    counts: dict[int, int]
+
+
+class Filtered(BaseModel):
+    card: Annotated[dict, AfterValidator(lambda card: {"last4": card["last4"]})]
 
 
 class Login(BaseModel):
@@ -76,6 +92,8 @@ async def returning(stage, annotation, value):
         (Score, Explained(0.5, "new"), {"value": 0.5, "why": "new"}),
         (Score, {"value": 0.5, "why": "new"}, {"value": 0.5, "why": "new"}),
         (Score, {"value": 2**53 + 1}, {"value": 2**53 + 1}),
+        (Tally, {"counts": {1: np.int64(2**60 + 1)}}, {"counts": {"1": 2**60 + 1}}),
+        (Filtered, {"card": {"last4": "1", "cvc": "2"}}, {"card": {"last4": "1"}}),
         (Score, Score(2**53 + 1), {"value": 2**53 + 1}),
         (Score, {"value": Decimal("0.1")}, {"value": 0.1}),
         (Report, Report(scores=[Explained(0.5, "a")]), {"scores": [{"value": 0.5, "why": "a"}]}),
@@ -102,6 +120,7 @@ async def test_a_result_arrives_whole(stage, annotation, value, stored):
         (None, {"a": np.timedelta64(1, "ns")}, "at .a is of NumPy's type timedelta64[ns]"),
         (None, {"a": np.ma.array([1, 2], mask=[0, 1])}, "at .a is a masked array"),
         (None, np.broadcast_to(0, (10**6, 10**6)), "goes over the limit value_bytes"),
+        (Tally, {"counts": {1: 1, "1": 2}}, "at .counts has keys that its type would merge"),
         (Login, {"token": "t"}, "at .token is a secret"),
         (None, Box(holds={"a": [SecretStr("t")]}), "at .holds.a[0] is a secret"),
         (Box, Box(holds=[float("inf")]), "at .holds[0] is infinite"),

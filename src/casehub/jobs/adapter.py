@@ -18,7 +18,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from casehub.errors import InvalidInput
-from casehub.jobs.shapes import Shape, shape_of
+from casehub.jobs.shapes import SERIALIZERS, VALIDATORS, Shape, mentions, shape_of
 from casehub.limits import DEFAULT_LIMITS
 from casehub.values import Json, admit, encode, is_numpy, show_path
 
@@ -31,6 +31,8 @@ _LONG_INTEGER = re.compile(rb"[:,\[]-?\d{16}")
 class Adapter:
     def __init__(self, annotation: Any) -> None:
         self._adapter: TypeAdapter[Any] = TypeAdapter(annotation)
+        self._validates_itself = mentions(annotation, VALIDATORS)
+        self._writes_itself = mentions(annotation, SERIALIZERS)
 
     def load(self, value: Json) -> Any:
         data = encode(value)
@@ -40,12 +42,21 @@ class Adapter:
         return loaded
 
     def dump(self, value: Any) -> Json:
-        valid = _fitted(self._adapter.validate_python, value, "result")
-        return _whole(value, valid, self._write(valid), ())
+        try:
+            given = _without_numpy(value)
+            valid = self._adapter.validate_python(given)
+        except (ValidationError, RecursionError):
+            # The type may ask for an array as such.
+            given, valid = value, _fitted(self._adapter.validate_python, value, "result")
+        return self._whole(valid if self._validates_itself else given, valid)
 
     def dump_valid(self, valid: Any) -> Json:
         """For a value that has been validated, since a validator may change it each time."""
-        return _whole(valid, valid, self._write(valid), ())
+        return self._whole(valid, valid)
+
+    def _whole(self, given: Any, valid: Any) -> Json:
+        written = self._write(valid)
+        return written if self._writes_itself else _whole(given, valid, written, ())
 
     def _write(self, valid: Any) -> Json:
         return self._adapter.dump_python(
@@ -62,6 +73,17 @@ def _fitted(validate: Callable[[Any], Any], value: Any, what: str) -> Any:
     except ValidationError as error:
         faults = (f"{show_path(each['loc'])}: {each['msg']}" for each in error.errors()[:5])
         raise InvalidInput(f"The {what} does not fit {error.title}. {'; '.join(faults)}.") from None
+
+
+def _without_numpy(value: Any) -> Any:
+    """Pydantic reads NumPy's integers by way of a float, which rounds the large ones."""
+    if type(value) is dict:
+        return {key: _without_numpy(member) for key, member in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_without_numpy, value))
+    if is_numpy(value) and value.dtype.kind in "biu" and not hasattr(value, "mask"):
+        return value.tolist()
+    return value
 
 
 def _plain(unknown: object) -> Json:
@@ -110,9 +132,10 @@ def _whole_mapping(given: Any, valid: Mapping[Any, Any], written: Json, path: _P
     for (key, member), name in zip(valid.items(), list(written), strict=True):
         written[name] = _whole(given.get(key, member), member, written[name], (*path, name))
     if len(given) > len(valid):
-        if not all(key in given for key in valid):
+        lost = [key for key in given if key not in valid]
+        if len(lost) > len(given) - len(valid) or not written.keys().isdisjoint(lost):
             raise _loss(path, "has keys that its type would merge or drop")
-        written |= {key: _untyped(given[key], (*path, key)) for key in given if key not in valid}
+        written |= {key: _untyped(given[key], (*path, key)) for key in lost}
     return written
 
 
@@ -128,8 +151,9 @@ def _whole_record(shape: Shape, given: Any, valid: Any, written: Json, path: _Pa
         fields = dict(zip(fields, written, strict=True))
     for name, key in fields.items():
         if key in written and name not in shape.serialized:
-            member = getattr(valid, name, None)
-            source = sources.get(key, sources.get(name, member)) if sources else member
+            source = member = getattr(valid, name, None)
+            if sources and name not in shape.validated:
+                source = sources.get(key, sources.get(name, member))
             if source is not written[key]:
                 written[key] = _whole(source, member, written[key], (*path, key))
     for key, member in (getattr(valid, "__pydantic_extra__", None) or {}).items():
