@@ -54,6 +54,7 @@ def openai_model(deltas, name="scripted"):
                 yield event(choices=[{"index": 0, "delta": delta}])
         except ConnectionError as error:
             yield event(error={"message": str(error)})
+            return
         yield event(choices=[{"index": 0, "delta": {}, "finish_reason": "stop"}])
         yield event(
             choices=[], usage={"prompt_tokens": 7, "completion_tokens": 3, "total_tokens": 10}
@@ -98,7 +99,8 @@ class ChatModel(BaseChatModel):
             key = "text" if kind == "text" else "reasoning"
             yield ChatGenerationChunk(message=AIMessageChunk([{"type": key, key: text}]))
         usage = {"input_tokens": 7, "output_tokens": 3, "total_tokens": 10}
-        yield ChatGenerationChunk(message=AIMessageChunk([], usage_metadata=usage))
+        last = AIMessageChunk([], usage_metadata=usage)
+        yield ChatGenerationChunk(message=last, generation_info={"finish_reason": "stop"})
 
 
 def langchain_provider(model, **options):
@@ -106,7 +108,10 @@ def langchain_provider(model, **options):
 
 
 class ClaudeProgram(Transport):
-    """Speaks as the Claude Agent SDK's command-line program does."""
+    """Speaks as the Claude Agent SDK's command-line program does when all goes well.
+
+    test_claude_program.py runs the program itself, for what goes wrong.
+    """
 
     def __init__(self, model, options):
         self.options = options
@@ -141,13 +146,20 @@ class ClaudeProgram(Transport):
         if message["type"] == "user":
             self._turn = asyncio.create_task(self.answer(message["message"]["content"]))
             return
-        reply = {"subtype": "success", "request_id": message["request_id"], "response": {}}
+        asks_for_servers = message["request"]["subtype"] == "mcp_status"
+        response = {"mcpServers": self.servers()} if asks_for_servers else {}
+        reply = {"subtype": "success", "request_id": message["request_id"], "response": response}
         self.send("control_response", response=reply)
         if message["request"]["subtype"] == "interrupt" and await self._stop_turn():
             self.send_delta("text", "a last word")
             self.send_result(is_error=True, subtype="error_during_execution")
 
+    def servers(self):
+        return [{"name": name, "status": "connected"} for name in self.options.mcp_servers]
+
     async def answer(self, prompt):
+        self.send("system", subtype="init", mcp_servers=self.servers())
+        self.send("stream_event", event={"type": "message_start"})
         self._messages.append(("user", prompt))
         said = ""
         try:
@@ -161,7 +173,10 @@ class ClaudeProgram(Transport):
         self._messages.append(("assistant", said))
         content = [{"type": "text", "text": said}]
         self.send("assistant", message={"model": "scripted", "content": content})
-        self.send_result(result=said)
+        end = {"stop_reason": "end_turn"}
+        self.send("stream_event", event={"type": "message_delta", "delta": end})
+        self.send("stream_event", event={"type": "message_stop"})
+        self.send_result(result=said, **end)
 
     def send(self, kind, **fields):
         self._out.put_nowait({"type": kind, "uuid": "1", "session_id": "1", **fields})

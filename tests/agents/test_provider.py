@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
+from casehub import GiveUp, RetryAfter
 from casehub.agents import AgentError, AgentSessionInit, AgentTimeout, McpServer
 from casehub.errors import InvalidInput
 from casehub.testing.scripted_provider import ScriptedProvider
@@ -105,3 +106,11 @@ async def test_a_script_answers_in_order_fails_on_demand_and_says_when_it_runs_o
 def test_bad_settings_are_refused_at_once(make, message):
     with pytest.raises(InvalidInput, match=message):
         make()
+
+
+@pytest.mark.parametrize("request_", [RetryAfter(60, "Busy."), GiveUp("No such account.")])
+async def test_a_providers_own_retry_after_or_give_up_is_also_an_agent_error(request_):
+    with pytest.raises(AgentError) as raised:
+        await ScriptedProvider([request_]).invoke(INIT, "Hello?")
+    assert isinstance(raised.value, type(request_))
+    assert raised.value.args == request_.args

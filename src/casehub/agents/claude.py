@@ -5,9 +5,14 @@ from casehub.extras import require
 
 require("claude_agent_sdk", "claude")
 
+import asyncio
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
-from contextlib import asynccontextmanager
+import re
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterable, Iterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from http import HTTPStatus
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
 
 import claude_agent_sdk as sdk
 
@@ -22,6 +27,13 @@ from casehub.agents.events import (
     TurnComplete,
     Usage,
 )
+from casehub.agents.failures import (
+    DROPPED,
+    Patience,
+    is_permanent,
+    request_failure,
+    require_finished,
+)
 from casehub.agents.provider import AgentProvider
 
 __all__ = ["ClaudeProvider"]
@@ -34,6 +46,24 @@ _CREDENTIALS = (
     "CLAUDE_CODE_USE_VERTEX",
     "CLAUDE_CODE_USE_FOUNDRY",
 )
+_ENVIRONMENT = {
+    # Even with no settings, it would send the notes that it keeps for whoever uses this machine.
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    # It would answer with another model when the one named is refused.
+    "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
+    # Only then does it report how long a Retry-After of over a minute is.
+    "CLAUDE_CODE_RETRY_WATCHDOG": "1",
+}
+# The three ways in which the program marks a tool's result that it has not passed on whole.
+_SHORTENED = re.compile(
+    r"\A<persisted-output>"
+    r"|\AError: result \([^)]*\) exceeds maximum allowed tokens"
+    r"|\[OUTPUT TRUNCATED - exceeded \d+ token limit\]"
+)
+# The SDK's own megabyte is too little for a message that holds a large tool result twice.
+_LONGEST_MESSAGE = 64 * 2**20
+_SECONDS_BETWEEN_POLLS = 0.05
+_SECONDS_TO_INTERRUPT = 2
 _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 
 
@@ -58,7 +88,23 @@ class ClaudeProvider(AgentProvider):
 
     @asynccontextmanager
     async def connect(self, init: AgentSessionInit) -> AsyncIterator[Conversation]:
-        options = sdk.ClaudeAgentOptions(
+        # The program saves large tool results in its folder, where erasing cannot reach them.
+        with TemporaryDirectory(prefix="casehub-claude-") as folder:
+            options = self._options(init, folder)
+            transport = self._transport(options) if self._transport else None
+            async with sdk.ClaudeSDKClient(options, transport) as client:
+                if init.mcp_servers:
+                    await _wait_for_servers(client)
+                conversation = _Conversation(client, init.timeout)
+                try:
+                    yield conversation
+                finally:
+                    await conversation.abandon_turn()
+
+    def _options(self, init: AgentSessionInit, folder: str) -> sdk.ClaudeAgentOptions:
+        # A transport may run the program on another machine, or with a stored login.
+        own_folder = {} if self._transport else {"CLAUDE_CONFIG_DIR": folder}
+        return sdk.ClaudeAgentOptions(
             system_prompt=init.system_prompt,
             model=init.model or self._model,
             include_partial_messages=True,
@@ -71,39 +117,71 @@ class ClaudeProvider(AgentProvider):
             strict_mcp_config=True,
             # A transcript on disk would keep case data where erasing cannot reach it.
             extra_args={"no-session-persistence": None},
+            env=_ENVIRONMENT | own_folder,
+            max_buffer_size=_LONGEST_MESSAGE,
         )
-        transport = self._transport(options) if self._transport else None
-        async with sdk.ClaudeSDKClient(options, transport) as client:
-            yield _Conversation(client)
+
+
+async def _wait_for_servers(client: sdk.ClaudeSDKClient) -> None:
+    """The program starts MCP servers in the background, and goes on without any that fail."""
+    while True:
+        servers = (await client.get_mcp_status()).get("mcpServers", [])
+        _require_connected(server for server in servers if server["status"] != "pending")
+        if all(server["status"] == "connected" for server in servers):
+            return
+        await asyncio.sleep(_SECONDS_BETWEEN_POLLS)
+
+
+def _require_connected(servers: Iterable[Mapping[str, Any]]) -> None:
+    for server in servers:
+        if server["status"] != "connected":
+            cause = server.get("error") or f'its status is "{server["status"]}"'
+            raise AgentError(f'The MCP server "{server["name"]}" cannot be used: {cause}')
+        if server.get("tools") == []:
+            raise AgentError(f'The MCP server "{server["name"]}" lists no tools.')
 
 
 class _Conversation(Conversation):
-    def __init__(self, client: sdk.ClaudeSDKClient) -> None:
+    def __init__(self, client: sdk.ClaudeSDKClient, timeout: float) -> None:
         self._client = client
+        self._timeout = timeout
         self._spent = 0.0
-        self._sending = False
+        self._state: Literal["idle", "sending", "answering"] = "idle"
 
     async def turn(self, prompt: str) -> AsyncGenerator[AgentEvent, None]:
-        self._sending = True
+        self._state = "sending"
         await self._client.query(prompt)
-        self._sending = False
+        self._state = "answering"
+        watch = _TurnWatch(Patience(self._timeout))
         async for message in self._client.receive_response():
+            watch.check(message)
             if isinstance(message, sdk.ResultMessage):
+                self._state = "idle"
                 yield self._complete(message)
             for event in _translate(message):
                 yield event
+        self._state = "idle"
 
     async def recover(self) -> None:
-        if self._sending:
+        if self._state == "sending":
             raise AgentError("The turn was interrupted with its prompt half sent.")
         await self._client.interrupt()
         async for _ in self._client.receive_response():
             pass
+        self._state = "idle"
+
+    async def abandon_turn(self) -> None:
+        """Merely disconnected, the program goes on calling the model and tools for five seconds."""
+        if self._state == "answering":
+            # The SDK raises plain exceptions, and stops the program next in any case.
+            with suppress(Exception):
+                await asyncio.wait_for(self.recover(), _SECONDS_TO_INTERRUPT)
 
     def _complete(self, result: sdk.ResultMessage) -> TurnComplete:
         if result.is_error:
             cause = "; ".join(result.errors or ()) or result.result or result.subtype
-            raise AgentError(f"Claude reported an error: {cause}")
+            raise request_failure(f"Claude reported an error: {cause}", result.api_error_status)
+        require_finished(result.stop_reason)
         # The SDK reports a running total for the session.
         cost = None
         if result.total_cost_usd is not None:
@@ -114,6 +192,58 @@ class _Conversation(Conversation):
             output_tokens=used.get("output_tokens") or 0,
         )
         return TurnComplete(text=result.result or "", usage=usage, cost=cost)
+
+
+class _TurnWatch:
+    """Raises for what the program would work around in silence.
+
+    It goes on without a server's tools, shows the model the start of a large result, and retries
+    for minutes. When an answer is cut off it asks for the rest, and gives only that as the result.
+    """
+
+    def __init__(self, patience: Patience) -> None:
+        self._patience = patience
+        self._midway = False
+        self._tools: dict[str, str] = {}
+
+    def check(self, message: sdk.Message) -> None:
+        match message:
+            case sdk.SystemMessage(subtype="init", data=data):
+                _require_connected(data.get("mcp_servers", ()))
+            case sdk.SystemMessage(subtype="api_retry", data=data):
+                self._check_retry(data)
+            case sdk.StreamEvent(event=event):
+                self._check_stream(event)
+            case sdk.AssistantMessage() | sdk.UserMessage():
+                for each in _translate(message):
+                    self._check_tool(each)
+
+    def _check_retry(self, retry: Mapping[str, Any]) -> None:
+        status, pause = retry.get("error_status"), retry.get("retry_delay_ms", 0) / 1000
+        if is_permanent(status) or not self._patience.spend(pause):
+            cause = f"HTTP {status}, {retry.get('error')}" if status else "the connection failed"
+            asked = pause if status == HTTPStatus.TOO_MANY_REQUESTS else None
+            raise request_failure(f"Claude reported an error: {cause}.", status, asked)
+
+    def _check_stream(self, event: Mapping[str, Any]) -> None:
+        match event:
+            case {"delta": {"type": "text_delta"}}:
+                self._midway = True
+            case {"delta": {"stop_reason": str(reason)}}:
+                require_finished(reason)
+                self._midway = False
+            case {"type": "message_stop" | "message_start"} if self._midway:
+                raise AgentError(DROPPED)
+
+    def _check_tool(self, event: AgentEvent) -> None:
+        if isinstance(event, ToolCall):
+            self._tools[event.id] = event.name
+        elif isinstance(event, ToolResult) and _SHORTENED.search(event.text):
+            raise AgentError(
+                f'The result of the tool "{self._tools.get(event.id, event.id)}" is too large, and '
+                "Claude would see only a part of it. Return less, or raise the limit with "
+                '"anthropic/maxResultSizeChars" in the tool\'s _meta.'
+            )
 
 
 def _translate(message: sdk.Message) -> Iterator[AgentEvent]:

@@ -1,6 +1,6 @@
 """What goes wrong with an agent."""
 
-from casehub import CasehubError
+from casehub import CasehubError, GiveUp, RetryAfter
 
 
 class AgentError(CasehubError):
@@ -13,3 +13,11 @@ class AgentTimeout(AgentError):
 
 class AgentBusy(AgentError):
     """Every slot is taken, or a turn is active. Nothing changed, so a later call may succeed."""
+
+
+class Throttled(AgentError, RetryAfter):
+    """The model's service asks for a pause. A worker that lets this out is called again later."""
+
+
+class Refused(AgentError, GiveUp):
+    """The service would refuse the same request again. A worker that lets this out gives up."""

@@ -12,7 +12,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models import BaseChatModel, LangSmithParams
 from langchain_core.messages import (
     AIMessage,
     AIMessageChunk,
@@ -24,13 +24,28 @@ from langchain_core.messages import (
 from langchain_core.messages.ai import add_ai_message_chunks
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 
-from casehub import InvalidInput
+from casehub import CasehubError, GiveUp, InvalidInput, RetryAfter
 from casehub.agents.conversation import AgentSessionInit, Conversation
+from casehub.agents.errors import AgentError
 from casehub.agents.events import AgentEvent, TextDelta, ThinkingDelta, TurnComplete, Usage
+from casehub.agents.failures import DROPPED, client_failure, require_finished
 from casehub.agents.provider import AgentProvider
 from casehub.agents.session import AgentSession
 
 __all__ = ["AgentSessionChatModel", "LangChainProvider"]
+
+_MODEL_NAME = "agent-session"
+# Where the integrations of different vendors say why an answer ended.
+_FINISH_KEYS = (
+    "finish_reason",
+    "normalized_finish_reason",
+    "finish_state",
+    "stop_reason",
+    "stopReason",
+    "done_reason",
+    "status",
+)
+_VENDORS_THAT_ALWAYS_SAY = ("openai", "anthropic")
 
 
 class LangChainProvider(AgentProvider):
@@ -58,19 +73,38 @@ class _Conversation(Conversation):
     async def turn(self, prompt: str) -> AsyncGenerator[AgentEvent, None]:
         asked = [*self._history, HumanMessage(prompt)]
         chunks: list[AIMessage] = []
-        async for chunk in self._model.astream(asked):
-            chunks.append(chunk)
-            for block in chunk.content_blocks:
-                if block["type"] == "text" and block["text"]:
-                    yield TextDelta(block["text"])
-                elif block["type"] == "reasoning" and block.get("reasoning"):
-                    yield ThinkingDelta(block["reasoning"])
+        try:
+            async for chunk in self._model.astream(asked):
+                chunks.append(chunk)
+                for delta in _deltas(chunk):
+                    yield delta
+        except (CasehubError, RetryAfter, GiveUp):
+            raise
+        except Exception as error:
+            raise client_failure(error) from error
+        self._require_whole(chunks)
         answer = _joined(chunks)
         self._history = [*asked, answer]
         usage = Usage()
         if used := answer.usage_metadata:
             usage = Usage(input_tokens=used["input_tokens"], output_tokens=used["output_tokens"])
         yield TurnComplete(text=str(answer.text), usage=usage)
+
+    def _require_whole(self, chunks: list[AIMessage]) -> None:
+        reasons = [chunk.response_metadata.get(key) for chunk in chunks for key in _FINISH_KEYS]
+        require_finished(*reasons)
+        vendor = chunks[0].response_metadata.get("model_provider")
+        excused = getattr(self._model, "require_finish_signal", None) is False
+        if vendor in _VENDORS_THAT_ALWAYS_SAY and not (any(reasons) or excused):
+            raise AgentError(DROPPED)
+
+
+def _deltas(chunk: AIMessage) -> Iterator[AgentEvent]:
+    for block in chunk.content_blocks:
+        if block["type"] == "text" and block["text"]:
+            yield TextDelta(block["text"])
+        elif block["type"] == "reasoning" and block.get("reasoning"):
+            yield ThinkingDelta(block["reasoning"])
 
 
 def _joined(chunks: list[AIMessage]) -> AIMessage:
@@ -90,6 +124,13 @@ class AgentSessionChatModel(BaseChatModel):
     @property
     def _llm_type(self) -> str:
         return "casehub-agent-session"
+
+    def _get_ls_params(self, stop: list[str] | None = None, **options: Any) -> LangSmithParams:
+        """How a call is labelled in traces."""
+        params = super()._get_ls_params(stop, **options)
+        params["ls_provider"] = "casehub"
+        params.setdefault("ls_model_name", _MODEL_NAME)
+        return params
 
     async def _agenerate(
         self,
@@ -179,4 +220,9 @@ def _usage(end: TurnComplete) -> UsageMetadata:
 
 
 def _metadata(end: TurnComplete) -> dict[str, Any]:
-    return {"model_name": "agent-session", "cost": end.cost, "interrupted": end.interrupted}
+    return {
+        "model_name": _MODEL_NAME,
+        "finish_reason": "interrupted" if end.interrupted else "stop",
+        "cost": end.cost,
+        "interrupted": end.interrupted,
+    }

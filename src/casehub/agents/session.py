@@ -17,6 +17,7 @@ from casehub.agents.conversation import Conversation
 from casehub.agents.deadline import Deadline
 from casehub.agents.errors import AgentBusy, AgentError, AgentTimeout
 from casehub.agents.events import AgentEvent, TextDelta, TurnComplete
+from casehub.agents.failures import as_casehub_error
 from casehub.bridge import run_on
 
 T = TypeVar("T")
@@ -118,7 +119,7 @@ class AgentSession:
                     async with self._abort.enforced():
                         await self._converse(connection, stack)
                 except Exception as error:
-                    self._failure = _explained(error)
+                    self._failure = as_casehub_error(error)
                 finally:
                     self._closed = True
         except Exception:
@@ -131,6 +132,10 @@ class AgentSession:
         async with deadline.enforced():
             conversation = await stack.enter_async_context(connection)
             self._opening_over.set()
+        if deadline.passed:
+            raise AgentTimeout(
+                f"The model or one of its MCP servers was not ready within {self._timeout:g} s."
+            )
         while not deadline.passed and (turn := await self._turns.get()):
             deadline = Deadline().at_most(self._timeout)
             async with deadline.enforced():
@@ -162,14 +167,6 @@ async def _run(turn: _Turn, conversation: Conversation) -> TurnComplete:
         raise AgentError("The model's stream ended without a result.")
     await conversation.recover()
     return TurnComplete(text="".join(said), interrupted=True)
-
-
-def _explained(error: Exception) -> CasehubError:
-    if isinstance(error, CasehubError):
-        return error
-    failure = AgentError(f"The model failed with {type(error).__name__}: {error}")
-    failure.__cause__ = error
-    return failure
 
 
 class TurnStream:
