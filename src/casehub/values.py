@@ -262,3 +262,8 @@ def show_path(path: Iterable[object]) -> str:
         for step in path
     )
     return text if text.startswith(".") else f".{text}"
+
+
+def hundredths(share: float) -> str:
+    """Rounded down, so that 0.949 does not seem to have reached a threshold of 0.95."""
+    return f"{int(share * 100 + 1e-9) / 100:.2f}"

@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from casehub import Conflict, NotFound, PermissionDenied, Principal, open_hub
@@ -153,3 +155,10 @@ async def test_only_an_operator_of_the_tenant_revises_and_only_a_closed_case(db)
         with pytest.raises(NotFound):
             stranger = hub.acting_as(Principal("eve", tenant="other", roles={"admin"}))
             await stranger.revise(closed.id, success=True)
+
+
+async def test_cases_that_close_together_all_become_precedents(db):
+    async with open_hub(db, definitions=[claims("topK: 20")]) as hub:
+        cases = [await hub.start("case", {"country": "DE"}) for _ in range(12)]
+        await asyncio.gather(*(case.signal("decision", "pay") for case in cases))
+        assert len((await recalled(hub, country="DE"))["precedents"]) == 12

@@ -82,6 +82,8 @@ def _introduce(task: Task) -> None:
         shown = task.input if isinstance(task.input, dict) else {"input": task.input}
         for line in phrases.members(shown):
             terminal.note(line)
+    if task.suggestion:
+        terminal.note(f"  Precedents suggest {phrases.suggestion_of(task)}")
 
 
 async def _choose(outcomes: list[str]) -> str | None:

@@ -37,7 +37,8 @@ from casehub.jobs.messages import hand_over
 from casehub.jobs.observer_runner import ObserverRunner
 from casehub.jobs.subcases import SubCaseRunner
 from casehub.jobs.worker_runner import WorkerRunner
-from casehub.learning.library import Library
+from casehub.learning.library import Library, check_installed
+from casehub.learning.track_record import TrackRecord
 from casehub.limits import Limits
 from casehub.memory.operations import Outbox
 from casehub.queries.cases import CaseQueries
@@ -107,7 +108,13 @@ class Engine:
             ),
             loader=loader,
             cases=CaseQueries(loader, definitions, storage.directory, id_prefixes=id_prefixes),
-            tasks=TaskQueries(loader, definitions, storage.inbox, id_prefixes=id_prefixes),
+            tasks=TaskQueries(
+                loader,
+                definitions,
+                storage.inbox,
+                TrackRecord(storage.precedents),
+                id_prefixes=id_prefixes,
+            ),
             history=history,
             explainer=Explainer(storage, loader, roster, now),
             subscriptions=Subscriptions(storage.feed, loader, history, committed),
@@ -126,6 +133,7 @@ class Engine:
         self._closing.callback(self._others_committed, None)  # Waiters find the hub closed.
         self._closing.push_async_callback(storage.close)
         self._closing.push_async_callback(memory.close)
+        self._closing.push_async_callback(library.close)
         self._closing.push_async_callback(committer.drain)
         storage.feed.watch(self._others_committed)
         if storage.shared_writer:
@@ -139,6 +147,8 @@ class Engine:
         """
         services, storage = self._services, self._services.storage
         telemetry.look_for_sdk()
+        for definition in services.catalog.definitions:
+            check_installed(definition.cbr)
         await storage.definitions.pin(services.catalog.definitions)
         await storage.members.enrol([*self._staff.members, *services.memory.members])
         await services.roster.refresh()

@@ -86,6 +86,7 @@ class MemoryWriter:
                     job.case_id, entity_id=cbr.case_type, domain=cbr.domain, tenant_id=job.tenant
                 )
                 return
+            self._library.note_change(job.tenant, cbr)
             memory = precedent.entry().to_memory_input(
                 entity_id=cbr.case_type,
                 domain=cbr.domain,

@@ -43,17 +43,17 @@ class _Column:
 
     def add(self, row: int, value: Json) -> None:
         self._pad(row)
-        if _is_number(value):
+        if is_number(value):
             kind, number = _NUMBER, value
             self._low, self._high = min(self._low, value), max(self._high, value)
             self._counts[_NUMBER] += 1
         elif type(value) is list:
-            members = _members(value)
+            members = members_of(value)
             kind, number = _LIST, len(members)
             for member in members:
                 self._rows_with.setdefault(member, array("q")).append(row)
         else:
-            kind, number = self._codes.setdefault(_key(value), len(self._codes) + _LIST + 1), 0
+            kind, number = self._codes.setdefault(key_of(value), len(self._codes) + _LIST + 1), 0
         self._kinds.append(kind)
         self._numbers.append(number)
 
@@ -62,7 +62,7 @@ class _Column:
         self._pad(rows)
         kinds = np.frombuffer(self._kinds, dtype=np.intc)
         numbers = np.frombuffer(self._numbers, dtype=np.float64)
-        if _is_number(value):
+        if is_number(value):
             spread = max(self._high, value) - min(self._low, value)
             likeness: Floats = np.subtract(numbers, float(value))
             np.abs(likeness, out=likeness)
@@ -71,9 +71,9 @@ class _Column:
             if self._counts[_NUMBER] < rows:
                 likeness[kinds != _NUMBER] = 0
         elif type(value) is list:
-            likeness = self._overlap(_members(value), kinds == _LIST, numbers)
+            likeness = self._overlap(members_of(value), kinds == _LIST, numbers)
         else:
-            likeness = (kinds == self._codes.get(_key(value), -1)).astype(np.float64)
+            likeness = (kinds == self._codes.get(key_of(value), -1)).astype(np.float64)
         return likeness, kinds != _ABSENT if self._counts[_ABSENT] else None
 
     def _overlap(self, members: set[Hashable], lists: NDArray[np.bool_], lengths: Floats) -> Floats:
@@ -113,7 +113,7 @@ class PrecedentIndex:
                 self._columns[name] = _Column()
             self._columns[name].add(row, value)
         if self.with_problems:
-            self._problems.add(row, _words(situation.problem))
+            self._problems.add(row, words_of(situation.problem))
 
     def nearest(
         self,
@@ -141,7 +141,7 @@ class PrecedentIndex:
         scale = (1 - problem_weight) / np.where(np.greater(in_common, 0), in_common, np.inf)
         similarity *= scale
         if problem_weight:
-            wording = self._problems.compare(_words(situation.problem), rows)[0] * problem_weight
+            wording = self._problems.compare(words_of(situation.problem), rows)[0] * problem_weight
             similarity += wording
         elif np.ndim(in_common) or not in_common:
             similarity[np.broadcast_to(scale == 0, rows)] = -1  # Nothing could be compared.
@@ -165,18 +165,18 @@ def _best(similarity: Floats, count: int, least: float) -> Iterable[int]:
     return map(int, rows[order])
 
 
-def _is_number(value: Json) -> bool:
+def is_number(value: Json) -> bool:
     return type(value) in (int, float) and abs(value) < _LARGEST
 
 
-def _key(value: Json) -> Hashable:
+def key_of(value: Json) -> Hashable:
     return value if type(value) in (str, int, float) else (fingerprint(value),)
 
 
-def _members(values: list[Json]) -> set[Hashable]:
-    return set(map(_key, values))
+def members_of(values: list[Json]) -> set[Hashable]:
+    return set(map(key_of, values))
 
 
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     """Chinese and Japanese have no spaces, so there each character counts as a word."""
     return _WORD.findall(text.casefold())

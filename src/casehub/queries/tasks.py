@@ -12,6 +12,7 @@ from casehub.case.model.state import Item, State
 from casehub.commit.loader import Loader
 from casehub.errors import CasehubError, Conflict, Damaged
 from casehub.identity import Principal
+from casehub.learning.track_record import TrackRecord
 from casehub.queries.prefixes import check_id, the_one
 from casehub.queries.views import Task
 from casehub.storage.tables.definitions import Definitions
@@ -25,12 +26,19 @@ _LARGEST_PAGE = 500
 
 class TaskQueries:
     def __init__(
-        self, loader: Loader, definitions: Definitions, inbox: Inbox, *, id_prefixes: bool
+        self,
+        loader: Loader,
+        definitions: Definitions,
+        inbox: Inbox,
+        track_record: TrackRecord,
+        *,
+        id_prefixes: bool,
     ) -> None:
         self._id_prefixes = id_prefixes
         self._loader = loader
         self._definitions = definitions
         self._inbox = inbox
+        self._track_record = track_record
 
     async def find(self, tenant: str, id: str) -> TaskRow:
         """Open or closed."""
@@ -105,6 +113,9 @@ class TaskQueries:
             scope=offer.scope,
             types=list(offer.types),
             priority=offer.priority,
+            suggestion=await self._track_record.beside(
+                state.tenant, definition.cbr, state.panels["episodic"]["suggestion"]
+            ),
         )
 
 

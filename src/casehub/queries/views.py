@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from casehub.case.model.state import Status
+from casehub.learning.track_record import Suggestion
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -54,6 +55,8 @@ class Task:
     scope: str | None
     types: list[str]
     priority: float = 0
+    suggestion: Suggestion | None = None
+    """Under `similarity: learned`, what the case's precedents suggest."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

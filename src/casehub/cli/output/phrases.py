@@ -7,7 +7,7 @@ import msgspec
 
 from casehub import CaseView, Event, Task
 from casehub.cli.output.terminal import one_line
-from casehub.values import Json, encode, show
+from casehub.values import Json, encode, hundredths, show
 
 _WIDTH = 100
 _BOOKKEEPING = frozenset({"definition", "pins", "evidence", "input_digest", "undecided_since"})
@@ -34,6 +34,17 @@ def time_of(moment: datetime) -> str:
 
 def audience_of(task: Task) -> str:
     return ", ".join([*task.candidate_groups, *task.candidate_users]) or "anyone"
+
+
+def suggestion_of(task: Task) -> str:
+    if task.suggestion is None:
+        return "-"
+    suggestion, record = task.suggestion, task.suggestion.record
+    tally = f"{record.agreed} of {record.checked} agreed" if record.checked else "none checked"
+    return one_line(
+        f"{show(suggestion.solution)}, {hundredths(suggestion.confidence)} sure "
+        f"(from {hundredths(record.low)} to {hundredths(record.high)}, {tally})"
+    )
 
 
 def due_of(task: Task) -> str:

@@ -17,6 +17,7 @@ from casehub.cli.output.phrases import (
     detail_of,
     due_of,
     status_of,
+    suggestion_of,
     time_of,
 )
 
@@ -127,15 +128,17 @@ async def tasks(
     async with hub_without_jobs(shared) as hub:
         most = limit + 1 if limit else None
         found = await hub.tasks(case_id=case, scope=scope, type=type, limit=most, after=after)
+    advised = any(task.suggestion for task in found)
     terminal.listing(
         found[: limit or None],
-        ("TASK", "CASE", "FOR", "OUTCOMES", "DUE (UTC)", "TITLE"),
+        ("TASK", "CASE", "FOR", "OUTCOMES", "DUE (UTC)", *["SUGGESTION"] * advised, "TITLE"),
         lambda task: (
             task.id,
             task.case_id[:8],
             audience_of(task),
             ", ".join(task.outcomes) or "-",
             due_of(task),
+            *[suggestion_of(task)] * advised,
             task.title,
         ),
         as_json=shared.json,

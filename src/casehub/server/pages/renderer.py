@@ -12,7 +12,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from casehub.values import Json, encode, show, storable
+from casehub.values import Json, encode, hundredths, show, storable
 
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
 _GIST = 4
@@ -87,6 +87,7 @@ _templates.filters.update(
     utc=_in_utc,
     indented=_indented,
     brief=show,
+    hundredths=hundredths,
     gist=_gist,
     json_size=lambda value: len(encode(value)),
 )
