@@ -1,9 +1,12 @@
 """From any thread to the event loop that owns a hub, a memory or an agent's session."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
+import os
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
 from concurrent.futures import wait
 from typing import Any, TypeVar
+
+from casehub.errors import CasehubError
 
 T = TypeVar("T")
 
@@ -42,11 +45,76 @@ def run_on(
             future.cancel()
 
 
-def await_on(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> Awaitable[T]:
-    """`work`, run by `loop` even where the caller has another, as `asyncio.run` in a thread has."""
-    if asyncio.get_running_loop() is loop or loop.is_closed():
-        return work
-    return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, loop))
+class HomeLoop:
+    """The event loop and the process in which a hub was opened."""
+
+    def __init__(self) -> None:
+        self.loop = asyncio.get_running_loop()
+        self._pid = os.getpid()
+
+    @property
+    def is_inherited(self) -> bool:
+        """This process is a fork of that one."""
+        return os.getpid() != self._pid
+
+    def refuse_fork(self) -> None:
+        if self.is_inherited:
+            raise CasehubError(
+                f"This hub was opened in process {self._pid}, and cannot be used in a fork of it. "
+                "Open a hub in each process, after the fork."
+            )
+
+    def run(self, work: Coroutine[Any, Any, T]) -> Coroutine[Any, Any, T]:
+        """`work`, run at home even where the caller has another loop, as `asyncio.run` has."""
+        if os.getpid() == self._pid and asyncio.get_running_loop() is self.loop:
+            return work
+        return self._run_from_afar(work)
+
+    async def iterate(self, values: AsyncGenerator[T, None]) -> AsyncGenerator[T, None]:
+        """`run`, for each step of a generator."""
+
+        async def step() -> list[T]:
+            async for value in values:
+                return [value]
+            return []
+
+        try:
+            while following := await self.run(step()):
+                yield following[0]
+        finally:
+            # A step that has just been cancelled from afar is closing it already.
+            if not (self.is_inherited or values.ag_running):  # type: ignore[attr-defined]
+                await self.run(values.aclose())
+
+    async def _run_from_afar(self, work: Coroutine[Any, Any, T]) -> T:
+        loop = self.loop
+        if loop.is_closed() and not self.is_inherited:
+            return await work  # It finds the hub closed, and says so.
+        try:
+            self.refuse_fork()
+            self._refuse_standstill()
+        except CasehubError:
+            work.close()
+            raise
+        future = asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_awaited(work), loop))
+        try:
+            while not (await asyncio.wait([future], timeout=_LOOP_CHECK_SECONDS))[0]:
+                self._refuse_standstill()
+            return future.result()
+        finally:
+            if not loop.is_closed():
+                future.cancel()
+
+    def _refuse_standstill(self) -> None:
+        if not self.loop.is_running():
+            raise CasehubError(
+                "The event loop on which this hub was opened is not running. Use the hub on that "
+                "loop, or keep the loop running in a thread."
+            )
+
+
+async def _awaited(work: Awaitable[T]) -> T:
+    return await work
 
 
 def _running_loop() -> asyncio.AbstractEventLoop | None:

@@ -11,6 +11,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -29,11 +30,10 @@ async def call(function: Callable[..., T | Awaitable[T]], *arguments: object) ->
     if inspect.iscoroutinefunction(function):
         answer: T = await function(*arguments)
         return answer
-    return await call_plain(function, *arguments)
+    return await _resolved(await in_thread(function, *arguments))
 
 
-async def call_plain(function: Callable[..., T | Awaitable[T]], *arguments: object) -> T:
-    answer = await in_thread(function, *arguments)
+async def _resolved(answer: T | Awaitable[T]) -> T:
     # A plain function that wraps an async one hands back its coroutine.
     return await answer if inspect.isawaitable(answer) else answer
 
@@ -43,6 +43,17 @@ def in_thread(function: Callable[..., T], *arguments: object) -> "asyncio.Future
     done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
     _pool.submit(_Call(function, arguments, contextvars.copy_context(), done))
     return done
+
+
+async def in_executor(
+    executor: Executor | None, function: Callable[..., T], *arguments: object
+) -> T:
+    """`run_in_executor`, also from `atexit`. Executors take no work then, so it runs right here."""
+    try:
+        running = asyncio.get_running_loop().run_in_executor(executor, function, *arguments)
+    except RuntimeError:
+        return function(*arguments)
+    return await running
 
 
 class Quota:
@@ -62,7 +73,10 @@ class Quota:
             await asyncio.sleep(_QUOTA_POLL_SECONDS)
 
     async def call(self, function: Callable[..., T | Awaitable[T]], *arguments: object) -> T:
-        """`call_plain`, once there is room."""
+        """As the module's `call`, but a plain function waits until there is room."""
+        if inspect.iscoroutinefunction(function):
+            value: T = await function(*arguments)
+            return value
         if len(self._calls) >= self.most:
             await self.until_free()
 
@@ -78,8 +92,7 @@ class Quota:
         except RuntimeError:  # The system allows no more threads.
             self._calls.discard(counted)
             raise
-        answer = await running
-        return await answer if inspect.isawaitable(answer) else answer
+        return await _resolved(await running)
 
 
 @dataclass(slots=True)

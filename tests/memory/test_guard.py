@@ -7,6 +7,7 @@ import pytest
 
 from casehub.errors import MemoryUnavailable
 from casehub.memory import Memory, open_memory
+from casehub.memory.guard import DeadlineMissed
 from casehub.testing.memory_contract import NOON, fact, texts
 from tests.memory.backends_of_others import ListBackend, ScriptedBackend, answering, failing
 
@@ -53,6 +54,18 @@ async def test_a_blocking_backend_that_hangs_holds_up_nothing(acme):
         backend.deadline = None
         assert await memory.store(fact())
     release.set()
+
+
+async def test_a_blocking_backend_that_hangs_keeps_a_bounded_number_of_threads(acme):
+    release, calls, backend = threading.Event(), threading.Semaphore(0), ListBackend()
+    backend.query = lambda query: calls.release() or release.wait()
+    async with open_memory(backend, principal=acme) as memory:
+        backend.deadline = 0.5
+        outcomes = await asyncio.gather(*(texts(memory) for _ in range(70)), return_exceptions=True)
+        assert {type(each) for each in outcomes} == {DeadlineMissed}
+        assert all(calls.acquire(timeout=30) for _ in range(64))
+        assert not calls.acquire(timeout=0.1)
+        release.set()
 
 
 async def test_a_batch_stops_trying_a_silent_backend(acme):

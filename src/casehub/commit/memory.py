@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
+from casehub.bridge import HomeLoop
 from casehub.errors import CasehubError
 from casehub.identity import OPERATOR, Principal
 from casehub.limits import Limits
@@ -53,6 +54,11 @@ class HubMemory:
     def is_primary(self, roster: Sequence[Member]) -> bool:
         """Once any process has kept memory elsewhere, the default takes no writes."""
         return self._chosen or all(member.kind != "memory" for member in roster)
+
+    def stay_on(self, home: HomeLoop) -> None:
+        """Its connections belong to the hub's event loop and process, whoever calls."""
+        if self._owned:
+            store.stay_on(self._store, home)
 
     def write_through(self, writer: SharedWriter) -> None:
         """Share the hub's transactions, if this is the hub's own memory in its own file."""

@@ -3,11 +3,11 @@
 Each part is given what it uses, and none of them knows the engine.
 """
 
-import asyncio
 from collections.abc import Collection
 from contextlib import AsyncExitStack
 from functools import partial
 
+from casehub.bridge import HomeLoop
 from casehub.case.model.jobs import ENGINE, MEMORY, Job, Kind
 from casehub.commit import telemetry
 from casehub.commit.cache import Cache
@@ -83,7 +83,7 @@ class Engine:
         self._adoption = adoption = Adoption(committer, roster, storage.backlog, storage.queue)
         self._memory_writer = MemoryWriter(storage, loader, committer, library, memory)
         self._services = Services(
-            loop=asyncio.get_running_loop(),
+            home=HomeLoop(),
             now=now,
             limits=limits,
             catalog=catalog,
@@ -136,6 +136,7 @@ class Engine:
         self._closing.push_async_callback(library.close)
         self._closing.push_async_callback(committer.drain)
         storage.feed.watch(self._others_committed)
+        memory.stay_on(self._services.home)
         if storage.shared_writer:
             memory.write_through(storage.shared_writer)
 
@@ -169,7 +170,9 @@ class Engine:
             self._closing.callback(self._clock.detach, follower)
 
     async def close(self) -> None:
-        await self._closing.aclose()
+        """In a fork it does nothing, since the connections and locks are still the parent's."""
+        if not self._services.home.is_inherited:
+            await self._services.home.run(self._closing.aclose())
 
     def _addresses(self) -> dict[str, int]:
         """Those that this process serves, each with how many of its jobs may run at once."""
@@ -190,8 +193,7 @@ class Engine:
             self._cache,
             services.loader,
             services.committer,
-            services.storage.definitions,
-            services.storage.backlog,
+            services.storage,
             lambda call, run: WorkContext(call, run, self._workers_hub, services.limits),
             services.limits,
             cleanup,
@@ -245,7 +247,8 @@ class Engine:
         return self._operators_hub(job.detail, job.tenant, self._memory_writer.outbox(job))
 
     def _operators_hub(self, name: str, tenant: str, outbox: Outbox) -> Hub:
-        return Hub(self._services, Principal(name, tenant=tenant, roles={OPERATOR}), outbox)
+        home, operator = self._services.home, Principal(name, tenant=tenant, roles={OPERATOR})
+        return Hub(self._services, operator, lambda memories: home.run(outbox(memories)))
 
     def _others_committed(self, case_ids: Collection[str] | None) -> None:
         self._cache.invalidate(case_ids)

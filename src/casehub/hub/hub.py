@@ -67,6 +67,7 @@ class Hub:
     def tokens(self) -> Tokens:
         """The secrets with which people and services sign in to a server."""
         self._require_local("manage them", "The tokens are")
+        self._services.home.refuse_fork()
         return self._services.storage.tokens
 
     def definition(self, name: str, *, version: str | None = None) -> Definition:
@@ -80,6 +81,7 @@ class Hub:
 
     def cursor(self) -> str:
         """The present place among all events. Give it to `subscribe` as `after` to miss none."""
+        self._services.home.refuse_fork()
         return self._services.subscriptions.cursor()
 
     def acting_as(self, principal: Principal) -> "Hub":
@@ -252,10 +254,11 @@ class Hub:
         One case is followed from its start to its end. A whole tenant is followed from now on.
         `after` is an event's `cursor`, for one case also its `seq`, or 0 for the very beginning.
         """
+        home, subscriptions = self._services.home, self._services.subscriptions
         if case_id is not None:
-            return self._follow(self.case(case_id), panel, str(after or 0))
+            return home.iterate(self._follow(self.case(case_id), panel, str(after or 0)))
         cursor = self.cursor() if after is None else str(after)
-        return self._services.subscriptions.of_tenant(self._principal.tenant, panel, cursor)
+        return home.iterate(subscriptions.of_tenant(self._principal.tenant, panel, cursor))
 
     @on_hub_loop
     async def revise(

@@ -1,12 +1,11 @@
 """What every `Hub` and `Case` of one open hub calls on."""
 
-import asyncio
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
-from casehub.bridge import await_on
+from casehub.bridge import HomeLoop
 from casehub.case.model.instants import Instant
 from casehub.commit.committer import Committer
 from casehub.commit.loader import Loader
@@ -29,7 +28,7 @@ from casehub.storage.storage import Storage
 class Services:
     """Only this package sees it. None of these checks a role: `Hub` and `Case` do."""
 
-    loop: asyncio.AbstractEventLoop
+    home: HomeLoop
     now: Callable[[], Instant]
     limits: Limits
     catalog: Catalog
@@ -66,6 +65,6 @@ def on_hub_loop(
 
     @wraps(method)
     async def hop(self: S, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return await await_on(self._services.loop, method(self, *args, **kwargs))
+        return await self._services.home.run(method(self, *args, **kwargs))
 
     return hop

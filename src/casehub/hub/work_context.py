@@ -1,6 +1,5 @@
 """`WorkContext`: what a worker may know about its call, and how it makes its progress last."""
 
-import asyncio
 import functools
 import inspect
 from collections.abc import Awaitable, Callable, Coroutine, Iterable
@@ -8,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 
-from casehub import bridge, threads
+from casehub import bridge
 from casehub.case.model.panels import Panels
 from casehub.errors import CasehubError
 from casehub.hub.hub import Hub
@@ -43,7 +42,7 @@ class WorkContext:
         self._run = run
         self._hub_for = hub_for
         self._limits = limits
-        self._loop = asyncio.get_running_loop()
+        self._home = bridge.HomeLoop()
 
     @property
     def idempotency_key(self) -> str:
@@ -91,11 +90,11 @@ class WorkContext:
         """
         step = Step(self._run, name, function, self._limits)
         call = functools.partial(function, *args, **kwargs)
-        return await bridge.await_on(self._loop, self._step(step, call))
+        return await self._home.run(self._step(step, call))
 
     async def receive(self, reference: str, *, timeout: Seconds | None = None) -> Any:
         """The next message sent to `reference` in this tenant. Raises `TimeoutError`."""
-        return await bridge.await_on(self._loop, self._waits.receive(reference, timeout))
+        return await self._home.run(self._waits.receive(reference, timeout))
 
     async def ask(
         self,
@@ -125,18 +124,18 @@ class WorkContext:
             due=due,
             priority=priority,
         )
-        return await bridge.await_on(self._loop, asking)
+        return await self._home.run(asking)
 
     async def sleep(self, duration: Seconds) -> None:
         """Pause by the hub's clock, through any restart."""
-        await bridge.await_on(self._loop, self._waits.sleep(duration))
+        await self._home.run(self._waits.sleep(duration))
 
     async def _step(self, step: Step, call: Callable[[], Any]) -> Any:
         with self._run.calling():
             if not (recorded := await step.begin()):
                 outer = current_step.set(step.key_suffix)
                 try:
-                    value = await threads.call(call)
+                    value = await self._call.threads.call(call)
                 finally:
                     current_step.reset(outer)
                 recorded = await step.finish(value)
@@ -201,7 +200,7 @@ class BlockingWork:
 
     def _on_loop(self, start: Callable[[], Awaitable[T]]) -> T:
         return bridge.run_on(
-            self._work._loop,
+            self._work._home.loop,
             start,
             stopped=_Unwound(),
             would_deadlock=CasehubError(

@@ -36,8 +36,8 @@ class WorkCall:
     item: Item
     panels: Panels
     """As they were when the binding fired."""
-    threads: Quota | None
-    """For a plain function."""
+    threads: Quota
+    """The worker's, for itself and for its steps."""
     usage: Json = None
     run: Run | None = None
 
@@ -52,8 +52,10 @@ async def answer(call: WorkCall, given: Json, context: object | None, limits: Li
     if context:
         arguments.append(context)
     try:
-        function, threads = worker._function, call.threads
-        value = await (threads.call(function, *arguments) if threads else function(*arguments))
+        function, threaded = worker._function, worker._threaded
+        value = await (
+            call.threads.call(function, *arguments) if threaded else function(*arguments)
+        )
     except Decline as decline:
         return failure(worker, item, "declined", str(decline) or "No reason was given.")
     except GiveUp as giving_up:

@@ -30,14 +30,13 @@ from casehub.jobs.deadlines import Deadlines
 from casehub.jobs.run import Run
 from casehub.jobs.worker import Worker
 from casehub.limits import Limits
-from casehub.storage.tables.backlog import Backlog
-from casehub.storage.tables.definitions import Definitions
+from casehub.storage.storage import Storage
 from casehub.threads import Quota
-from casehub.wakeup import Wakeup
 
 logger = logging.getLogger("casehub")
 
 _NO_RUN = -1
+_CLEANUP_POLL_SECONDS = 0.05
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 
 
@@ -64,7 +63,6 @@ class _CaseAttempts:
     by_item: dict[int, list[_Attempt]] = field(default_factory=dict)
     cleanups: int = 0
     """Workers that are no longer wanted, and have yet to end."""
-    cleaned: Wakeup | None = None
 
 
 class WorkerRunner:
@@ -74,8 +72,7 @@ class WorkerRunner:
         cache: Cache,
         loader: Loader,
         committer: Committer,
-        definitions: Definitions,
-        backlog: Backlog,
+        storage: Storage,
         context_for: Callable[[WorkCall, Run], object],
         limits: Limits,
         cleanup: float,
@@ -89,8 +86,9 @@ class WorkerRunner:
         self._cache = cache
         self._loader = loader
         self._committer = committer
-        self._definitions = definitions
-        self._backlog = backlog
+        self._definitions = storage.definitions
+        self._backlog = storage.backlog
+        self._queue = storage.queue
         self._context_for = context_for
         self._limits = limits
         self._loop = asyncio.get_running_loop()
@@ -101,11 +99,7 @@ class WorkerRunner:
             for address, worker in workers.items()
             if worker.timeout is not None
         }
-        self._threads = {
-            address: Quota(worker.concurrency)
-            for address, worker in workers.items()
-            if worker._threaded
-        }
+        self._threads = {address: Quota(worker.concurrency) for address, worker in workers.items()}
         self._cleanups: dict[asyncio.Task[None], asyncio.TimerHandle] = {}
         self._stopping = False
 
@@ -145,9 +139,7 @@ class WorkerRunner:
         case, worker = attempt.case, attempt.worker
         try:
             state, item = _known_to_be_wanted(attempt) or await self._make_sure(attempt)
-            if item and (others := self._attempts[case]).cleanups:
-                others.cleaned = others.cleaned or Wakeup()
-                await others.cleaned.wait(others.cleaned.count, self._cleanup)
+            if item and state.work_withdrawn_at and await self._await_cleanups(case, state):
                 state, item = await self._make_sure(attempt)
             if item is None:
                 return self._end(attempt)
@@ -155,7 +147,7 @@ class WorkerRunner:
             if _is_unwanted(item, case):
                 return self._end(attempt)
 
-            threads = self._threads[attempt.job.address] if worker._threaded else None
+            threads = self._threads[attempt.job.address]
             call = WorkCall(worker, case.tenant, case.id, item, state.seen[item.id], threads)
             try:
                 given = case.reader.input(definition.bindings[item.binding], item.key, call.panels)
@@ -165,7 +157,7 @@ class WorkerRunner:
             attempt.item = item
             if attempt.deadlines:
                 attempt.deadlines.begin(attempt)
-            if threads and threads.is_used_up:
+            if worker._threaded and threads.is_used_up:
                 await self._wait_for_thread(attempt, threads)
             outcome = await answer(call, given, context, self._limits)
             if self._stop_awaiting(attempt):
@@ -188,6 +180,17 @@ class WorkerRunner:
                 partial(self._report, attempt, command) if command else partial(self._end, attempt)
             )
             self._abandon(attempt, report)
+
+    async def _await_cleanups(self, case: OpenCase, state: State) -> bool:
+        """Let the case's withdrawn workers end first, in any process. False if there are none."""
+        attempts = self._attempts[case]
+        if state.updated_at - (state.work_withdrawn_at or 0) > self._cleanup * 1e6:
+            return False
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._cleanup):
+                while attempts.cleanups or await self._queue.lingers_elsewhere(case.id):
+                    await asyncio.sleep(_CLEANUP_POLL_SECONDS)
+        return True
 
     async def _wait_for_thread(self, attempt: _Attempt, threads: Quota) -> None:
         """For as long as the worker's time-out, which then begins again."""
@@ -253,8 +256,6 @@ class WorkerRunner:
 
     def _withdrawn(self, attempt: _Attempt, attempts: _CaseAttempts) -> None:
         attempts.cleanups -= 1
-        if attempts.cleaned and not attempts.cleanups:
-            attempts.cleaned.set_off()
         self._end(attempt)
 
     async def _look_again(self, case: OpenCase) -> None:

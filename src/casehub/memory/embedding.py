@@ -1,6 +1,5 @@
 """Vectors for search by meaning, each marked with the model that made it."""
 
-import asyncio
 import math
 import os
 import threading
@@ -13,6 +12,7 @@ from casehub.errors import CasehubError, InvalidInput, MemoryUnavailable
 from casehub.extras import require
 from casehub.memory.backend import Answer
 from casehub.memory.guard import deadline_paused
+from casehub.threads import in_executor
 from casehub.values import digest
 
 # Its vector is part of every stored model id.
@@ -83,7 +83,7 @@ class Embeddings:
     async def _embed(self, embedder: Embedder, texts: list[str]) -> list["array[float]"]:
         try:
             answer = await threads.call(embedder.embed, texts)
-            vectors = await asyncio.to_thread(lambda: [_unit(vector) for vector in answer])
+            vectors = await in_executor(None, lambda: [_unit(vector) for vector in answer])
         except CasehubError:
             raise
         except Exception as error:

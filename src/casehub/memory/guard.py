@@ -9,16 +9,18 @@ from contextvars import ContextVar
 from datetime import datetime
 from typing import Any, TypeVar
 
-from casehub import threads
+from casehub.bridge import HomeLoop
 from casehub.credentials import without_credentials
 from casehub.errors import CasehubError, MemoryUnavailable
 from casehub.memory.backend import Capability, MemoryBackend, NewMemory, Selection
 from casehub.memory.records import Memory, MemoryQuery
 from casehub.storage.database import SharedWriter
+from casehub.threads import Quota
 
 T = TypeVar("T")
 
 _WRITES_PER_DEADLINE = 5_000
+_THREADS = 32
 _END = object()
 _running: ContextVar[asyncio.Timeout] = ContextVar("deadline")
 
@@ -60,9 +62,19 @@ class GuardedBackend:
         self.database: str | None = getattr(backend, "database", None)
         """The address of one that a hub could share."""
         self.closed = False
-        self.loop: asyncio.AbstractEventLoop | None = None
+        self.home: HomeLoop | None = None
+        """Set for a hub's own memory."""
+        self._threads = Quota(_THREADS)
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._pid = os.getpid()
         with suppress(RuntimeError):
-            self.loop = asyncio.get_running_loop()
+            self._loop = asyncio.get_running_loop()
+
+    def own_loop(self) -> asyncio.AbstractEventLoop | None:
+        """The first that it met. In a fork that one only seems to run."""
+        if self.home:
+            self.home.refuse_fork()
+        return self._loop if os.getpid() == self._pid else None
 
     def write_through(self, writer: SharedWriter) -> None:
         if share := getattr(self._backend, "write_through", None):
@@ -130,9 +142,11 @@ class GuardedBackend:
     ) -> T:
         if self.closed:
             raise MemoryUnavailable("This memory is closed.")
-        self.loop = self.loop or asyncio.get_running_loop()
+        if not self.own_loop():
+            self._loop, self._pid = asyncio.get_running_loop(), os.getpid()
         seconds = self._backend.deadline
-        return await self._within(seconds and seconds * deadlines, method, *arguments)
+        call = self._within(seconds and seconds * deadlines, method, *arguments)
+        return await (self.home.run(call) if self.home else call)
 
     async def _within(
         self, seconds: float | None, method: Callable[..., T | Awaitable[T]], *arguments: object
@@ -141,7 +155,7 @@ class GuardedBackend:
         token = _running.set(timeout)
         try:
             async with timeout:
-                return await _abandonable(threads.call(method, *arguments))
+                return await _abandonable(self._threads.call(method, *arguments))
         except Exception as error:
             late = timeout.expired()
             failure = missed_deadline(self.name, seconds) if late else self._without_secrets(error)

@@ -1,9 +1,9 @@
 """One caller's operations on memory, checked, timed and counted."""
 
 import copy
-from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncGenerator, AsyncIterable, Callable, Coroutine, Iterable, Sequence
 from contextlib import AbstractContextManager
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 from casehub.errors import CasehubError, InvalidInput, PermissionDenied
 from casehub.identity import ADMIN, LOCAL, Principal
@@ -23,7 +23,9 @@ from casehub.memory.records import (
 from casehub.memory.timing import Timing, outcome_of, timed
 from casehub.values import check_name
 
-Outbox: TypeAlias = Callable[[Sequence[NewMemory]], Awaitable[Sequence[str | CasehubError]]]
+Outbox: TypeAlias = Callable[
+    [Sequence[NewMemory]], Coroutine[Any, Any, Sequence[str | CasehubError]]
+]
 """Takes checked memories in place of the backend, and returns an id or a failure for each."""
 
 

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Sequence
 
+from casehub.bridge import HomeLoop
 from casehub.errors import CasehubError
 from casehub.identity import LOCAL, OPERATOR, Principal
 from casehub.memory.backend import NewMemory, Selection
@@ -20,7 +21,7 @@ class MemoryStore(MemoryOperations):
 
     def blocking(self) -> BlockingMemoryStore:
         """The same operations, for any thread but the one that runs this store's event loop."""
-        return BlockingMemoryStore(lambda: (self, self._backend.loop))
+        return BlockingMemoryStore(lambda: (self, self._backend.own_loop()))
 
 
 # What follows is for whoever owns a store, and so is not among the methods that its users see.
@@ -46,6 +47,11 @@ def seen_by(principal: Principal, store: MemoryStore) -> MemoryStore:
 
 def lives_in(store: MemoryStore, database: str) -> bool:
     return store._backend.database == database
+
+
+def stay_on(store: MemoryStore, home: HomeLoop) -> None:
+    """Every call to its backend runs there, from whichever event loop it is made."""
+    store._backend.home = home
 
 
 def write_through(store: MemoryStore, writer: SharedWriter) -> None:

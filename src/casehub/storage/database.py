@@ -124,6 +124,9 @@ class JobQueue(Protocol):
     async def present(self, addresses: Collection[str]) -> set[str]:
         """Those of `addresses` that a live process serves."""
 
+    async def lingers_elsewhere(self, case_id: str) -> bool:
+        """Whether another process is known to be at work that the case has dropped."""
+
     def wake(self) -> None:
         """Look again now: the clock has been moved, or rows have been changed."""
 

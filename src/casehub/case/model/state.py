@@ -173,6 +173,8 @@ class State(Struct, gc=False):
     asking_counts: dict[str, int] = {}
     """By binding."""
     working_count: int = 0
+    work_withdrawn_at: Instant | None = None
+    """When a worker's item was last withdrawn. That worker may still be cleaning up."""
     seen: dict[int, Panels] = {}
     """The context at each live item's firing, from which its input is derived."""
     touched: set[int] = set()
@@ -230,6 +232,8 @@ class State(Struct, gc=False):
         elif past:
             del self.live[item.id]
             self.seen.pop(item.id, None)
+            if was is _WORKING and phase is Phase.WITHDRAWN:
+                self.work_withdrawn_at = self.updated_at
         if phase is _ASKING or was is _ASKING:
             self._index_task(item, was_asking=was is _ASKING)
         if item.progress or (past and past.progress):

@@ -1,6 +1,5 @@
 """Memory in PostgreSQL, searched with its text search and, given an embedder, pgvector."""
 
-import asyncio
 import hashlib
 import secrets
 from collections import defaultdict
@@ -20,6 +19,7 @@ from casehub.memory.stems import Stems
 from casehub.memory.words import VERSION, words
 from casehub.storage.postgres.connection import Connection
 from casehub.storage.postgres.url import Url
+from casehub.threads import in_executor
 from casehub.values import digest
 
 P = ParamSpec("P")
@@ -74,7 +74,7 @@ class PostgresBackend(DatabaseBackend):
         await self._pool.close()
 
     async def _insert(self, memories: Sequence[NewMemory], vectors: Vectors | None) -> list[int]:
-        new = await asyncio.to_thread(lambda: [_row(memory) for memory in memories])
+        new = await in_executor(None, lambda: [_row(memory) for memory in memories])
         keyed = [
             (row[0], memory.key) for row, memory in zip(new, memories, strict=True) if memory.key
         ]
@@ -117,8 +117,8 @@ class PostgresBackend(DatabaseBackend):
                 statement = SQL["similarities"].format(pgvector=self._pool.pgvector_schema)
                 found = await db.fetch(statement, *filters, meaning.model, list(meaning.values[0]))
                 similarities = {row[0]: row[1] for row in found}
-            scores = await asyncio.to_thread(
-                rank, candidates, occurrences, similarities, query.limit
+            scores = await in_executor(
+                None, rank, candidates, occurrences, similarities, query.limit
             )
             return rows.scored(rows.memories(await db.fetch(SQL["fetch"], list(scores))), scores)
 
@@ -129,7 +129,7 @@ class PostgresBackend(DatabaseBackend):
         filters = _filters(query)
         if self._stems:
             texts = [(id, text.decode()) for id, text in await db.fetch(SQL["texts"], *filters)]
-            return await asyncio.to_thread(self._stems.occurrences, query.question or "", texts)
+            return await in_executor(None, self._stems.occurrences, query.question or "", texts)
         occurrences: defaultdict[str, dict[int, int]] = defaultdict(dict)
         tokens = list(map(_token, terms))
         for stem, id, count in await db.fetch(SQL["occurrences"], *filters, tokens):
@@ -146,7 +146,7 @@ class PostgresBackend(DatabaseBackend):
 
     async def _index_again(self, memories: Sequence[Memory]) -> None:
         ids = [int(memory.id) for memory in memories]
-        renewed = await asyncio.to_thread(lambda: [_words(memory.text) for memory in memories])
+        renewed = await in_executor(None, lambda: [_words(memory.text) for memory in memories])
         async with self._pool.connection() as db:
             await db.execute(SQL["set_words"], ids, renewed, VERSION)
 

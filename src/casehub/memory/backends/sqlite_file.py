@@ -1,6 +1,5 @@
 """A connection to memory's SQLite file, on a thread of its own. The engine may share the file."""
 
-import asyncio
 import os
 import sqlite3
 import threading
@@ -13,6 +12,7 @@ from weakref import WeakSet
 
 from casehub.errors import MemoryUnavailable, StorageError
 from casehub.memory.backends.sql import pending_migrations
+from casehub.threads import in_executor
 
 T = TypeVar("T")
 
@@ -34,7 +34,7 @@ class SqliteThread:
 
     async def run(self, work: Callable[..., T], *arguments: object) -> T:
         """Call `work(connection, *arguments)`."""
-        return await asyncio.wrap_future(self._thread.submit(self._run, work, *arguments))
+        return await in_executor(self._thread, self._run, work, *arguments)
 
     async def run_briefly(self, work: Callable[..., T], *arguments: object) -> T:
         """`run`, for work that waits for nothing and is done sooner than a thread would wake."""
@@ -47,7 +47,7 @@ class SqliteThread:
 
     async def close(self) -> None:
         self._closed = True
-        await asyncio.wrap_future(self._thread.submit(self._close))
+        await in_executor(self._thread, self._close)
         self._thread.shutdown(wait=False)
 
     def _run(self, work: Callable[..., T], *arguments: object) -> T:

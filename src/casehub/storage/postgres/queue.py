@@ -24,7 +24,6 @@ from casehub.storage.postgres.lanes import NEVER, Lane, Lanes
 from casehub.storage.postgres.link import SQL, Link, Outage
 from casehub.storage.postgres.notices import Notice
 from casehub.storage.postgres.url import Url
-from casehub.storage.statements import Sql
 
 if TYPE_CHECKING:
     from casehub.storage.postgres.tickets import Tickets
@@ -42,7 +41,7 @@ class PostgresQueue:
     _tickets: "Tickets"
 
     def __init__(
-        self, url: Url, node: UUID, lanes: Lanes, fetch: Callable[[Sql], Awaitable[Sequence[Row]]]
+        self, url: Url, node: UUID, lanes: Lanes, fetch: Callable[..., Awaitable[Sequence[Row]]]
     ) -> None:
         self.held = lanes.held
         self._url = url
@@ -78,6 +77,9 @@ class PostgresQueue:
             present = {key for [key] in await self._fetch(SQL["present"])}
             return own | {address for address in others if _lock_key(address) in present}
         return own
+
+    async def lingers_elsewhere(self, case_id: str) -> bool:
+        return bool(await self._fetch(SQL["lingering"], case_id, self._node))
 
     def wake(self) -> None:
         self._lanes.look_again()

@@ -202,6 +202,15 @@ WITH lapsed AS MATERIALIZED (
 UPDATE pgqueuer SET status = 'queued', queue_manager_id = NULL FROM lapsed
 WHERE pgqueuer.id = lapsed.id RETURNING entrypoint
 
+-- name: lingering
+-- Other nodes' tickets for work of a case that has no job any more.
+SELECT FROM cases, pgqueuer, convert_from(payload, 'UTF8') AS job
+WHERE cases.id = $1 AND pgqueuer.status = 'picked' AND queue_manager_id <> $2
+    AND starts_with(job, number || ' work/') AND NOT EXISTS (
+        SELECT FROM jobs WHERE case_number = number AND jobs.name = substr(job, strpos(job, ' ') + 1)
+    )
+LIMIT 1
+
 -- name: issue
 WITH fallen_due AS MATERIALIZED (
     SELECT case_number, name, nextval('pgqueuer_id_seq') AS ticket,

@@ -21,6 +21,7 @@ from casehub.storage.sqlite.scrub import scrub
 from casehub.storage.sqlite.writer import Writer
 from casehub.storage.statements import Sql, Statement, named_statements
 from casehub.storage.tables import trust
+from casehub.threads import in_executor
 
 logger = logging.getLogger("casehub")
 
@@ -37,7 +38,7 @@ class SqliteDatabase:
 
     @classmethod
     async def open(cls, path: str) -> Self:
-        connection = await asyncio.to_thread(open_for_writing, path)
+        connection = await in_executor(None, open_for_writing, path)
         # Locks lie beside the real file, by whichever name a process has reached it.
         return cls(path if path == IN_MEMORY else str(Path(path).resolve()), connection)
 
@@ -102,7 +103,7 @@ class SqliteDatabase:
                 scrub(connection)
 
         if self.address != IN_MEMORY:
-            await asyncio.to_thread(rewrite)
+            await in_executor(None, rewrite)
 
     async def close(self) -> None:
         self._polling.cancel()

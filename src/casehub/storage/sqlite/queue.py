@@ -93,6 +93,10 @@ class SqliteQueue:
     async def present(self, addresses: Collection[str]) -> set[str]:
         return {each for each in addresses if each in self._wanted or self._locks.is_taken(each)}
 
+    async def lingers_elsewhere(self, case_id: str) -> bool:
+        """Nothing records what another process runs. It has other workers than this one."""
+        return False
+
     def wake(self) -> None:
         for lane in self._lanes.values():
             lane.survey_at = _LONG_AGO

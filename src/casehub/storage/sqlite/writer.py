@@ -17,6 +17,7 @@ from typing import Any, TypeAlias
 from casehub.errors import StorageError
 from casehub.storage.database import Stale
 from casehub.storage.sqlite.file import PATIENCE, is_busy
+from casehub.threads import in_executor
 
 Operation: TypeAlias = Callable[[sqlite3.Connection], Any]
 """May raise `Stale`, but only before it has written anything."""
@@ -75,7 +76,7 @@ class Writer:
         while self.busy:
             await asyncio.sleep(0.001)
         self._calls.put(None)
-        await asyncio.to_thread(self._connection.close)
+        await in_executor(None, self._connection.close)
 
     def _flush(self) -> None:
         batch, self._waiting = self._waiting, []
