@@ -7,6 +7,7 @@ from dataclasses import astuple
 import pytest
 
 from benchmarks import (
+    durable_steps,
     engine,
     long_case,
     precedents,
@@ -86,6 +87,11 @@ async def test_a_fan_out_adds_up_its_documents(tmp_path):
 
 async def test_a_crowded_case_takes_its_signals(tmp_path):
     assert len(await long_case.unrelated_signals(tmp_path, [2, 10], rounds=1)) == 2
+
+
+async def test_steps_count_up_and_waiting_workers_can_be_woken(tmp_path):
+    assert await durable_steps.casehub_step(tmp_path / "steps.db", 5) > 0
+    assert len(await durable_steps.bytes_while_waiting(tmp_path / "waits.db", [2, 4])) == 2
 
 
 async def test_waiting_cases_open_afresh_list_their_tasks_and_expire(tmp_path):

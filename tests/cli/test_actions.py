@@ -2,6 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.definitions import source_with, work
+
 SMALL = '{"id": 1, "items": [{"price": 5, "returned": true}]}'
 
 
@@ -121,3 +123,16 @@ def test_a_dry_run_finds_a_new_sub_case_beside_the_file(casehub, waiting, write)
     write("audit.yaml", "name: audit\nspec: {completion: {doneWhen: 'true'}}")
     mend("  bindings:\n", "  bindings:\n    - {name: audit, subCase: {name: audit}}\n")
     assert casehub("migrate mended.yaml --dry-run --json").value["fires"] == ["audit"]
+
+
+def test_a_message_moves_the_case_that_waits_for_it(casehub):
+    Path("mail.yaml").write_text(source_with(work("job"), done=".job"))
+    Path("mail.py").write_text(
+        "from casehub import worker\n"
+        "@worker('job')\n"
+        "async def job(_, work):\n"
+        "    return await work.receive('box')\n"
+    )
+    assert "waits for a message" in casehub("run mail.yaml --workers mail.py").err
+    assert casehub("send box 7 --workers mail.py --json").value["working"]["job"] == 7
+    assert "No worker waits" in casehub("send box 8").err

@@ -47,6 +47,7 @@ API = [
     Route("GET", "/tasks"),
     Route("GET", "/tasks/{task}"),
     Route("POST", "/tasks/{task}/complete", "analyst", {"outcome": "APPROVED"}),
+    Route("POST", "/messages", "operator", {"reference": "mail", "value": 1}),
     Route("POST", "/memories", "operator", FACT),
     Route("POST", "/memories/batch", "operator", {"items": [FACT]}),
     Route("POST", "/memories/restore", "operator", {"items": [FACT]}),

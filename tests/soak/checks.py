@@ -80,6 +80,9 @@ class Checks:
         self._expect(f"{name}, pages", working.get("lengths"), lengths)
         found = [working["screen"][str(key)]["found"] for key in range(len(owners))]
         self._expect(f"{name}, owners", found, [owner.upper() for owner in owners])
+        verified = working["verified"]
+        self._expect(f"{name}, letters", verified["letters"], ["first", "second"])
+        self._expect(f"{name}, steps' results", verified["tokens"], verified["seen"])
         amounts = working["amount"], working["assessed"], working["review"]["amount"]
         self._expect(f"{name}, amounts", amounts, (claim.amount,) * 3)
 
@@ -88,9 +91,11 @@ class Checks:
         results = [each for each in events if isinstance(each, PlanItemCompleted)]
         counted = Counter(each.binding for each in results if each.binding != "remind")
         rounds = 1 + (claim.turn == "correct")
-        wanted = Counter(assess=rounds, review=rounds, pay=claim.status == "COMPLETED")
+        wanted = Counter(verify=1, assess=rounds, review=rounds, pay=claim.status == "COMPLETED")
         wanted.update(read=len(claim.input["pages"]), screen=len(claim.input["owners"]))
         self._expect(f"{name}, results", counted, wanted)
+        steps = sum(each.type == "StepRecorded" for each in events)
+        self._expect(f"{name}, steps", steps, 2)
         reviewed = {each.input["amount"] for each in results if each.binding == "review"}
         self._expect(
             f"{name}, answers lost", set(self._notes["reviewed"][claim.n]) - reviewed, set()

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import secrets
 import time
 from typing import NamedTuple
 
@@ -25,6 +26,7 @@ spec:
     - name: assess
       inputProjection: "{{n, amount, lengths, tenant: .system.tenant}}"
       outputProjection: "{{assessed: .amount}}"
+    - {{name: verify, inputProjection: "{{n}}", outputProjection: "{{verified: .}}"}}
     - {{name: pay, inputProjection: "{{n, amount}}", outputProjection: "{{paid: .}}"}}
     - {{name: remind, inputProjection: "{{}}", outputProjection: "{{reminded: true}}"}}
   bindings:
@@ -32,9 +34,10 @@ spec:
     - name: screen
       forEach: .owners
       subCase: {{name: screening, inputMapping: "{{owner: $item}}"}}
+    - {{name: verify, capability: verify, when: .verified == null}}
     - name: assess
       capability: assess
-      when: (.lengths | length) == (.pages | length) and .assessed == null
+      when: .verified and (.lengths | length) == (.pages | length) and .assessed == null
       evidence: .amount
     - name: review
       when: .assessed != null and (.screen | length) == (.owners | length) and .review == null
@@ -130,6 +133,15 @@ def staff(journal):
         await asyncio.sleep(0.01)
         return owner.upper()
 
+    @worker("verify")
+    async def verify(input, work):
+        reference = f"bank:{input['n']}"
+        tokens = [await work.step("draw", secrets.token_hex) for _ in range(2)]
+        letters = [await work.receive(reference) for _ in range(2)]
+        await work.sleep(0.02)
+        answer = await work.ask("Is the account right?", shows=tokens, groups=["adjusters"])
+        return {"tokens": tokens, "letters": letters, "seen": answer["seen"]}
+
     @worker("assess")
     async def assess(input, work):
         journal.note("assessed", input["n"], [input["tenant"], work.tenant])
@@ -151,4 +163,4 @@ def staff(journal):
         ended = MemoryInput(entity_id="audit", domain="ends", tenant_id=event.tenant, text="Ended.")
         await hub.memory.store(ended)
 
-    return {"workers": [skim, scan, look, assess, pay, remind], "observers": [audit]}
+    return {"workers": [skim, scan, look, verify, assess, pay, remind], "observers": [audit]}

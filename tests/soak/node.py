@@ -70,6 +70,8 @@ class People:
         claim = self._claim
         case = await self._admin.start("claim", claim.input, key=str(claim.n))
         self._journal.note("started", claim.n, case.id)
+        for letter in ("first", "second"):
+            await self._admin.send(f"bank:{claim.n}", letter, key=letter)
         with suppress(Conflict):  # It has ended since an earlier process did this.
             await self._steer(case)
         while (view := await case.view()).status not in ("COMPLETED", "FAILED", "CANCELLED"):
@@ -97,7 +99,9 @@ class People:
 
     async def _answer(self, case, task):
         claim = self._claim
-        if task.binding == "review":
+        if task.binding == "verify":
+            await self._ana.complete_task(task.id, data={"seen": task.input})
+        elif task.binding == "review":
             outcome = "REJECTED" if claim.turn == "reject" else "APPROVED"
             await self._ana.complete_task(task.id, outcome, data=task.input)
             self._journal.note("reviewed", claim.n, task.input["amount"])

@@ -228,10 +228,11 @@ class Hub:
         return self.case(row.case_id)
 
     @on_hub_loop
-    async def send(self, reference: str, value: Any, *, key: str | None = None) -> None:
+    async def send(self, reference: str, value: Any, *, key: str | None = None) -> Case | None:
         """Store a message for one call of `work.receive(reference)` in the caller's tenant.
 
         Messages to one reference are received in order. A repeat of `key` adds nothing.
+        Gives the case that was first in line for the reference, if any was waiting.
         """
         services, sender = self._services, self._principal
         sender.require_role(OPERATOR, "send a message")
@@ -240,7 +241,10 @@ class Hub:
         used = None if key is None else digest(check_text(key, "A key"))
         now = services.now()
         expires = later(now, timedelta(days=min(services.limits.message_days, 10**6)))
-        await services.storage.messages.send(hashed, message, used, now, expires)
+        messages = services.storage.messages
+        first_in_line = await messages.first_in_line(hashed)
+        await messages.send(hashed, message, used, now, expires)
+        return None if first_in_line is None else self.case(first_in_line)
 
     def subscribe(
         self,

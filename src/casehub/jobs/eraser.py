@@ -44,6 +44,7 @@ _OUT_OF_REACH = (
     "Text that a worker, a task's title or a sub-case's output copied into a case which is not "
     "about this entity, such as text from a precedent.",
     "Whatever workers and observers have sent elsewhere.",
+    "Messages that no worker has received. They belong to no case, and expire.",
 )
 
 

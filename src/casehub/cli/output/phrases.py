@@ -101,11 +101,19 @@ def progress_of(event: Event) -> str | None:
     name = (event.binding or "") + (f" [{data['key']}]" if data.get("key") else "")
     actor, reason = data.get("actor"), data.get("reason")
     match event.type:
-        case "PlanItemOpened" if "offer" in data:
+        case "PlanItemOpened" | "WaitOpened" if "offer" in data:
             text = f"{name}: asks {show(data['offer']['title'])}"
         case "PlanItemOpened" | "WorkAssigned" if "route" in data:
             worker = data["route"].get("worker")
             text = f"{name}: given to {worker}" if worker else f"{name}: has no worker"
+        case "StepRecorded":
+            text = f"{name}: step {data.get('name')}: {show(data.get('result'), 70)}"
+        case "WaitOpened":
+            text = f"{name}: {'pauses' if data.get('kind') == 'sleep' else 'waits for a message'}"
+        case "WaitEnded" if data.get("timed_out"):
+            text = f"{name}: got no message in time"
+        case "WaitEnded" if actor:
+            text = f"{name}: from {actor}: {show(data.get('value'), 70)}"
         case "ChildStarted":
             text = f"{name}: started sub-case {data.get('child')}"
         case "PlanItemCompleted":

@@ -29,6 +29,7 @@ VERBS = {
     "trust": Verb("queries", "List how far each worker is trusted with each capability."),
     "roster": Verb("queries", "List the workers and observers that processes have brought."),
     "signal": Verb("actions", "Write a value into a case."),
+    "send": Verb("actions", "Send a message to the worker that waits for its reference."),
     "complete": Verb("actions", "Answer a task or a gate."),
     "retry": Verb("actions", "Go on from a fault, and try parked observers again."),
     "cancel": Verb("actions", "End a case, with its work, tasks, timers and sub-cases."),

@@ -36,6 +36,24 @@ async def signal(
 
 
 @verb(*ACTION_OPTIONS)
+async def send(
+    shared: SharedOptions,
+    reference: Annotated[str, Argument(metavar="REFERENCE", help="As given to work.receive.")],
+    value: Annotated[str, Argument(metavar="JSON", help="The message.")],
+    key: Key = None,
+) -> None:
+    """Send a message to the worker that waits for its reference."""
+    message = parse_value(value, "The message")
+    with terminal.prints_to_stderr():
+        async with hub_with_jobs(shared) as hub:
+            receiver = await hub.send(reference, message, key=key)
+            if receiver is None:
+                terminal.note("The message is stored. No worker waits for it now.")
+                return
+            await settle_and_report(shared, receiver, await receiver.view())
+
+
+@verb(*ACTION_OPTIONS)
 async def complete(
     shared: SharedOptions,
     task: Annotated[str, Argument(metavar="TASK", help="A task's id, or a unique prefix of it.")],

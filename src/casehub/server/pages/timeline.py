@@ -40,8 +40,20 @@ _SENTENCES = {
     "ResultRefused": "refused a late result from {actor}",
     "TaskExpired": "is overdue",
     "ChildStarted": "started a sub-case",
+    "StepRecorded": "did the step {name}",
+}
+_WAIT_SENTENCES = {
+    ("WaitOpened", "receive"): "waits for a message",
+    ("WaitOpened", "ask"): "asked: {offer[title]}",
+    ("WaitOpened", "sleep"): "pauses",
+    ("WaitOverdue", "receive"): "has waited as long as it will",
+    ("WaitOverdue", "ask"): "has a question that is overdue",
+    ("WaitEnded", "receive"): "received a message from {actor}",
+    ("WaitEnded", "ask"): "was answered by {actor}",
+    ("WaitEnded", "sleep"): "goes on after its pause",
 }
 _BOOKKEEPING = {"BindingRested", "EvidenceRead", "GuardDropped", "SubjectsNoted", "WorkerCalled"}
+_BOOKKEEPING |= {"RunClaimed", "WorkerUnwound"}
 _TROUBLE = re.compile("Fault|Fail|Overdue|Expired|Exhausted|Kept")
 _MOST_CHANGES = 8
 
@@ -75,7 +87,7 @@ def _moment(event: Event) -> TimelineEntry:
         binding=event.binding,
         text=text if event.binding else text[:1].upper() + text[1:],
         tone=_tone(event),
-        note=data.get("reason") or data.get("note") or data.get("text") or "",
+        note=data.get("reason") or data.get("note") or data.get("text") or _given(event),
         changes=[(_place(path), show(value, 160)) for path, value in writes[:_MOST_CHANGES]],
         unshown=max(len(writes) - _MOST_CHANGES, 0),
         panels=event.changed_panels,
@@ -89,6 +101,10 @@ def _sentence(event: Event) -> str:
         return f"asked: {data['offer']['title']}"
     if event.type == "PlanItemOpened" and data.get("route", {}).get("worker"):
         return _SENTENCES["WorkAssigned"].format_map(data)
+    if data.get("timed_out"):
+        return "got no message in time"
+    if sentence := _WAIT_SENTENCES.get((event.type, data.get("kind", ""))):
+        return sentence.format_map(data)
     if event.type == "GateAnswered" and data:
         return f"{'approved' if data['approved'] else 'rejected'} at its gate by {data['actor']}"
     if event.type == "CaseRevised" and data:
@@ -98,6 +114,12 @@ def _sentence(event: Event) -> str:
     except KeyError:
         # Its type says enough, or its data has been erased.
         return re.sub(r"(?<=.)(?=[A-Z])", " ", event.type).lower()
+
+
+def _given(event: Event) -> str:
+    """What a step or a wait gave its worker. It is in no panel."""
+    field = {"StepRecorded": "result", "WaitEnded": "value"}.get(event.type)
+    return show(event.data[field], 160) if field and field in event.data else ""
 
 
 def _tone(event: Event) -> str:

@@ -17,6 +17,12 @@ UPDATE receivers SET due = $3, message = (
     ORDER BY number LIMIT 1
 ) WHERE number = (SELECT min(number) FROM receivers WHERE reference = $1 AND message IS NULL)
 
+-- name: first_in_line
+SELECT id FROM cases WHERE number = (
+    SELECT case_number FROM receivers WHERE reference = $1 AND message IS NULL
+    ORDER BY receivers.number LIMIT 1
+)
+
 -- name: on_its_way
 SELECT sender, data FROM cases CROSS JOIN receivers CROSS JOIN messages
 WHERE id = $1 AND case_number = cases.number AND wait = $2 AND messages.number = message

@@ -44,6 +44,11 @@ class Messages:
         row = reference, key, expires, message.sender, encode(message.value)
         await self._database.write((SQL["add_message"], row), _pairing(reference, now))
 
+    async def first_in_line(self, reference: str) -> str | None:
+        """The id of the case whose receiver is next."""
+        rows = await self._database.fetch(SQL["first_in_line"], reference)
+        return rows[0][0] if rows else None
+
     async def on_its_way(self, case_id: str, wait: int) -> Message | None:
         rows = await self._database.fetch(SQL["on_its_way"], case_id, wait)
         return Message(rows[0][0], decode(rows[0][1])) if rows else None
