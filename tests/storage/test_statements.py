@@ -32,3 +32,13 @@ def test_whatever_changes_the_epoch_says_so():
     ]
     declared = [sql for sql in every if sql.raises_epoch]
     assert declared == [sql for sql in every if "UPDATE epoch" in sql.text] != []
+
+
+def test_each_migration_has_the_next_number_to_itself():
+    files = Path(storage.__file__).parents[1].glob("**/migrations/*.sql")
+    by_folder = {}
+    for file in files:
+        by_folder.setdefault(file.parent, set()).add(file.name.split(".")[0])
+    assert by_folder
+    for names in by_folder.values():
+        assert sorted(int(name[:3]) for name in names) == list(range(1, len(names) + 1))
