@@ -57,7 +57,7 @@ class Exclusions:
         for other in self.definition.bindings.values():
             if _not_by(seat.binding, other):
                 for taken, _ in self._answers(other, seat, {person, signer}, proposal):
-                    return f"they answer for {taken} too, which notBy forbids"
+                    return f"they answer for {taken} too, and so are excluded by notBy"
             if _reads_answer(seat.binding, other) or _reads_answer(other, seat.binding):
                 for taken, signalled in self._answers(other, seat, {signer}, proposal, shown=True):
                     if rule := self._rule_between(seat, taken, signalled=signalled):
