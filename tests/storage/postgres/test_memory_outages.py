@@ -1,6 +1,7 @@
 """Memory in PostgreSQL waits for its server as a hub does."""
 
 import asyncio
+import itertools
 
 import pytest
 
@@ -8,7 +9,9 @@ from casehub import open_hub
 from casehub.commit import recall
 from casehub.errors import MemoryUnavailable
 from casehub.memory import open_memory
+from casehub.storage.postgres.pool import Pool
 from casehub.testing.memory_contract import fact, texts
+from tests.memory.embedders import TopicEmbedder
 from tests.services.daemon import free_port
 from tests.storage.postgres.samples import ACME, NOTE
 
@@ -47,6 +50,27 @@ async def test_a_write_that_breaks_at_its_commit_is_stored_once(relay, arrives):
         assert [(each.id, each.text) async for each in memory.export(tenant_id="acme")] == [
             (id, "Once")
         ]
+
+
+@pytest.mark.parametrize("embedder", [None, TopicEmbedder()], ids=["words", "meaning"])
+async def test_a_search_outlasts_a_break_before_each_of_its_connections(
+    pgvector_url, monkeypatch, embedder
+):
+    take, turns = Pool._take, itertools.count(1)
+
+    async def broken_every_other_time(pool):
+        connection = await take(pool)
+        if next(turns) % 2:
+            connection.terminate()
+        return connection
+
+    async with open_memory(pgvector_url, principal=ACME) as memory:
+        await memory.store(fact("A refund."))
+    monkeypatch.setattr(Pool, "_take", broken_every_other_time)
+    async with open_memory(pgvector_url, principal=ACME, embedder=embedder) as memory:
+        assert await texts(memory, question="refund") == ["A refund."]
+        assert await memory.count("shop", tenant_id="acme") == 1
+        assert await memory.erase_entity("shop", tenant_id="acme") == 1
 
 
 async def test_memory_replaces_a_connection_that_falls_silent(relay):

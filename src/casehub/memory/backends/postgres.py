@@ -122,7 +122,6 @@ class PostgresBackend(DatabaseBackend):
             )
             return rows.scored(rows.memories(await db.fetch(SQL["fetch"], list(scores))), scores)
 
-    @_patient
     async def _occurrences(
         self, db: Connection, query: MemoryQuery, terms: Sequence[str]
     ) -> list[dict[int, int]]:
@@ -136,20 +135,24 @@ class PostgresBackend(DatabaseBackend):
             occurrences[stem][id] = count
         return list(occurrences.values())
 
+    @_patient
     async def _any_old_words(self) -> bool:
         async with self._pool.connection() as db:
             return bool(await db.fetchval(SQL["any_old_words"]))
 
+    @_patient
     async def _with_old_words(self, query: MemoryQuery) -> list[int]:
         async with self._pool.connection() as db:
             return [id for (id,) in await db.fetch(SQL["with_old_words"], *_filters(query))]
 
+    @_patient
     async def _index_again(self, memories: Sequence[Memory]) -> None:
         ids = [int(memory.id) for memory in memories]
         renewed = await in_executor(None, lambda: [_words(memory.text) for memory in memories])
         async with self._pool.connection() as db:
             await db.execute(SQL["set_words"], ids, renewed, VERSION)
 
+    @_patient
     async def _unembedded(self, query: MemoryQuery, model: str) -> list[int]:
         async with self._pool.connection() as db:
             return [id for (id,) in await db.fetch(SQL["unembedded"], *_filters(query), model)]
