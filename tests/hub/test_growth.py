@@ -8,6 +8,7 @@ import sys
 import tracemalloc
 from collections import Counter
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 
@@ -39,6 +40,65 @@ async def test_ten_times_the_job_takes_at_most_fifteen_times_the_calls(job, db):
     await job(db, 15, lambda: counting(small))
     await job(db, 150, lambda: counting(large))
     assert 0 < large.total() <= 15 * small.total()
+
+
+async def answer_all(stage, case, outcome=None):
+    for each in await case.tasks():
+        await stage.hub.complete_task(each.id, outcome)
+
+
+async def send_each(stage, case):
+    for key in (await case.view()).working["keys"]:
+        await case.signal(["docs", str(key)], "new")
+
+
+@in_memory
+@pytest.mark.parametrize(
+    ("binding", "act"),
+    [
+        (work("a", forEach=".keys", input=".docs[$key]"), send_each),
+        (task("a", forEach=".keys", inputMapping=".docs[$key]"), send_each),
+        (task("a", forEach=".keys", inputMapping="$item", evidence=".docs[$key]"), send_each),
+        (
+            work("a", forEach=".keys", gate={"title": "Go?"}, contextWrite={"asked": True}),
+            partial(answer_all, outcome="REJECTED"),
+        ),
+    ],
+    ids=["input", "a task's input", "evidence", "rejected gates"],
+)
+async def test_a_change_for_one_key_concerns_only_that_key(stage, binding, act):
+    await stage.open(case_with(binding), workers=[giving("a")])
+    calls = {10: Counter(), 100: Counter()}
+    for size, counted in calls.items():
+        case = await stage.another({"keys": list(range(size)), "docs": {}})
+        await case.settled()
+        with counting(counted):
+            await act(stage, case)
+            await case.settled()
+        again = act is send_each
+        assert len(await case.fired()) == (2 * size if again else size)
+    assert calls[100].total() <= 12 * calls[10].total()
+
+
+@in_memory
+@pytest.mark.parametrize(
+    ("source", "path", "value", "again"),
+    [
+        (".docs[$key]", "docs.1", 2, ["1"]),
+        (".docs[$key]", "docs", {"0": 2, "1": 2}, ["0", "1"]),
+        ("[.docs[$key], (.docs | add)]", "docs.1", 2, ["0", "1"]),
+        ('"1" as $key | .docs[$key]', "docs.1", 2, ["0", "1"]),
+        ('{key: "1"} as {$key} | .docs[$key]', "docs.1", 2, ["0", "1"]),
+    ],
+)
+async def test_every_key_whose_input_has_changed_runs_again(stage, source, path, value, again):
+    given = {"keys": [0, 1], "docs": {"0": 1, "1": 1}}
+    case = await stage.start(
+        case_with(work("a", forEach=".keys", input=source)), given, giving("a")
+    )
+    await case.settled()
+    await case.after(path, value)
+    assert [each.data["key"] for each in await case.logged("PlanItemOpened")][2:] == again
 
 
 def reads_of_the_feed(hub, monkeypatch):

@@ -160,8 +160,20 @@ class Binding:
         return _reads(self.evidence, self.for_each)
 
     @cached_property
+    def input_reads_by_key(self) -> PathSet:
+        return _reads_by_key(self.input, self.for_each, self.gate.input if self.gate else None)
+
+    @cached_property
+    def evidence_reads_by_key(self) -> PathSet:
+        return _reads_by_key(self.evidence, self.for_each)
+
+    @cached_property
     def firing_reads(self) -> PathSet:
         return PathSet([*self.guard_reads, *self.input_reads])
+
+
+def _reads_by_key(*expressions: Expression | None) -> PathSet:
+    return PathSet(path for each in expressions if each for path in each.reads_by_key)
 
 
 def _reads(*expressions: Expression | None) -> PathSet:

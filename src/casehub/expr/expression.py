@@ -13,7 +13,7 @@ from purejq.compiler import Env
 from casehub.budget.meter import METER, STEPS, spend_on_repeats
 from casehub.expr.analysis.clauses import Clause, Condition
 from casehub.expr.analysis.projection import Projection
-from casehub.expr.analysis.reads import Reading
+from casehub.expr.analysis.reads import Reading, reads_by_key
 from casehub.expr.analysis.uses import Usage, Use
 from casehub.expr.builtins.arithmetic import NonFinite
 from casehub.expr.errors import ExpressionError, ExpressionSyntaxError
@@ -82,6 +82,10 @@ class Expression:
 
         reading = Reading(tree, (WORKING,) if rooted else ())
         self.reads = reading.paths
+        self.reads_by_key = self.reads
+        """Finer than `reads`, for `PathSet.keys_reached_by`."""
+        if rooted and "key" in self.variables and "$key" in source:
+            self.reads_by_key = reads_by_key(tree, (WORKING,))
         self.comparisons = tuple(reading.comparisons)
 
         projection = Projection(self._syntax.tree)

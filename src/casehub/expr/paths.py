@@ -6,6 +6,9 @@ from typing import TypeAlias
 Path: TypeAlias = tuple[str, ...]
 """Keys from the root. In a context the first is a panel's name."""
 
+EACH_KEY = "\ud800"
+"""Stands in a path for `$key`. No stored key can be a lone surrogate."""
+
 
 class PathSet:
     """Two paths overlap when one lies at or under the other."""
@@ -29,6 +32,19 @@ class PathSet:
         return not (
             self._paths.isdisjoint(other._prefixes) and self._prefixes.isdisjoint(other._paths)
         )
+
+    def keys_reached_by(self, changed: "PathSet") -> set[str] | None:
+        """The values of `EACH_KEY` for which it may overlap `changed`. None is all of them."""
+        keys = set()
+        for path in self._paths:
+            start = path[: path.index(EACH_KEY)] if EACH_KEY in path else path
+            if any(start[:depth] in changed._paths for depth in range(len(start) + 1)):
+                return None
+            if start in changed._prefixes:
+                if start == path:
+                    return None
+                keys |= {each[len(start)] for each in changed if each[: len(start)] == start}
+        return keys
 
     def __iter__(self) -> Iterator[Path]:
         return iter(self._paths)

@@ -161,7 +161,8 @@ def _erase(draft: Draft, command: commands.Erase) -> None:
 
 
 def _tick(draft: Draft, command: commands.Tick) -> None:
-    while timers.fire_next(draft):
+    for name in timers.all_due(draft):
+        timers.fire(draft, name)
         react(draft)
         draft.begin()
     timers.recover_schedules(draft)

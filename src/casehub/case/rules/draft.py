@@ -1,6 +1,6 @@
 """A decision in the making: a private copy of the state, and the events that lead to it."""
 
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 from casehub.case.model import facts
 from casehub.case.model.facts import Entry, Fact
@@ -17,6 +17,7 @@ from casehub.limits import Limits
 from casehub.values import encode
 
 _PANEL = itemgetter(0)
+_ID = attrgetter("id")
 
 
 class Memo:
@@ -79,6 +80,17 @@ class Draft:
 
     def touches(self, reads: PathSet) -> bool:
         return self.everything or reads.overlaps(self.changed)
+
+    def touched_items(self, binding: Binding, reads_by_key: PathSet) -> list[Item]:
+        """Those of a binding's items for which something that they read may have changed."""
+        items, keys = self.state.items.get(binding.name, {}), self.touched_keys(reads_by_key)
+        if keys is None:
+            return list(items.values())
+        return sorted((items[key] for key in keys if key in items), key=_ID)
+
+    def touched_keys(self, reads_by_key: PathSet) -> set[str] | None:
+        """None is every key."""
+        return None if self.everything else reads_by_key.keys_reached_by(self.changed)
 
     @property
     def lot(self) -> str:

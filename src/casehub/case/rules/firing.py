@@ -116,6 +116,9 @@ def _keys_to_consider(draft: Draft, binding: Binding, *, newly: bool) -> Iterabl
     else:
         every = newly or prompted or draft.touches(binding.input_reads)
         some = list(freed)
+        if every and binding.for_each and not (newly or prompted):
+            keys = draft.touched_keys(binding.input_reads_by_key)
+            every, some = keys is None, [*{*some, *(keys or ())}]
     if not (every or some):
         return ()
     elements = draft.read.elements(binding, state.panels)

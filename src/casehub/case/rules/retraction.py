@@ -18,7 +18,8 @@ def check_evidence(draft: Draft, binding: Binding) -> None:
     items = draft.state.items.get(binding.name)
     if not items or not draft.touches(binding.evidence_reads):
         return
-    standing = [item for item in items.values() if item.stands]
+    touched = draft.touched_items(binding, binding.evidence_reads_by_key)
+    standing = [item for item in touched if item.stands]
     if not standing:
         return
     panels = draft.state.panels

@@ -21,7 +21,7 @@ from casehub.definition import Binding, HumanTask
 from casehub.definition.duration import parse_duration
 from casehub.definition.forms import check_form
 from casehub.errors import Conflict, InvalidInput, PermissionDenied
-from casehub.expr import Expression
+from casehub.expr import Expression, PathSet
 from casehub.times import read_time
 from casehub.values import Json, show
 
@@ -95,13 +95,22 @@ def withdraw_outdated(draft: Draft, binding: Binding) -> None:
     ledger, was = draft.state.ledger, draft.before.ledger
     roots = [("working", key) for key in binding.context_write]
     masked = any(ledger.get(root) is not was.get(root) for root in roots)
+    masked = masked and binding.firing_reads.overlaps(PathSet(roots))
     if not (masked or draft.touches(binding.firing_reads)):
         return
     panels = before_context_write(binding, draft.state, binding.firing_reads)
     holds = guard_holds(binding, panels)
     if holds and not (masked or draft.touches(binding.input_reads)):
         return
-    for item in [item for item in draft.state.asking.values() if item.binding == binding.name]:
+    asking = draft.state.asking
+    if holds and not masked:
+        touched = draft.touched_items(binding, binding.input_reads_by_key)
+        items = [
+            asking[number] for number in sorted(each.id for each in touched) if number in asking
+        ]
+    else:
+        items = [item for item in asking.values() if item.binding == binding.name]
+    for item in items:
         assert item.offer
         if item.offer.asker:
             continue  # Like the work that asks it, it goes only with a retraction.

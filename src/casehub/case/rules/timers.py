@@ -1,5 +1,8 @@
 """What happens when a case's timers fall due."""
 
+from collections.abc import Iterator
+from operator import itemgetter
+
 from casehub.case.model import facts
 from casehub.case.model.instants import Instant, instant, moment
 from casehub.case.model.state import State, timer
@@ -37,13 +40,19 @@ def recover_schedules(draft: Draft) -> None:
             set_schedule(draft, binding)
 
 
-def fire_next(draft: Draft) -> bool:
-    """Fire the earliest timer, if one is due."""
+def all_due(draft: Draft) -> Iterator[str]:
+    """The timers to fire, the earliest first. Firing one may set or clear others."""
     state = draft.state
-    due = next_due(state)
-    if due is None or due > draft.now:
-        return False
-    kind, _, name = min(state.timers, key=state.timers.__getitem__).partition(":")
+    while (earliest := next_due(state)) is not None and earliest <= draft.now:
+        passed = [each for each in state.timers.items() if each[1] <= draft.now]
+        for name, at in sorted(passed, key=itemgetter(1)):
+            if not state.halted and state.timers.get(name) == at:
+                yield name
+
+
+def fire(draft: Draft, due_timer: str) -> None:
+    state, due = draft.state, draft.state.timers[due_timer]
+    kind, _, name = due_timer.partition(":")
     if kind == "task":
         tasks.expire(draft, state.live[int(name)])
     elif kind == "wait":
@@ -61,4 +70,3 @@ def fire_next(draft: Draft) -> bool:
         following = schedule.next_after(moment(draft.now), moment(due))
         draft.emit(facts.Ticked(instant(following) if following else None), name)
         draft.prompted.add(name)
-    return True

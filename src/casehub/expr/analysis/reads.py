@@ -10,9 +10,17 @@ from typing import TypeAlias
 
 from casehub.expr.builtins.arithmetic import COMPARISONS
 from casehub.expr.builtins.natives import NATIVES
-from casehub.expr.paths import Path, PathSet
+from casehub.expr.paths import EACH_KEY, Path, PathSet
 from casehub.expr.syntax.panels import CONTEXT
-from casehub.expr.syntax.tree import IDENTITY, Node, children, pattern_variables, start_of_path
+from casehub.expr.syntax.tree import (
+    IDENTITY,
+    Node,
+    children,
+    levels,
+    pattern_variables,
+    rebuild,
+    start_of_path,
+)
 from casehub.values import Json
 
 # Where a value may lie. None stands for a computed one, whose sources are already read.
@@ -145,6 +153,18 @@ class Reading:
             [path] = places
             if path is not None:
                 self.comparisons.append(Comparison(path, operator, *_constant(other)))
+
+
+def reads_by_key(tree: Node, root: Path) -> PathSet:
+    """As `Reading.paths`, but `.a[$key]` reads one member of `.a`, which is called `EACH_KEY`."""
+
+    def keyed(node: Node) -> Node:
+        if node[0] == "index" and node[2] == ("var", "key"):
+            return ("field", keyed(node[1]), EACH_KEY)
+        return rebuild(node, keyed)
+
+    is_rebound = any("key" in pattern_variables(level) for level in levels(tree))
+    return Reading(tree if is_rebound else keyed(tree), root).paths
 
 
 def _constant(node: Node) -> tuple[bool, Json]:

@@ -51,7 +51,7 @@ PRICES: dict[str, Callable[..., None]] = {
     **dict.fromkeys(("startswith", "endswith"), lambda _, piece: _by_breadth(piece)),
     **dict.fromkeys(("ascii_downcase", "ascii_upcase"), _case_change),
     **dict.fromkeys(("tostring", "error"), _as_text),
-    **dict.fromkeys(("gmtime", "mktime", "strftime", "strptime"), _date),
+    **dict.fromkeys(("fromdate", "gmtime", "mktime", "strftime", "strptime"), _date),
     "tojson": pay_for_json,
     "keys": _for_each(2),
     "keys_unsorted": _for_each(0.25),
