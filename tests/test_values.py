@@ -1,3 +1,4 @@
+import json
 import re
 from base64 import b64encode
 from datetime import date
@@ -131,3 +132,11 @@ def test_a_digest_of_format_1_stands_for_every_spelling_of_its_value(then, now):
     stored = digest({"a": then, 'b"1': "2.0", "c": 0.5})
     assert fingerprint({"a": now, 'b"1': "2.0", "c": 0.5}, stored) == stored
     assert fingerprint({"a": now, 'b"1': "2", "c": 0.5}, stored) != stored
+
+
+def test_a_large_value_is_measured_to_the_byte_before_it_is_walked():
+    value = [{"a": [n, 0.5, None, "text", {}, []], "b": (True,)} for n in range(10_000)]
+    size = len(json.dumps(value, separators=(",", ":")))
+    assert len(admitted(value, value_bytes=size)) == 10_000
+    with pytest.raises(InvalidInput, match="goes over the limit value_bytes"):
+        admitted(value, value_bytes=size - 1)

@@ -4,9 +4,11 @@ import binascii
 import hashlib
 import itertools
 import math
+import operator
 import re
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import msgspec
@@ -23,6 +25,7 @@ _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 # Python refuses to read longer integers from text, so they could be stored but never loaded.
 _TOO_LARGE = 10**4000
 _SMALL = 2**63
+_LARGE = 100_000
 _LONGEST_NAME = 512
 _CONTAINERS = dict, list, tuple
 
@@ -42,15 +45,45 @@ class _Refused(Exception):
 class _Allowance:
     """Bytes still free, counted low. It stops the walk of a value that is far too large."""
 
-    __slots__ = ("left", "limits")
+    __slots__ = ("_measure_below", "_whole", "left", "limits")
 
-    def __init__(self, limits: Limits) -> None:
-        self.left, self.limits = limits.value_bytes, limits
+    def __init__(self, limits: Limits, whole: object) -> None:
+        self.left, self.limits, self._whole = limits.value_bytes, limits, whole
+        self._measure_below = self.left - _LARGE if self.left > _LARGE else 0
 
     def spend(self, size: int) -> None:
         self.left -= size
-        if self.left < 0:
-            raise _Refused(f"goes over the limit value_bytes of {self.limits.value_bytes:,}")
+        if self.left < self._measure_below:
+            # Walking megabytes takes seconds, so a large value is first measured, once.
+            self._measure_below, most = 0, self.limits.value_bytes
+            if self.left < 0 or _is_surely_over(self._whole, most):
+                raise _Refused(f"goes over the limit value_bytes of {most:,}")
+
+
+def _is_surely_over(value: object, most: int) -> bool:
+    """Counts its JSON low, a thousand values at a time, and passes over what is not plain."""
+    size, pending = 0, [iter([value])]
+    while pending and size <= most:
+        values: list[Any] = list(itertools.islice(pending[-1], 1000))
+        if not values:
+            pending.pop()
+        kinds = set(map(type, values))
+        for kind in kinds:
+            alike: Any = (
+                values if len(kinds) == 1 else [each for each in values if type(each) is kind]
+            )
+            if kind in (int, float, bool, type(None)):
+                with suppress(ValueError):
+                    size += len(encode(alike)) - len(alike) - 1
+            elif kind is str:
+                size += sum(map(len, alike)) + 2 * len(alike)
+            elif kind in _CONTAINERS:
+                size += sum(map(len, alike)) + len(alike) + operator.countOf(map(len, alike), 0)
+                pending.append(itertools.chain.from_iterable(alike))
+                if kind is dict:
+                    size += sum(map(len, alike))
+                    pending.append(itertools.chain.from_iterable(map(dict.values, alike)))
+    return size > most
 
 
 def admit(value: object, what: str, limits: Limits, *, depth: int = 0) -> tuple[Json, int]:
@@ -59,7 +92,7 @@ def admit(value: object, what: str, limits: Limits, *, depth: int = 0) -> tuple[
     `depth` is how deep in a panel the value is going to lie.
     """
     try:
-        plain = _plain(value, limits.nesting - depth, _Allowance(limits))
+        plain = _plain(value, limits.nesting - depth, _Allowance(limits, value))
         data = encode(plain)
     except _Refused as refused:
         place = f" at {show_path(refused.path[::-1][:12])}" if refused.path else ""
