@@ -287,3 +287,13 @@ async def test_a_memory_that_is_down_is_a_503_that_does_not_say_where_it_lives(t
         response = await (await server.client_of(ADMIN)).post(MEMORIES, json=fact("A fact."))
     assert (response.status_code, broken.name in response.text) == (503, False)
     assert broken.name in caplog.text
+
+
+async def test_a_page_of_large_events_ends_early_and_leads_on(server, api):
+    case, _ = await server.waiting_case()
+    for number in range(4):
+        await case.signal("payment.note", str(number) * 6_000_000)
+    first = (await api.get(f"{CASES}/{case.id}/events")).json()
+    rest = (await api.get(f"{CASES}/{case.id}/events", params={"after": first["next"]})).json()
+    assert first["next"] == str(len(first["items"]))
+    assert rest["items"][0]["seq"] == len(first["items"]) + 1
