@@ -22,7 +22,7 @@ from casehub import (
 )
 from casehub.review.change import Change, ChangeSource, PullRequest, SourceUnavailable
 from casehub.review.findings import Review, as_result
-from casehub.threads import in_thread
+from casehub.threads import call
 
 _UNREAD = "The change could not be read."
 _PATIENCE = 3600
@@ -92,8 +92,7 @@ async def _read(source: ChangeSource, pr: PullRequest) -> Change:
 async def _call(reviewer: Worker[..., Any], *arguments: object) -> Any:
     try:
         async with asyncio.timeout(reviewer.timeout) as limit:
-            answer = await in_thread(reviewer, *arguments)
-            return await answer if inspect.isawaitable(answer) else answer
+            return await call(vars(reviewer)["__wrapped__"], *arguments)
     except TimeoutError:
         if not limit.expired():
             raise

@@ -28,14 +28,15 @@ _JSON_WITH_COMMENTS = re.compile(
     r"(^|/)(\.vscode/.*|\.devcontainer/.*|([tj]sconfig|appsettings)[^/]*"
     r"|\.?(devcontainer|eslintrc|babelrc|deno|tslint|typedoc|launchSettings))\.json$"
 )
-_JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _TRAILING_COMMA = re.compile(r",(?=\s*[]}])")
 # What a template engine fills in, and the commands of a notebook.
 _BLANK = re.compile(
-    r"\{\{.*\}\}|\{%|\$\{?\w|<%|%\(\w+\)s|@\w+@|(?<![\w)\]])<[A-Za-z][\w -]*>|^\s*[%!]+[a-z]",
+    r"\{\{.{0,200}\}\}|\{%|\$\{?\w|<%|%\(\w+\)s|@\w+@|(?<![\w)\]])<[A-Za-z][\w -]*>"
+    r"|^[ \t]*[%!]+[a-z]",
     re.MULTILINE,
 )
-_QUOTED = re.compile(r"""("|')(?:\\.|(?!\1).)*\1|#.*""")
+_QUOTED = re.compile(r"""("|')(?:\\.|(?!\1).)*+\1|#.*""")
 # A symbolic link's text is the path that it points to.
 _LINK = re.compile(r"[\w.-]*/[\w./-]+|[\w.-]+\.\w+")
 
@@ -70,7 +71,7 @@ def syntax_errors(files: Sequence[ChangedFile]) -> Iterator[Finding]:
 def _must_run(new: ChangedFile, error: ParseError) -> bool:
     """New data that does not parse may be in a dialect that its own reader knows."""
     lines = all_lines(new.text or "")[max(error.line - 2, 0) : error.line + 1]
-    has_blank = any(_BLANK.search(_QUOTED.sub('""', line.text)) for line in lines)
+    has_blank = any(_BLANK.search(_QUOTED.sub('""', line.text[:1000])) for line in lines)
     return new.holds_python and is_meant_to_run(new.path) and not has_blank
 
 

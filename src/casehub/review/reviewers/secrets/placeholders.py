@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-# No random token of a hundred characters holds one of these, but for about one in 20,000.
+# A random token hardly ever holds one of these.
 _GIVEAWAYS = (
     *("example", "sample", "placeholder", "redacted", "changeme", "replace", "insert", "dummy"),
     *("fake", "your", "notreal", "notareal", "invalid", "secret", "token", "apikey", "foobar"),
@@ -26,11 +26,17 @@ _DOCUMENTED = (
 
 def is_placeholder(secret: str) -> bool:
     secret = secret[:_JUDGED]
-    if secret.startswith(_DOCUMENTED) or _MASK.search(secret) or _ONE_CASE.fullmatch(secret):
+    if secret.startswith(_DOCUMENTED) or _MASK.search(secret) or _is_phrase(secret):
         return True
     if _word_pattern(_GIVEAWAYS).search(secret):
         return True
     return 2 * len(_predictable(secret)) >= len(secret)
+
+
+def _is_phrase(secret: str) -> bool:
+    """A fifth of random letters are vowels, and two fifths of a language's."""
+    vowels = sum(each in "aeiou_-" for each in secret.lower())
+    return bool(_ONE_CASE.fullmatch(secret)) and 3 * vowels >= len(secret)
 
 
 def _predictable(secret: str) -> set[int]:

@@ -35,7 +35,8 @@ _FORMATS = (
     ("GitHub Token", r"ghs_\d+_eyJ", _run("[A-Za-z0-9_.-]", 60)),
     ("GitLab Token", "gl(?:pat|dt|ft|soat|rt|cbt|imt|ptt|agent|oas|ffct)-", _run(_URL64, 20)),
     ("GitLab Token", "GR1348941", _run(_URL64, 20)),
-    ("Atlassian Token", "AT[AC]TT3|BBDC-", _run(_ANY64, 32)),
+    ("Atlassian Token", "AT[AC]T", _run(_ANY64, 100)),
+    ("Bitbucket Token", "BBDC-", _run(_ANY64, 32)),
     ("npm Token", "npm_", _run(_ALNUM, 36)),
     ("npm Token", ":_authToken=", _exactly("[0-9a-f-]", 36)),
     ("PyPI Token", "pypi-AgE(?:IcHlwaS5vcmc|NdGVzdC5weXBpLm9yZ)", _run(_URL64, 50)),
@@ -46,18 +47,23 @@ _FORMATS = (
     ("Packagist Token", "packagist_(?:ort|out|acs)_", _run(_HEX, 64)),
     ("Docker Hub Token", "dckr_[po]at_", _run(_URL64, 27)),
     ("Docker Swarm Token", "SWM(?:TKN|KEY)-1-", _run(_ANY64, 40)),
-    ("Artifactory Token", "AKCp|cmVmdGtu", _run(_ALNUM, 56)),
+    ("Artifactory Token", "AKCp|cmVmd", f"{_ALNUM}{{59,70}}{_END}"),
     ("CircleCI Token", "CCIP(?:AT|RJ)_", _run(_WORD, 60)),
     ("Buildkite Token", "bk(?:ua|aa|ar|ct|pt|pat|ps)_", _run(_URL64, 40)),
     ("SonarQube Token", "sq[upa]_", _run(_HEX, 40)),
     ("Sourcegraph or Segment Token", "sgp_", _run(_WORD, 40)),
-    ("Postman Key", "PMAK-", _run("[0-9a-fA-F-]", 59)),
+    ("Postman Key", "PMA[KT]-", _run("[A-Za-z0-9-]", 26)),
+    ("Cloudsmith Key", "csa_", _run(_ALNUM, 36)),
+    ("Mergify Key", "mergify_application_key_", _run(_URL64, 40)),
+    ("Octopus Deploy Key", "API-", _exactly("[A-Z0-9]", 26)),
+    ("Ionic Token", "ion_", _exactly(_ALNUM, 42)),
+    ("ReadMe Key", "rdme_", _run(_ALNUM, 70)),
     ("Deno Token", "dd[po]_", _run(_ALNUM, 36)),
     # Models
     ("Anthropic Key", r"sk-ant-[a-z]{3,8}\d\d-", _run(_URL64, 40)),
     ("OpenAI Token", "sk-(?:proj|svcacct|admin|None)-", _run(_URL64, 40)),
     ("OpenAI Token", "sk-", f"{_URL64}{{20,200}}T3BlbkFJ{_run(_URL64, 20)}"),
-    ("OpenRouter Key", r"sk-or-v\d-", _run(_ALNUM, 40)),
+    ("OpenRouter Key", r"sk-or-v\d+-", _run(_ALNUM, 40)),
     ("Langfuse Key", "sk-lf-", _run("[0-9a-f-]", 36)),
     ("Model Provider's Key", "sk-", f"{_exactly(_HEX, 32)}|{_exactly(_ALNUM, 48)}"),
     ("MiniMax Key", "sk-api-", _run(_URL64, 100)),
@@ -75,6 +81,9 @@ _FORMATS = (
     ("Weights & Biases Key", "wandb_v1_", _run(_WORD, 70)),
     ("RunPod Key", "rpa_", _run(_ALNUM, 46)),
     ("ElevenLabs Key", "sk_", _exactly(_HEX, 48)),
+    ("Voyage Key", "pa-", _exactly(_URL64, 43)),
+    ("Cartesia Key", "sk_car_", _run(_WORD, 20)),
+    ("Devin Key", "apk_user_|cog_", _run(_BASE64, 52)),
     ("Apify Token", "apify_api_", _run(_ALNUM, 34)),
     # Clouds and databases
     ("AWS Access Key", "AKIA|ASIA|ABIA|ACCA|A3T[A-Z0-9]", _exactly("[A-Z0-9]", 16)),
@@ -89,19 +98,26 @@ _FORMATS = (
     ("Alibaba Access Key", "LTAI", f"{_ALNUM}{{17,21}}{_END}"),
     ("DigitalOcean Token", "do[opr]_v1_", _run(_HEX, 64)),
     ("Cloudflare Token", "cf(?:ut|at|k)_", _run(_ALNUM, 40)),
+    ("Cloudflare Origin Key", r"v1\.0-", _run("[0-9a-f-]", 171)),
+    ("OpenShift Token", "sha256~", _exactly(_URL64, 43)),
+    ("UpCloud Token", "ucat_", _run(_ALNUM, 24)),
+    ("Scalingo Token", "tk-us-", _run(_URL64, 48)),
+    ("Astra Token", "AstraCS:", _run("[A-Za-z0-9:]", 20)),
+    ("Harness Key", rf"[ps]at\.{_URL64}{{22}}\.{_HEX}{{24}}\.", _run(_ALNUM, 20)),
+    ("Infracost Token", "ico-", _exactly(_ALNUM, 32)),
     ("Heroku Key", "HRKU-", _run(_URL64, 36)),
     ("Vercel Token", "vc[kpiar]_", _run(_URL64, 56)),
     ("Netlify Token", "nfp_", _run(_ALNUM, 36)),
     ("Render Key", "rnd_", _exactly(_ALNUM, 28)),
-    ("Fly.io Token", "FlyV1 |fm[12][ar]?_", _run(_ANY64, 100)),
+    ("Fly.io Token", "FlyV1 |fm[12][ar]?_", _run(r"[\w+/=,-]", 100)),
     ("Databricks Token", "dapi", _exactly(_HEX, 32)),
     ("Supabase Key", "sbp_|sb_secret_", _run(_URL64, 31)),
-    ("PlanetScale Token", "pscale_(?:tkn|oauth|pw)_", _run(_URL64, 32)),
+    ("PlanetScale Token", "pscale_(?:tkn|oauth|pw)_", _run(r"[\w=.-]", 32)),
     ("Neon Key", "napi_", _run(_ALNUM, 64)),
     ("MongoDB Atlas Secret", "mdb_sa_sk_", _run(_URL64, 40)),
     ("CockroachDB Key", "CCDB1_", _run(_WORD, 60)),
     ("Elastic Cloud Key", "essu_", _run(_URL64, 60)),
-    ("Terraform Token", rf"{_ALNUM}{{14}}\.atlasv1\.", _run(_URL64, 60)),
+    ("Terraform Token", rf"{_ALNUM}{{14}}\.atlasv1\.", _run(_ANY64, 60)),
     ("Pulumi Token", "pul-", _run(_HEX, 40)),
     ("Prefect Key", "pn[ub]_", _run(_ALNUM, 36)),
     ("Tailscale Key", "tskey-[a-z]{3,8}-", _run(_URL64, 20)),
@@ -109,6 +125,9 @@ _FORMATS = (
     ("Vault Token", r"hv[sbr]\.", _run(_URL64, 24)),
     ("Doppler Token", r"dp\.(?:pt|st|sa|ct|scim|audit)\.(?:[\w-]{1,35}\.)?", _run(_ALNUM, 40)),
     ("1Password Token", "ops_eyJ", _run(_ANY64, 100)),
+    ("1Password Secret Key", "A3-(?=[A-Z0-9]{6}-)", "[A-Z0-9-]{36,37}"),
+    ("Aikido Token", "AIK_(?:CI|SECRET)_", _run(_ALNUM, 20)),
+    ("Rootly Key", "rootly_", _run(_HEX, 64)),
     ("age Secret Key", "AGE-SECRET-KEY-1", _run("[A-Z0-9]", 58)),
     ("Grafana Token", "glsa_|glc_|eyJrIjoi", _run(_ANY64, 40)),
     ("Sentry Token", "sntry[su]_", _run(_ANY64, 60)),
@@ -125,12 +144,26 @@ _FORMATS = (
     ("SendGrid API Key", r"SG\.", rf"{_URL64}{{22}}\.{_URL64}{{43}}"),
     ("Mailchimp Key", "", r"[0-9a-f]{32}(?=-us\d\d?\b)"),
     ("Brevo Key", "xkeysib-", _run(_URL64, 64)),
+    ("MailerSend Token", r"mlsn\.", _run(_ALNUM, 30)),
+    ("OneSignal Key", "os_v2_(?:app|org)_", _run(_ALNUM, 100)),
+    ("Meta Token", "(?<![+/])EAA[MC]", f"{_ALNUM}{{100,400}}(?![A-Za-z0-9+/=])"),
     ("Resend Key", "re_", f"{_ALNUM}{{8}}_{_exactly(_ALNUM, 24)}"),
-    ("Twilio Key", "SK", _exactly("[0-9a-f]", 32)),
+    ("Twilio Key", "SK", _exactly(_HEX, 32)),
     ("Stripe Access Key", "[sr]k_(?:live|prod)_", _run(_ALNUM, 20)),
     ("Stripe Webhook Secret", "whsec_", _run(_BASE64, 32)),
     ("Square OAuth Secret", "sq0(?:csp|atp)-", _run(_URL64, 22)),
     ("Paddle Key", "pdl_live_apikey_", _run(_WORD, 50)),
+    ("Polar Token", "polar_[op]?at_", _run(_ALNUM, 40)),
+    ("Xendit Key", "xnd_production_", _run(_ALNUM, 56)),
+    ("Mercury Token", "mercury_production_", _run(_WORD, 50)),
+    ("Ramp Secret", "ramp_sec_", _run(_ALNUM, 48)),
+    ("Duffel Token", "duffel_live_", _run(_ANY64, 43)),
+    ("EasyPost Key", "EZAK", _exactly(_ALNUM, 54)),
+    ("Shippo Token", "shippo_live_", _run(_HEX, 40)),
+    ("Salesforce Token", f"00D{_ALNUM}{{12}}!", _run(r"[\w.-]", 80)),
+    ("Adobe Secret", "p8e-", _exactly(_URL64, 32)),
+    ("Canva Secret", "cnvca", _run(_URL64, 51)),
+    ("Frame.io Token", "fio-u-", _run(_ANY64, 64)),
     ("Shopify Token", "shp(?:at|ca|pa|ss)_", _run(_HEX, 32)),
     ("Linear Key", "lin_(?:api|oauth)_", _run(_ALNUM, 40)),
     ("Notion Token", "ntn_", _run(_ALNUM, 40)),
@@ -140,13 +173,16 @@ _FORMATS = (
 
 # These providers' tokens have no mark, so only the name that they are given tells them.
 _PROVIDERS = (
-    "algolia|anthropic|assemblyai|aws|azure|cloudflare|cohere|datadog|dd|deepgram|deepseek"
-    "|fireworks|gemini|github|gitlab|heroku|hetzner|linode|mailgun|mistral|netlify|okta|openai"
-    "|pagerduty|snyk|together|twilio|vercel|voyage|wandb"
+    "anthropic|assemblyai|auth0|aws|azure|brave|cloudflare|cohere|datadog|deepgram|deepseek"
+    "|facebook|fireworks|gemini|github|gitlab|hcp|heroku|hetzner|hubspot|jira|linode|mailgun"
+    "|mistral|netlify|okta|openai|pagerduty|snyk|together|twilio|twitter|vercel|voyage|wandb"
+    "|zendesk|dd(?=_)"
 )
 _SECRET_NAME = "(?:api|auth|access|secret|admin|app)[_.-]?(?:key|token)|token|secret"
 _NAMED = rf"(?i:(?:{_PROVIDERS})[\w.-]{{0,24}}?(?:{_SECRET_NAME})|secret_?access_?key){_IS}"
-_RANDOM = rf"(?={_ANY64}*\d)(?={_ANY64}*[A-Za-z]){_BASE64}{_run(_ANY64, 31)}(?![\w.(])"
+_RANDOM = (
+    rf"(?={_ANY64}{{0,99}}\d)(?={_ANY64}{{0,99}}[A-Za-z]){_BASE64}{_run(_ANY64, 31)}(?![\w.(])"
+)
 
 # After an escape such as \n or %3D a word begins. Inside one, `weighs_` would be a GitHub token.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
