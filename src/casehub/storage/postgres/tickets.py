@@ -15,6 +15,7 @@ Its `QueueManager` is not used. That limits concurrency across all nodes where a
 for each, deletes a job whose handler is cancelled, and ends when its connection does.
 """
 
+import time
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
@@ -37,7 +38,8 @@ from casehub.storage.statements import Sql
 _SETTINGS = qb.DBSettings.model_construct(prefix="", db_schema="casehub")
 _UNLIMITED = EntrypointExecutionParameter(concurrency_limit=0)
 _NO_TIME_OUT = timedelta(days=36_500)
-_ISSUED_AT_A_TIME = 5000
+_ISSUED_AT_A_TIME = 1000
+_ISSUING_SECONDS = 0.25
 
 
 class Survey(NamedTuple):
@@ -87,8 +89,18 @@ class Tickets:
         return Counter(queue for [queue] in rows)
 
     async def issue(self, address: str, now: Instant) -> dict[str, int]:
-        """Give tickets to some of the jobs that have fallen due, and say how many, by queue."""
-        return dict(map(tuple, await self._fetch(SQL["issue"], address, now, _ISSUED_AT_A_TIME)))
+        """Give tickets to some of the jobs that have fallen due, and say how many, by queue.
+
+        It goes on for a while, since another tenant's job may lie behind a long backlog.
+        """
+        issued: Counter[str] = Counter()
+        until = time.monotonic() + _ISSUING_SECONDS
+        while True:
+            rows = await self._fetch(SQL["issue"], address, now, _ISSUED_AT_A_TIME)
+            batch = Counter(dict(map(tuple, rows)))
+            issued += batch
+            if batch.total() < _ISSUED_AT_A_TIME or time.monotonic() > until:
+                return issued
 
     async def claim(self, queue: str, most: int) -> dict[int, tuple[int, str]]:
         """Tickets, each with the number of its job's case and the job's name."""
