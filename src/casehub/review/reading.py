@@ -9,13 +9,15 @@ import dataclasses
 import inspect
 from typing import Any, get_type_hints
 
-from pydantic import BaseModel, RootModel, TypeAdapter, ValidationError, model_validator
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from casehub import (
     CasehubError,
     Decline,
+    GiveUp,
     InvalidInput,
     PermissionDenied,
+    RetryAfter,
     WorkContext,
     Worker,
     worker,
@@ -31,17 +33,6 @@ _LONGEST_PAUSE = 300
 _SHORTEST_PAUSE = 0.1
 
 
-class _Result(RootModel[Any]):
-    """A result that does not fit its type is the one failure that the engine does not retry."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_an_error(cls, value: Any) -> Any:
-        if isinstance(value, Exception):
-            raise CasehubError(f"{type(value).__name__}: {value}")
-        return value
-
-
 def reading(reviewer: Worker[..., Any], source: ChangeSource, tenant: str) -> Worker[..., Any]:
     """The same worker, handed the change that its input only names."""
     parameters = list(inspect.signature(reviewer).parameters)
@@ -55,16 +46,15 @@ def reading(reviewer: Worker[..., Any], source: ChangeSource, tenant: str) -> Wo
         answer = await _call(reviewer, *(given, work)[: len(parameters)])
         return answer if reviewer.capability == "diff-analysis" else as_result(_checked(answer))
 
-    async def review(input: dict[str, Any], work: WorkContext) -> _Result:
+    async def review(input: dict[str, Any], work: WorkContext) -> Any:
         try:
-            result: _Result = await judge(input, work)
-        except (Decline, SourceUnavailable):
+            return await judge(input, work)
+        except (Decline, GiveUp, RetryAfter, SourceUnavailable):
             raise
         except Exception as error:
             if await _own_attempts(work) < reviewer.attempts:
                 raise
-            return error  # type: ignore[return-value]
-        return result
+            raise GiveUp(f"{type(error).__name__}: {error}") from error
 
     backoff = max(reviewer.backoff, _SHORTEST_PAUSE)
     return worker(
