@@ -13,7 +13,7 @@ import sys
 from collections import defaultdict
 from contextlib import asynccontextmanager
 from statistics import median
-from time import perf_counter
+from time import perf_counter, process_time
 
 from benchmarks.measuring import (
     expect,
@@ -39,13 +39,14 @@ _MOST_TIMES, _LONGEST_STALL = 3, 0.1
 
 @asynccontextmanager
 async def watching(stalls):
-    """Adds to `stalls` how late the loop is, each millisecond."""
+    """Adds to `stalls` how late the loop is, each millisecond, and the CPU time of all this
+    process's threads meanwhile. Unlike the first, the second does not grow on a busy machine."""
 
     async def watch():
         while True:
-            began = perf_counter()
+            began, used = perf_counter(), process_time()
             await asyncio.sleep(0.001)
-            stalls.append(perf_counter() - began - 0.001)
+            stalls.append((perf_counter() - began - 0.001, process_time() - used))
 
     watcher = asyncio.create_task(watch())
     await asyncio.sleep(0)
@@ -101,8 +102,10 @@ def main():
         ["the first start, learned", figure(first * 1e3), "", ""],
     ]
     for name, each in stalls.items():
-        target = f"≤ {_LONGEST_STALL * 1e3:.0f}", verdict(max(each) <= _LONGEST_STALL)
-        rows.append([f"the longest stall in {name}", figure(max(each) * 1e3), *target])
+        late, busy = map(max, zip(*each, strict=True))
+        target = f"≤ {_LONGEST_STALL * 1e3:.0f}", verdict(late <= _LONGEST_STALL)
+        rows.append([f"the longest stall in {name}", figure(late * 1e3), *target])
+        rows.append(["  and in CPU time", figure(busy * 1e3), "", ""])
     print_table(*rows)
 
 
