@@ -34,7 +34,7 @@ def file(tmp_path):
 
 
 async def test_it_is_sure_of_a_clear_case_and_shows_the_precedents_and_features_that_count(file):
-    await load(file, claims(150))
+    await load(file, claims(100))
     async with opened(file) as hub:
         episodic = await recalled(hub, SMALL)
         lacking = await suggested(hub, {"kind": "bike"})
@@ -146,7 +146,7 @@ async def test_a_later_fit_takes_up_another_hubs_revisions_and_no_start_waits_fo
 
 
 async def test_when_the_truth_changes_a_few_revisions_outweigh_a_long_past(file):
-    await load(file, claims(300))
+    await load(file, claims(200))
     async with opened(file) as hub:
         late = [{**claim, "by": "suggestion"} for claim in claims(60, seed=1)]
         cases = [await hub.start("case", claim) for claim in late]

@@ -21,6 +21,7 @@ _GROWTH = 1.02
 """A shelf that has changed by this factor is fitted again at once."""
 _REST = 10
 """After a lesser change, it is when this many times the length of the last fit have passed."""
+_SECONDS_AFTER_FAILURE = 10.0
 
 
 class Learner:
@@ -105,7 +106,8 @@ class Learner:
             except CasehubError as error:
                 self._failed = True
                 logger.warning("No new model of the precedents could be fitted. %s", error)
-        self._rest_until = monotonic() + _REST * (monotonic() - began)
+        rest = _REST * (monotonic() - began)
+        self._rest_until = monotonic() + max(rest, _SECONDS_AFTER_FAILURE if self._failed else 0)
         self._wake_waiters()
 
     async def _pages(self, head: ShelfHead) -> list[bytes]:

@@ -19,6 +19,7 @@ from casehub.learning.learned.model import Model
 from casehub.threads import in_thread
 
 _IDLE_SECONDS = 60.0
+_GRACE_SECONDS = 0.5
 _THREAD_LIMITS = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -135,13 +136,19 @@ class _Fit:
 async def fit_in_child(names: Sequence[str], pages: Sequence[bytes]) -> Model | None:
     """`pages` are pickled lists of rows, the newest first."""
     fit = _Fit()
+    answer = in_thread(fit.run, names, pages)
     try:
-        return await in_thread(fit.run, names, pages)
+        await asyncio.wait([answer])
+        return answer.result()
     except asyncio.CancelledError:
-        fit.abandon()
+        # Letting a quick fit end costs less than starting another child for the next one.
+        await asyncio.wait([answer], timeout=_GRACE_SECONDS)
         raise
     except (OSError, EOFError, pickle.UnpicklingError) as error:
         raise CasehubError(f"The process that fits it gave no answer: {error!r}.") from error
+    finally:
+        if answer.cancel():
+            fit.abandon()
 
 
 _spare = _Spare()
