@@ -56,7 +56,9 @@ TRIALS = {
     ),
     "mcp": Trial("casehub.server.tools", "tests/server/test_tools.py", ".[server]"),
     "semantic": Trial("casehub.memory.onnx", "tests/memory/test_onnx.py"),
-    "learn": Trial("casehub.learning.learned.experts", "tests/learning/test_learned.py"),
+    "learn": Trial(
+        "casehub.learning.learned.experts", "tests/learning/test_learned.py -k 'not postgres'"
+    ),
     "mem0": Trial(
         "casehub.memory.backends.mem0", "tests/memory/remote/test_mem0_contract.py", REMOTE_MEMORY
     ),
@@ -73,8 +75,8 @@ TRIALS = {
     "claude": Trial("casehub.agents.claude", "tests/agents/test_claude_program.py"),
     "langchain": Trial(
         "casehub.agents.langchain",
-        "tests/agents/test_langchain.py tests/agents/test_langchain_failures.py",
-        "claude-agent-sdk langchain-openai pydantic-ai-slim",
+        "tests/agents/test_langchain_*.py",
+        "langchain-openai langchain-tests",
     ),
     "clips": Trial("clips", "tests/rules/test_clips.py tests/rules/test_engines.py -k 'not drl'"),
     "drools": Trial("jpype", "tests/rules/test_engines.py -k drl"),

@@ -17,8 +17,8 @@ from pydantic import Field, SkipValidation, WithJsonSchema
 from casehub import Case, CasehubError, Hub, Status
 from casehub.identity import OPERATOR
 from casehub.memory import MemoryInput, MemoryQuery
-from casehub.server.api.wire import fitting
 from casehub.server.catalog import offerings
+from casehub.server.page_size import fitting
 from casehub.values import decode, encode, storable
 
 _INSTRUCTIONS = """\

@@ -7,7 +7,8 @@ from fastapi import APIRouter, Header, Query
 from casehub import Event
 from casehub.server.access import TheCaller
 from casehub.server.api.stream import EventStream
-from casehub.server.api.wire import Json, Limit, Page, fitting
+from casehub.server.api.wire import Json, Limit, Page
+from casehub.server.page_size import fitting
 
 router = APIRouter(tags=["events"])
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
 from fastapi import Header, Query, Response
-from msgspec import Raw
 from pydantic import BaseModel, ConfigDict
 
 from casehub.values import encode
@@ -17,8 +16,6 @@ IdempotencyKey = Annotated[
     str | None,
     Header(description="A repeat changes nothing. With another body it is a conflict."),
 ]
-
-_PAGE_BYTES = 16 * 1024 * 1024
 
 
 class RequestBody(BaseModel):
@@ -47,18 +44,6 @@ class Page(Generic[T]):
 
     items: list[T]
     next: str | None
-
-
-def fitting(found: list[T], limit: int) -> list[Raw]:
-    """The first of `found` as JSON: `limit` of them, or fewer if they are very large."""
-    items: list[Raw] = []
-    size = 0
-    for each in found[:limit]:
-        items.append(Raw(encode(each)))
-        size += len(items[-1])
-        if size > _PAGE_BYTES:
-            break
-    return items
 
 
 def page(found: Sequence[T], limit: int, cursor: Callable[[T], object]) -> Json:
