@@ -1,4 +1,4 @@
-"""How good learned suggestions are on real decisions, beside logistic regression and boosted trees.
+"""How good learned suggestions are on public data, beside logistic regression and boosted trees.
 
     scripts/benchmark suggestions [SET ...] [--draws N]
 
