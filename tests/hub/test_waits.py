@@ -1,6 +1,7 @@
 """A worker waits for a message, a person or a time, and holds nothing meanwhile."""
 
 import asyncio
+from contextlib import suppress
 from datetime import timedelta
 
 import pytest
@@ -131,19 +132,19 @@ async def test_a_question_is_an_ordinary_task(play):
     await case.settled()
     await play.interlude()
     ana, bo = play.person("ana", "analysts"), play.person("bo", "analysts")
-    [task] = await ana.tasks()
-    assert (task.title, task.input, task.priority) == ("Is 5 right?", {"n": 5}, 3)
-    assert task.id in str(await case.explain())
+    [question] = await ana.tasks()
+    assert (question.title, question.input, question.priority) == ("Is 5 right?", {"n": 5}, 3)
+    assert question.id in str(await case.explain())
     assert await bo.tasks() == await play.person("eve").tasks() == []
     with pytest.raises(PermissionDenied, match="excluded"):
-        await bo.complete_task(task.id, "YES", data={"note": "Mine."})
+        await bo.complete_task(question.id, "YES", data={"note": "Mine."})
     with pytest.raises(InvalidInput, match="note"):
-        await ana.complete_task(task.id, "YES")
-    await ana.complete_task(task.id, "YES", data={"note": "Fine."})
+        await ana.complete_task(question.id, "YES")
+    await ana.complete_task(question.id, "YES", data={"note": "Fine."})
     answer = {"note": "Fine.", "outcome": "YES", "completedBy": "ana"}
     assert (await case.settled()).working["job"] == answer
     with pytest.raises(Conflict, match='"ana" has completed it'):
-        await ana.complete_task(task.id, "NO")
+        await ana.complete_task(question.id, "NO")
 
 
 async def test_an_answer_about_old_evidence_never_counts(stage):
@@ -218,3 +219,23 @@ async def test_waiting_workers_hold_no_slot_and_survive_a_snapshot(stage):
     for n in range(60):
         await stage.hub.send(f"mail {n}", -n)
     assert (await case.settled()).working["job"] == {str(n): [n, -n] for n in range(60)}
+
+
+async def test_a_pause_is_not_taken_again_when_the_step_before_it_stops_raising(stage):
+    answers = [ConnectionError("Down."), "Sent."]
+
+    def notify():
+        if isinstance(answer := answers.pop(0), Exception):
+            raise answer
+
+    @worker("job")
+    async def job(n, work):
+        with suppress(ConnectionError):
+            await work.step("notify", notify)
+        await work.sleep(3600)
+        return "rested"
+
+    case = await stage.start(JOB, {}, job)
+    await case.settled()
+    await stage.advance(hours=1)
+    assert (await case.settled()).working == {"job": "rested"}

@@ -138,8 +138,9 @@ class WorkContext:
                     value = await self._call.threads.call(call)
                 finally:
                     current_step.reset(outer)
+                    last_call.set(step.key)  # One that raises now may succeed in the next run.
                 recorded = await step.finish(value)
-        last_call.set(recorded.key)
+        last_call.set(step.key)
         return step.value_of(recorded)
 
     @cached_property

@@ -47,19 +47,19 @@ class Step:
         self._run, self._limits = run, limits
         self._conversion = Conversion(function)
         self._outer = current_step.get()
-        self._key: CallKey = "step", name, 0
+        self.key: CallKey = "step", name, 0
 
     @property
     def key_suffix(self) -> str:
-        return f"{self._outer or ''}-{digest(self._name)[:12]}-{self._key[2]}"
+        return f"{self._outer or ''}-{digest(self._name)[:12]}-{self.key[2]}"
 
     async def begin(self) -> Recorded | None:
         """A step inside a step is not recorded, since the outer one stands for it."""
         if self._outer:
-            self._key = self._run.key("step", f"{self._outer}\t{self._name}")
+            self.key = self._run.key("step", f"{self._outer}\t{self._name}")
             return None
-        self._key = self._run.key("step", self._name)
-        recorded = await self._run.recorded(self._key)
+        self.key = self._run.key("step", self._name)
+        recorded = await self._run.recorded(self.key)
         if recorded is None and self._run.record_count >= _MOST_STEPS:
             raise Misuse(f'Step "{self._name}" is over the limit of {_MOST_STEPS:,} for one item.')
         return recorded
@@ -72,8 +72,8 @@ class Step:
             if self._run.recorded_bytes + size > most:
                 limit = f"the limit context_bytes of {most:,}"
                 raise Misuse(f'Step "{self._name}" takes what its item has recorded over {limit}.')
-            await self._run.record(self._key, result, size)
-        return Recorded(self._key, result)
+            await self._run.record(self.key, result, size)
+        return Recorded(self.key, result)
 
     def value_of(self, recorded: Recorded) -> Any:
         """Made from what is stored, so that the first run sees just what a later one will."""
