@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta, timezone
 
 import pytest
 from pydantic import BaseModel
@@ -239,3 +239,13 @@ async def test_a_pause_is_not_taken_again_when_the_step_before_it_stops_raising(
     await case.settled()
     await stage.advance(hours=1)
     assert (await case.settled()).working == {"job": "rested"}
+
+
+@pytest.mark.parametrize(("edge", "hours"), [(datetime.max, -5), (datetime.min, 5)])
+async def test_a_question_due_at_the_edge_of_the_calendar_can_be_listed(stage, edge, hours):
+    due = edge.replace(tzinfo=timezone(timedelta(hours=hours)))
+    case = await stage.start(JOB, {}, asking(due=due))
+    await case.settled()
+    [question] = await stage.hub.tasks()
+    assert question.overdue == (edge == datetime.min)
+    assert question.id in str(await case.explain())

@@ -1,11 +1,11 @@
 """What a worker records and waits for while it runs."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
 from casehub.case.model import commands, facts
-from casehub.case.model.instants import instant, later
+from casehub.case.model.instants import later, moment
 from casehub.case.model.progress import OpenWait, Progress
 from casehub.case.model.state import Item, State, waits_of
 from casehub.case.rules.draft import Draft
@@ -45,8 +45,10 @@ def open_wait(draft: Draft, command: commands.OpenWait) -> None:
     if key in [each.key for each in progress.waits] + [each.key for each in progress.records]:
         return
     until, offer, due = command.until, command.offer, None
+    if isinstance(until, datetime):
+        until = max(until - moment(draft.now), timedelta())
     if until is not None:
-        due = instant(until) if isinstance(until, datetime) else later(draft.now, until)
+        due = later(draft.now, until)
     offer = offer and replace(offer, definition=draft.definition.hash, asker=item.id, due=due)
     draft.emit(facts.WaitOpened(item.id, *key, due, offer), item.binding)
 
