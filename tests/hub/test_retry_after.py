@@ -54,3 +54,11 @@ async def test_a_worker_that_gives_up_is_not_tried_again_but_the_next_one_is(sta
 def test_a_pause_that_is_no_duration_is_refused(seconds):
     with pytest.raises(InvalidInput, match="The pause of RetryAfter"):
         RetryAfter(seconds)
+
+
+@in_memory
+async def test_an_exception_may_be_the_reason_for_a_pause(stage):
+    case = await stage.start(ONE_STEP, {}, giving("call", RetryAfter(60, OSError("Too many."))))
+    await case.settled()
+    [wait] = (await case.explain()).waits
+    assert "Too many." in wait.text

@@ -32,7 +32,7 @@ class RetryAfter(Exception):
     def __init__(self, seconds: Seconds, reason: str = "") -> None:
         super().__init__(seconds, reason)
         self.seconds = options.seconds(seconds, "The pause of RetryAfter")
-        self.reason = reason
+        self.reason = str(reason)
 
     def __str__(self) -> str:
         return self.reason or f"It asked to wait for {self.seconds:g} s."
