@@ -8,7 +8,7 @@ import pytest
 from pydantic import BaseModel
 
 from casehub import Conflict, InvalidInput, PermissionDenied, Principal, open_hub, worker
-from tests.definitions import case_with, work
+from tests.definitions import case_with, task, work
 from tests.erasure.traces import holds
 
 JOB = case_with(work("job", input=".n", evidence=".n"), subjects=[".who"])
@@ -249,3 +249,19 @@ async def test_a_question_due_at_the_edge_of_the_calendar_can_be_listed(stage, e
     [question] = await stage.hub.tasks()
     assert question.overdue == (edge == datetime.min)
     assert question.id in str(await case.explain())
+
+
+@pytest.mark.parametrize(("first", "second"), [("job", "sign"), ("sign", "job")])
+async def test_not_by_counts_the_answer_to_a_workers_question(stage, first, second):
+    case = await stage.start(case_with(work("job"), task("sign", notBy=["job"])), {}, asking())
+    await case.settled()
+    ana, bo = stage.person("ana"), stage.person("bo")
+    ids = {each.binding: each.id for each in await ana.tasks()}
+    await ana.complete_task(ids[first])
+    await case.settled()
+    assert await ana.tasks() == []
+    with pytest.raises(PermissionDenied, match="notBy"):
+        await ana.complete_task(ids[second])
+    await bo.complete_task(ids[second])
+    working = (await case.settled()).working
+    assert (working[first]["completedBy"], working[second]["completedBy"]) == ("ana", "bo")

@@ -38,15 +38,16 @@ def refusal_of_open(
 ) -> str | None:
     """Why `person` may not answer this open task, gate, or worker's question."""
     assert item.offer
+    seat = Seat(definition.bindings[item.binding], item.key)
     if not item.offer.asker:
-        seat = Seat(definition.bindings[item.binding], item.key)
         return refusal(read, definition, state, seat, person)
     refused, audiences = f'"{person.id}" may not answer this question:', audiences_of_item(item)
     if set(audiences).isdisjoint(audiences_of_person(person)):
         return f"{refused} it is for {' or '.join(audiences[1:])}."
     if person_key(person.id) in map(person_key, item.offer.excluded):
         return f"{refused} the worker that asks it has excluded them."
-    return None
+    reason = Exclusions(read, definition, state).not_by(seat, {person.id})
+    return reason and f"{refused} {reason}."
 
 
 def refusal(

@@ -54,14 +54,21 @@ class Exclusions:
         if self._is_listed(seat, person, proposal):
             return f"they are excluded by {_rule(seat.binding)}"
         signer = (proposal and proposal.on_behalf_of) or person
+        if reason := self.not_by(seat, {person, signer}, proposal):
+            return reason
         for other in self.definition.bindings.values():
-            if _not_by(seat.binding, other):
-                for taken, _ in self._answers(other, seat, {person, signer}, proposal):
-                    return f"they answer for {taken} too, and so are excluded by notBy"
             if _reads_answer(seat.binding, other) or _reads_answer(other, seat.binding):
                 for taken, signalled in self._answers(other, seat, {signer}, proposal, shown=True):
                     if rule := self._rule_between(seat, taken, signalled=signalled):
                         return f"they answer for {taken} too, and so are excluded by {rule}"
+        return None
+
+    def not_by(self, seat: Seat, people: set[str], proposal: Proposal | None = None) -> str | None:
+        """Why `notBy` excludes one of `people`, as a clause."""
+        for other in self.definition.bindings.values():
+            if _not_by(seat.binding, other):
+                for taken, _ in self._answers(other, seat, people, proposal):
+                    return f"they answer for {taken} too, and so are excluded by notBy"
         return None
 
     def _is_listed(self, seat: Seat, person: str, proposal: Proposal | None) -> bool:

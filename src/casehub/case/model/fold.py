@@ -572,6 +572,8 @@ def _wait_ended(state: State, writer: PanelWriter, fact: facts.WaitEnded) -> Non
     records = (*progress.records, Recorded(wait.key, fact.value, fact.timed_out))
     waits = tuple(each for each in progress.waits if each is not wait)
     item = replace(item, progress=replace(progress, records=records, waits=waits))
+    if wait.offer and fact.actor:
+        item = _answered(state, item, fact.actor)
     state.keep(_run_again(state, item) if item.phase is Phase.WAITING else item)
     state.outside_seq = state.seq
 
