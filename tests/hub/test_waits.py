@@ -265,3 +265,19 @@ async def test_not_by_counts_the_answer_to_a_workers_question(stage, first, seco
     await bo.complete_task(ids[second])
     working = (await case.settled()).working
     assert (working[first]["completedBy"], working[second]["completedBy"]) == ("ana", "bo")
+
+
+async def test_work_marked_once_takes_no_answer_about_old_evidence_until_a_retry_accepts_it(play):
+    once = case_with(work("job", input=".n", evidence=".n", once=True))
+    case = await play.start(once, {"n": 1}, asking())
+    await case.settled()
+    question = await case.task()
+    assert "has changed" in (await case.after("n", 2)).fault
+    await play.interlude()
+    assert await play.hub.tasks() == []
+    assert "cannot be answered until the case is retried" in str(await case.explain())
+    with pytest.raises(Conflict, match="cannot be answered until the case is retried"):
+        await play.hub.complete_task(question.id, "YES")
+    await case.retry()
+    await case.answer("NO")
+    assert (await case.settled()).working["job"]["outcome"] == "NO"

@@ -67,7 +67,7 @@ class TaskQueries:
         else:
             offered = _in_case(case, last.item if last else 0)
         async for state, item_id in offered:
-            if item := state.asking.get(item_id):
+            if (item := state.asking.get(item_id)) and not candidates.is_held_back(state, item):
                 definition = await self._definitions.get(state.definition)
                 if candidates.refusal_of_open(read, definition, state, item, person) is None:
                     yield await self._task(state, item, read)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from casehub.case.explain.explanation import Wait, counted, listed
 from casehub.case.explain.stalls import expected_signals
+from casehub.case.model.candidates import is_held_back
 from casehub.case.model.ids import task_id
 from casehub.case.model.instants import Instant, moment
 from casehub.case.model.jobs import Job, Kind
@@ -123,6 +124,8 @@ def _task(item: Item, state: State, now: Instant) -> Wait:
     text = f'{listed(people, "or") or "Anyone"} to {verb} "{offer.title}" (task {task}).'
     if offer.due is not None:
         text += f" It {'is' if offer.due > now else 'was'} due {when(offer.due, now)}."
+    if is_held_back(state, item):
+        text += " It cannot be answered until the case is retried."
     due = None if offer.due is None else moment(offer.due)
     return Wait(kind="task", text=text, binding=item.binding, id=task, due=due)
 

@@ -33,6 +33,16 @@ def _audiences(groups: Iterable[str], users: Iterable[str], escalated: Iterable[
     return list(dict.fromkeys([ADMINS, *named, *(f"group {group}" for group in escalated)]))
 
 
+def is_held_back(state: State, item: Item) -> bool:
+    """A fault holds back the questions of work that cannot be undone.
+
+    A retraction cannot withdraw such work, and faults instead. An answer would let it act on
+    evidence that no longer holds.
+    """
+    assert item.offer
+    return bool(state.faults and item.offer.asker and state.live[item.offer.asker].once)
+
+
 def refusal_of_open(
     read: Reader, definition: Definition, state: State, item: Item, person: Principal
 ) -> str | None:

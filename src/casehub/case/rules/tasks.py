@@ -155,6 +155,11 @@ def complete(draft: Draft, command: commands.CompleteTask) -> None:
     assert offer
     if refusal := candidates.refusal_of_open(draft.read, draft.definition, state, item, person):
         raise PermissionDenied(refusal)
+    if candidates.is_held_back(state, item):
+        raise Conflict(
+            f'The question "{offer.title}" cannot be answered until the case is retried: '
+            f'the case has a fault, and binding "{item.binding}" is marked once.'
+        )
     check_answer(offer, f'The task "{offer.title}"', command.outcome, command.data)
     draft.require_room(command.size, put(state.panels, ("system", "answer"), command.data))
 
