@@ -2,7 +2,7 @@
 
 import asyncio
 from contextlib import suppress
-from datetime import datetime, timedelta, timezone
+from datetime import datetime, timedelta
 
 import pytest
 from pydantic import BaseModel
@@ -241,13 +241,13 @@ async def test_a_pause_is_not_taken_again_when_the_step_before_it_stops_raising(
     assert (await case.settled()).working == {"job": "rested"}
 
 
-@pytest.mark.parametrize(("edge", "hours"), [(datetime.max, -5), (datetime.min, 5)])
-async def test_a_question_due_at_the_edge_of_the_calendar_can_be_listed(stage, edge, hours):
-    due = edge.replace(tzinfo=timezone(timedelta(hours=hours)))
+@pytest.mark.parametrize("edge", ["9999-12-31T23:59:59-05:00", "0001-01-01T00:00:00+05:00"])
+async def test_a_question_due_at_the_edge_of_the_calendar_can_be_listed(stage, edge):
+    due = datetime.fromisoformat(edge)
     case = await stage.start(JOB, {}, asking(due=due))
     await case.settled()
     [question] = await stage.hub.tasks()
-    assert question.overdue == (edge == datetime.min)
+    assert question.overdue == (due.year == 1)
     assert question.id in str(await case.explain())
 
 
