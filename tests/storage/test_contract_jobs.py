@@ -2,7 +2,7 @@
 
 import asyncio
 
-from casehub.case.model.jobs import at_once
+from casehub.case.model.jobs import Job, at_once
 from casehub.storage.tables.backlog import Backlog
 from tests.storage.commits import NOW, Desk, commit, job, rows, statement, until
 
@@ -185,3 +185,20 @@ async def test_thousands_of_jobs_each_run_once(database, other):
     await database.append(commit("a", add_jobs=jobs))
     await until(all_are_done)
     assert len(delivered) == len(jobs) and set(delivered) == set(jobs)
+
+
+async def test_what_is_due_is_found_among_every_tenants_jobs(database):
+    dues = {"acme": NOW + 9, "bolt": NOW, "cord": NOW + 2}
+    for tenant, due in dues.items():
+        timer = Job(tenant, tenant, f"tick/{tenant}", "here", due)
+        await database.append(commit(tenant, tenant=tenant, add_jobs=[timer]))
+    await database.append(commit("other", add_jobs=[job("other", address="there", due=NOW + 1)]))
+    queue = database.queue
+
+    assert {name for _, name in await queue.due(["none", "here"], NOW + 2, 9)} == {
+        "tick/bolt",
+        "tick/cord",
+    }
+    assert await queue.next_due(["none", "here"], NOW) == NOW + 2
+    assert await queue.next_due(["here", "there"], NOW) == NOW + 1
+    assert await queue.next_due(["here"], NOW + 9) is None

@@ -21,7 +21,6 @@ class ClockFollower:
         committed: Wakeup,
         now: Callable[[], Instant],
     ) -> None:
-        self._backlog = storage.backlog
         self._queue = storage.queue
         self._addresses = addresses
         self._committed = committed
@@ -34,7 +33,7 @@ class ClockFollower:
         patient_until = 0.0
         while True:
             commits = self._committed.count
-            due = await self._backlog.due(self._addresses, self._now(), _PAGE)
+            due = await self._queue.due(self._addresses, self._now(), _PAGE)
             if not due:
                 return
             if due != known:
@@ -46,4 +45,4 @@ class ClockFollower:
             await asyncio.sleep(0)
 
     async def next_due(self) -> Instant | None:
-        return await self._backlog.next_due(self._addresses, self._now())
+        return await self._queue.next_due(self._addresses, self._now())

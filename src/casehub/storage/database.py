@@ -127,6 +127,14 @@ class JobQueue(Protocol):
     async def lingers_elsewhere(self, case_id: str) -> bool:
         """Whether another process is known to be at work that the case has dropped."""
 
+    async def due(
+        self, addresses: Collection[str], now: Instant, limit: int
+    ) -> set[tuple[int, str]]:
+        """Some of the jobs that are due at one moment, each as its case's number and its name."""
+
+    async def next_due(self, addresses: Collection[str], now: Instant) -> Instant | None:
+        """When the first of the jobs that are not due yet will be."""
+
     def wake(self) -> None:
         """Look again now: the clock has been moved, or rows have been changed."""
 

@@ -81,6 +81,16 @@ class PostgresQueue:
     async def lingers_elsewhere(self, case_id: str) -> bool:
         return bool(await self._fetch(SQL["lingering"], case_id, self._node))
 
+    async def due(
+        self, addresses: Collection[str], now: Instant, limit: int
+    ) -> set[tuple[int, str]]:
+        rows = await self._fetch(SQL["due_jobs"], list(addresses), now, limit)
+        return {(number, name) for number, name in rows}
+
+    async def next_due(self, addresses: Collection[str], now: Instant) -> Instant | None:
+        due: Instant | None = (await self._fetch(SQL["next_due"], list(addresses), now))[0][0]
+        return due
+
     def wake(self) -> None:
         self._lanes.look_again()
 

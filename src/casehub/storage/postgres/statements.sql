@@ -250,3 +250,10 @@ WITH spent AS (
 UPDATE jobs SET ticket = NULL FROM spent
 WHERE case_number = split_part(job, ' ', 1)::bigint AND name = substr(job, strpos(job, ' ') + 1)
     AND ticket = spent.id
+
+-- name: due_jobs
+SELECT case_number, name FROM jobs WHERE address = ANY ($1::text[]) AND due <= $2 LIMIT $3
+
+-- name: next_due
+SELECT min((SELECT min(due) FROM jobs WHERE address = wanted AND due > $2))
+FROM unnest($1::text[]) AS wanted

@@ -57,9 +57,3 @@ SELECT address, count(due), count(*) - count(due) FROM jobs GROUP BY address
 SELECT address, count(CASE WHEN due <= $2 THEN 1 END), count(CASE WHEN due > $2 THEN 1 END),
     count(*) - count(due)
 FROM jobs CROSS JOIN cases WHERE number = case_number AND cases.tenant = $1 GROUP BY address
-
--- name: due
-SELECT case_number, name FROM jobs WHERE address IN ({addresses}) AND due <= $1 LIMIT $2
-
--- name: next_due
-SELECT min(due) FROM jobs WHERE address = $1 AND due > $2

@@ -5,6 +5,7 @@ what is not known that way: at the start, after another process has written, and
 """
 
 import asyncio
+import json
 import logging
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
@@ -96,6 +97,17 @@ class SqliteQueue:
     async def lingers_elsewhere(self, case_id: str) -> bool:
         """Nothing records what another process runs. It has other workers than this one."""
         return False
+
+    async def due(
+        self, addresses: Collection[str], now: Instant, limit: int
+    ) -> set[tuple[int, str]]:
+        rows = self._read(_among_shares("due_jobs"), (json.dumps([*addresses]), now, limit))
+        return {(number, name) for number, name in rows}
+
+    async def next_due(self, addresses: Collection[str], now: Instant) -> Instant | None:
+        rows = self._read(_among_shares("next_due"), (json.dumps([*addresses]), now))
+        due: Instant | None = rows[0][0]
+        return due
 
     def wake(self) -> None:
         for lane in self._lanes.values():
@@ -241,3 +253,7 @@ class SqliteQueue:
             lane.share(share.tenant).more = True
         if lane.shares or lane.survey_at != _NEVER:
             self._pump(lane)
+
+
+def _among_shares(name: str) -> Sql:
+    return SQL[name].format(shares=SQL["shares"])

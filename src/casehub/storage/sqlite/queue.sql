@@ -31,3 +31,23 @@ UPDATE jobs SET deaths = 1 WHERE deaths = 0 AND (case_number, name) IN (
     SELECT case_number, name FROM jobs WHERE address = $1 AND due <= $2
     ORDER BY row_number() OVER (PARTITION BY tenant, due < 0 ORDER BY due) LIMIT $3
 )
+
+-- name: shares
+-- The tenants that have jobs at each of some addresses. Jobs are in order only within one share.
+shares (address, tenant) AS (
+    SELECT value, (SELECT min(tenant) FROM jobs WHERE address = value) FROM json_each($1)
+    UNION ALL
+    SELECT address, (
+        SELECT min(tenant) FROM jobs WHERE address = shares.address AND tenant > shares.tenant
+    ) FROM shares WHERE tenant IS NOT NULL
+)
+
+-- name: due_jobs
+WITH RECURSIVE {shares}
+SELECT case_number, name FROM shares CROSS JOIN jobs USING (address, tenant) WHERE due <= $2 LIMIT $3
+
+-- name: next_due
+WITH RECURSIVE {shares}
+SELECT min((
+    SELECT min(due) FROM jobs WHERE address = shares.address AND tenant = shares.tenant AND due > $2
+)) FROM shares

@@ -1,14 +1,13 @@
 """The jobs that are stored: looking at them, and settling those that no commit settles."""
 
 import logging
-from collections.abc import Collection
 from typing import NamedTuple
 
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job, at_once
 from casehub.errors import Damaged
 from casehub.storage.database import Database
-from casehub.storage.statements import named_statements, placeholders
+from casehub.storage.statements import named_statements
 from casehub.values import storable
 
 logger = logging.getLogger("casehub")
@@ -81,18 +80,6 @@ class Backlog:
     async def at_address(self, address: str, limit: int) -> list[Job]:
         """Without those that are parked."""
         return [Job(*row) for row in await self._database.fetch(SQL["at_address"], address, limit)]
-
-    async def due(
-        self, addresses: Collection[str], now: Instant, limit: int
-    ) -> set[tuple[int, str]]:
-        """Some of the jobs that are due at one moment, each as its case's number and its name."""
-        sql = SQL["due"].format(addresses=placeholders(len(addresses), 3))
-        return {(row[0], row[1]) for row in await self._database.fetch(sql, now, limit, *addresses)}
-
-    async def next_due(self, addresses: Collection[str], now: Instant) -> Instant | None:
-        fetch = self._database.fetch
-        dues = [(await fetch(SQL["next_due"], address, now))[0][0] for address in addresses]
-        return min((due for due in dues if due is not None), default=None)
 
     async def addresses(self) -> list[str]:
         """Those that have jobs. It hops through the index, so long queues cost nothing."""
