@@ -91,6 +91,16 @@ async def test_of_a_thousand_extractions_only_those_that_fail_run_again(stage):
     assert costs[1000] < 12 * costs[100]
 
 
+async def _cost_of_signal(case, note):
+    """The calls, and the most bytes allocated."""
+    tracemalloc.start()
+    with calls_in_deciding() as counted:
+        await case.signal("note", note)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    return counted.total(), peak
+
+
 @in_memory
 @pytest.mark.parametrize(
     "binding",
@@ -106,11 +116,9 @@ async def test_an_unrelated_signal_neither_visits_nor_copies_the_live_items(stag
     for size in (10, 3000):
         case = await stage.another({"docs": list(range(size))})
         await case.signal("note", "first")
-        tracemalloc.start()
-        with calls_in_deciding() as counted:
-            await case.signal("note", "second")
-        calls[size], allocated[size] = counted.total(), tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
+        # A chore or a snapshot may fall within any one signal.
+        costs = [await _cost_of_signal(case, note) for note in "abcde"]
+        calls[size], allocated[size] = map(min, zip(*costs, strict=True))
     assert calls[3000] == calls[10]
     assert allocated[3000] < 2 * allocated[10]
 
