@@ -89,21 +89,23 @@ async def test_observing_a_fan_out_replays_its_log_about_once(monkeypatch):
 async def test_a_quiet_tenants_subscriber_moves_past_other_tenants_commits(db, monkeypatch):
     async with open_hub(db, definitions=[case_with()]) as hub:
         quiet = hub.acting_as(Principal("svc", tenant="quiet", roles={"operator"}))
-        database, moved_on = hub._services.storage.feed, asyncio.Event()
-        changes = database.changes
+        feed, has_read, cursors = hub._services.storage.feed, asyncio.Event(), []
+        changes = feed.changes
 
         async def watched(tenant, after, limit):
-            if after != "0":
-                moved_on.set()
-            return await changes(tenant, after, limit)
+            cursors.append(after)
+            found = await changes(tenant, after, limit)
+            has_read.set()
+            return found
 
-        monkeypatch.setattr(database, "changes", watched)
+        monkeypatch.setattr(feed, "changes", watched)
+        await hub.start("case")
         async with aclosing(quiet.subscribe(after=0)) as events:
             first = asyncio.ensure_future(anext(events))
-            await hub.start("case")
-            await moved_on.wait()
+            await has_read.wait()
             own = await quiet.start("case")
             assert (await first).case_id == own.id
+        assert cursors[0] == "0" != cursors[-1]
 
 
 @pytest.mark.parametrize(
