@@ -101,13 +101,16 @@ class SqliteQueue:
     async def due(
         self, addresses: Collection[str], now: Instant, limit: int
     ) -> set[tuple[int, str]]:
-        rows = self._read(_among_shares("due_jobs"), (json.dumps([*addresses]), now, limit))
+        rows = self._read_shares("due_jobs", addresses, now, limit)
         return {(number, name) for number, name in rows}
 
     async def next_due(self, addresses: Collection[str], now: Instant) -> Instant | None:
-        rows = self._read(_among_shares("next_due"), (json.dumps([*addresses]), now))
-        due: Instant | None = rows[0][0]
+        due: Instant | None = self._read_shares("next_due", addresses, now)[0][0]
         return due
+
+    def _read_shares(self, name: str, addresses: Collection[str], *values: int) -> Sequence[Row]:
+        sql = SQL[name].format(shares=SQL["shares"])
+        return self._read(sql, (json.dumps([*addresses], ensure_ascii=False), *values))
 
     def wake(self) -> None:
         for lane in self._lanes.values():
@@ -215,7 +218,7 @@ class SqliteQueue:
     def _survey(self, lane: _Lane) -> None:
         if (began := time.monotonic()) < lane.rests_until:
             return
-        now, rows = self._now(), self._read(SQL["survey"], (lane.address,))
+        now, rows = self._now(), self._read_shares("survey", [lane.address])
         lane.survey_at = _NEVER
         for tenant, due in rows:
             if due <= now:
@@ -253,7 +256,3 @@ class SqliteQueue:
             lane.share(share.tenant).more = True
         if lane.shares or lane.survey_at != _NEVER:
             self._pump(lane)
-
-
-def _among_shares(name: str) -> Sql:
-    return SQL[name].format(shares=SQL["shares"])

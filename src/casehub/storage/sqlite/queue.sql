@@ -1,15 +1,21 @@
--- name: survey
--- Each tenant's earliest job at an address. It hops through the index, past long queues.
-WITH RECURSIVE tenants (tenant) AS (
-    SELECT min(tenant) FROM jobs WHERE address = $1
+-- name: shares
+-- The tenants that have jobs at each of some addresses. Jobs are in order only within one share.
+-- It hops through the index, past long queues.
+shares (address, tenant) AS (
+    SELECT value, (SELECT min(tenant) FROM jobs WHERE address = value) FROM json_each($1)
     UNION ALL
-    SELECT (SELECT min(tenant) FROM jobs WHERE address = $1 AND tenant > tenants.tenant)
-    FROM tenants WHERE tenant IS NOT NULL
+    SELECT address, (
+        SELECT min(tenant) FROM jobs WHERE address = shares.address AND tenant > shares.tenant
+    ) FROM shares WHERE tenant IS NOT NULL
 )
+
+-- name: survey
+-- Each tenant's earliest job.
+WITH RECURSIVE {shares}
 SELECT tenant, due FROM (
     SELECT tenant, (
-        SELECT min(due) FROM jobs WHERE address = $1 AND tenant = tenants.tenant
-    ) AS due FROM tenants
+        SELECT min(due) FROM jobs WHERE address = shares.address AND tenant = shares.tenant
+    ) AS due FROM shares
 ) WHERE due IS NOT NULL
 
 -- name: of_tenant
@@ -30,16 +36,6 @@ SELECT cases.tenant, id, found.name, address, due, failures, deaths, strikes FRO
 UPDATE jobs SET deaths = 1 WHERE deaths = 0 AND (case_number, name) IN (
     SELECT case_number, name FROM jobs WHERE address = $1 AND due <= $2
     ORDER BY row_number() OVER (PARTITION BY tenant, due < 0 ORDER BY due) LIMIT $3
-)
-
--- name: shares
--- The tenants that have jobs at each of some addresses. Jobs are in order only within one share.
-shares (address, tenant) AS (
-    SELECT value, (SELECT min(tenant) FROM jobs WHERE address = value) FROM json_each($1)
-    UNION ALL
-    SELECT address, (
-        SELECT min(tenant) FROM jobs WHERE address = shares.address AND tenant > shares.tenant
-    ) FROM shares WHERE tenant IS NOT NULL
 )
 
 -- name: due_jobs
