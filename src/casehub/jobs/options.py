@@ -14,6 +14,9 @@ Seconds: TypeAlias = float | timedelta
 _LONGEST = timedelta(days=365_000).total_seconds()
 _LONGEST_BACKOFF = 300.0
 
+FIRST_STORAGE_PAUSE, LONGEST_STORAGE_PAUSE = 0.1, 2.0
+"""Seconds between tries to store what a worker has done, while the database fails."""
+
 
 def pause_after(failures: int, backoff: float) -> timedelta:
     """Doubles with each failure, up to five minutes unless `backoff` itself is longer."""

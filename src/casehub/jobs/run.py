@@ -19,13 +19,13 @@ from casehub.case.model.state import Item
 from casehub.case.rules.steps import CaseOver
 from casehub.commit.committer import Committer
 from casehub.errors import Conflict, Damaged, NotFound, StorageError
+from casehub.jobs.options import FIRST_STORAGE_PAUSE, LONGEST_STORAGE_PAUSE
 from casehub.values import Json, encode
 
 logger = logging.getLogger("casehub")
 
 _GRACE_SECONDS = 0.1
 """For the other branches of a worker to reach their next call, once one of them has to wait."""
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 
 
 class Run:
@@ -155,7 +155,7 @@ class Run:
 
     async def _commit(self, command: commands.InRun) -> None:
         """What a call has done is done, so while the database fails it waits to be recorded."""
-        pause = _FIRST_PAUSE
+        pause = FIRST_STORAGE_PAUSE
         while not self._outlived_case:
             self._require_alive()
             try:
@@ -169,7 +169,7 @@ class Run:
                 logger.warning("A step of case %s waits to be stored: %s", self._case_id, error)
                 if isinstance(command, commands.RecordStep):
                     command = replace(command, repeated=True)
-                await asyncio.sleep(pause := min(2 * pause, _LONGEST_PAUSE))
+                await asyncio.sleep(pause := min(2 * pause, LONGEST_STORAGE_PAUSE))
             else:
                 assert draft
                 return self._take(draft.state.live.get(self._item.id))

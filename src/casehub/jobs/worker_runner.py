@@ -27,6 +27,7 @@ from casehub.commit.requests import Answer, Erased, Request
 from casehub.errors import CasehubError, Damaged, NotFound, StorageError
 from casehub.jobs.calls import WorkCall, answer, failure
 from casehub.jobs.deadlines import Deadlines
+from casehub.jobs.options import FIRST_STORAGE_PAUSE, LONGEST_STORAGE_PAUSE
 from casehub.jobs.run import Run
 from casehub.jobs.worker import Worker
 from casehub.limits import Limits
@@ -37,7 +38,6 @@ logger = logging.getLogger("casehub")
 
 _NO_RUN = -1
 _CLEANUP_POLL_SECONDS = 0.05
-_FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 2.0
 
 
 @dataclass(slots=True, eq=False)
@@ -212,7 +212,9 @@ class WorkerRunner:
             state, item = draft.state, awaited(draft.state, item.id, item.run)
         return state, item if item and may_run(state, item) else None
 
-    def _report(self, attempt: _Attempt, outcome: Command, pause: float = _FIRST_PAUSE) -> None:
+    def _report(
+        self, attempt: _Attempt, outcome: Command, pause: float = FIRST_STORAGE_PAUSE
+    ) -> None:
         # Whatever a worker makes of the closing's cancellation, its item resumes untouched.
         if self._stopping:
             return self._end(attempt)
@@ -223,7 +225,7 @@ class WorkerRunner:
         """The work is done, so while the database fails its outcome waits, and is not lost."""
         if isinstance(answer, StorageError) and not isinstance(answer, Damaged):
             logger.warning("An outcome for case %s waits to be stored: %s", attempt.case.id, answer)
-            longer = min(2 * pause, _LONGEST_PAUSE)
+            longer = min(2 * pause, LONGEST_STORAGE_PAUSE)
             self._loop.call_later(pause, self._report, attempt, outcome, longer)
         else:
             self._end(attempt, answer if isinstance(answer, Exception) else None)
