@@ -12,4 +12,4 @@ def add_key(monkeypatch, record, name, shape, **options):
 def add_keys(monkeypatch):
     add_key(monkeypatch, keys.DEFINITION, "attachments", ListOf(NAME), default=())
     add_key(monkeypatch, keys.DEFINITION, "label", TITLE)
-    add_key(monkeypatch, keys.BINDING, "undo", NAME)
+    add_key(monkeypatch, keys.BINDING, "audit", NAME)

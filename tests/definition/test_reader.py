@@ -28,12 +28,12 @@ def more_keys(monkeypatch):
 
 
 @pytest.fixture
-def undo_needs_once(monkeypatch):
+def audit_needs_once(monkeypatch):
     """A check across keys, which reports at the old key."""
 
     def check(section):
-        if "undo" in section and not section["once"]:
-            section.refuse("once", "work that is undone needs this.")
+        if "audit" in section and not section["once"]:
+            section.refuse("once", "work that is audited needs this.")
 
     monkeypatch.setattr(bindings, "_check_companions", check)
 
@@ -102,25 +102,25 @@ def test_a_mistake_inside_a_later_key_sets_all_of_it_aside(monkeypatch):
     ]
 
 
-def test_an_error_across_keys_sets_aside_only_the_key_that_causes_it(undo_needs_once):
+def test_an_error_across_keys_sets_aside_only_the_key_that_causes_it(audit_needs_once):
     spec = f"""
         input: {{}}
         bindings:
-          - {{name: a, {TASK}, undo: u, once: true}}
-          - {{name: b, {TASK}, undo: u}}
-          - {{name: c, {TASK}, undo: u, once: true}}
-          - {{name: d, {TASK}, undo: u}}
+          - {{name: a, {TASK}, audit: u, once: true}}
+          - {{name: b, {TASK}, audit: u}}
+          - {{name: c, {TASK}, audit: u, once: true}}
+          - {{name: d, {TASK}, audit: u}}
     """
 
     assert warnings(spec) == [
-        f'case.yaml:{line}: binding "{name}", once: work that is undone needs this. '
-        '"undo" is ignored. [unusable-key]'
+        f'case.yaml:{line}: binding "{name}", once: work that is audited needs this. '
+        '"audit" is ignored. [unusable-key]'
         for line, name in [(6, "b"), (8, "d")]
     ]
 
 
-def test_an_error_of_the_old_keys_is_still_an_error(undo_needs_once):
-    found = problems(one_binding("capability: wrok, undo: u"), "label: Fine")
+def test_an_error_of_the_old_keys_is_still_an_error(audit_needs_once):
+    found = problems(one_binding("capability: wrok, audit: u"), "label: Fine")
 
     assert [line.endswith("[unusable-key]") for line in found] == [False, True]
     assert '"wrok" is not under spec.capabilities' in found[0]

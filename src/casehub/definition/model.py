@@ -139,6 +139,8 @@ class Binding:
     once: bool
     for_each: Expression | None
     item_key: Expression | None
+    undo: Capability | None = None
+    """The work that takes its result back."""
 
     @property
     def task(self) -> HumanTask | None:

@@ -23,6 +23,8 @@ class Schedule(Protocol):
 @dataclass(frozen=True)
 class Interval:
     every: timedelta
+    from_guard: bool = False
+    """Whether it counts from when its binding's guard began to hold, and not from the start."""
 
     def next_after(self, now: datetime, previous: datetime | None) -> datetime:
         # Counting from the last tick keeps a late one from shifting all that follow.
@@ -30,7 +32,8 @@ class Interval:
         return origin + self.every * (max((now - origin) // self.every, 0) + 1)
 
     def __str__(self) -> str:
-        return f"every {show_duration(self.every)}"
+        origin = " from when its guard holds" if self.from_guard else ""
+        return f"every {show_duration(self.every)}{origin}"
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@ from datetime import timedelta
 import pytest
 
 from casehub.definition import Group, Merge, OutcomePolicy, load_definition
+from casehub.definition.codec import to_data
+from casehub.definition.identity import definition_hash
 from tests.definition.writing import FILES, binding, define, one_binding, problems
 
 CONTEXT = {"working": {"a": {"b": 7, "c-d": [8]}}}
@@ -165,3 +167,45 @@ def test_one_mistake_gives_one_problem(keys, message):
 
     assert problem.startswith('case.yaml:4: binding "b"')
     assert message in problem
+
+
+def test_undo_names_a_capability_which_then_counts_as_used():
+    definition = define(
+        """
+        capabilities: [{name: open}, {name: close}]
+        bindings: [{name: b, capability: open, once: true, undo: close}]
+        """
+    )
+
+    assert definition.bindings["b"].undo == definition.capabilities["close"]
+    assert not [each for each in definition.warnings if "close" in each.message]
+
+
+def test_an_interval_counts_from_the_start_unless_it_says_otherwise():
+    plain = binding("capability: work, on: {schedule: {every: P1D}}")
+    guarded = binding("capability: work, on: {schedule: {every: P1D, from: guard}}")
+
+    assert (plain.schedule.from_guard, guarded.schedule.from_guard) == (False, True)
+
+
+@pytest.mark.parametrize(
+    ("others", "later", "message"),
+    [
+        ("capability: work, %s", "undo: by hand", 'undo: "by hand" is not under spec.capabilities'),
+        ("capability: work, %s", "undo: wrok", 'Did you mean "work"?'),
+        (f"{TASK}, %s", "undo: work", "only a binding that names a capability has work to undo"),
+        (f"{TASK}, on: {{schedule: {{every: P1D, %s}}}}", "from: monday", "must be start or guard"),
+        (f"{TASK}, on: {{schedule: {{cron: 0 9 * * *, %s}}}}", "from: guard", 'Use "every"'),
+    ],
+)
+def test_an_unusable_undo_or_from_is_ignored_with_a_warning_unless_strict(others, later, message):
+    spec = one_binding(others % later)
+    loaded, without = define(spec), define(one_binding(others % ""))
+    [warning] = [str(each) for each in loaded.warnings if each.code == "unusable-key"]
+    [error] = problems(f"{spec}\nstrict: true")
+
+    assert to_data(loaded.bindings["b"]) == to_data(without.bindings["b"])
+    assert loaded.hash == definition_hash(loaded.source)
+    assert all(each.startswith('case.yaml:4: binding "b"') for each in (warning, error))
+    assert message in warning
+    assert message in error

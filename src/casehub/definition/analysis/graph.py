@@ -86,6 +86,7 @@ def _shape(binding: Binding) -> str:
         "for each": binding.for_each is not None,
         "gated": binding.gate is not None,
         "once": binding.once,
+        f"undone by {binding.undo and binding.undo.name}": binding.undo is not None,
         str(binding.schedule): binding.schedule is not None,
     }
     notes = [trait for trait, applies in traits.items() if applies]

@@ -158,7 +158,7 @@ def _unhandled_exhaustion(definition: Definition, sites: Sites) -> Findings:
 
 
 def _unused(definition: Definition, sites: Sites) -> Findings:
-    actions = (binding.action for binding in definition.bindings.values())
+    actions = (work for each in definition.bindings.values() for work in (each.action, each.undo))
     bound = {action.name for action in actions if isinstance(action, Capability)}
     for name, capability in definition.capabilities.items():
         if name not in bound:

@@ -91,6 +91,7 @@ class BindingReader:
             once=section["once"],
             for_each=self.context.optional(section, "forEach"),
             item_key=Scope(None, ("item",)).optional(section, "itemKey"),
+            undo=self._capability(section, "undo"),
         )
 
     def _action(
@@ -100,13 +101,15 @@ class BindingReader:
             return read_task(section.part("humanTask"), name, scope)
         if "subCase" in section:
             return read_sub_case(section, self.groups)
-        wanted = section["capability"]
-        if wanted in self.capabilities:
-            return self.capabilities[wanted]
-        if wanted is not None:
+        named = self._capability(section, "capability")
+        return named or Capability(name="", line=section.line, description="", routing=None)
+
+    def _capability(self, section: Section, key: str) -> Capability | None:
+        wanted = section[key]
+        if wanted is not None and wanted not in self.capabilities:
             hint = advice(wanted, self.capabilities)
-            section.refuse("capability", f"{show(wanted)} is not under spec.capabilities. {hint}")
-        return Capability(name="", line=section.line, description="", routing=None)
+            section.refuse(key, f"{show(wanted)} is not under spec.capabilities. {hint}")
+        return self.capabilities.get(wanted)
 
     @staticmethod
     def _projections(
@@ -138,16 +141,20 @@ class BindingReader:
 def _check_companions(section: Section) -> None:
     if "gate" in section and ("humanTask" in section or "subCase" in section):
         section.refuse("gate", "only a binding that names a capability can have a gate.")
+    if "undo" in section and ("humanTask" in section or "subCase" in section):
+        section.refuse("undo", "only a binding that names a capability has work to undo.")
     if "itemKey" in section and "forEach" not in section:
         section.refuse("itemKey", 'this names the elements of a list, so it needs "forEach".')
 
 
 def _schedule(section: Section) -> Interval | Cron | None:
     if section["cron"]:
+        if "from" in section:
+            section.refuse("from", 'a cron line counts from nothing. Use "every" for an interval.')
         return Cron(section["cron"], parse_zone(str(section["timezone"])))
     if "timezone" in section and "every" in section:
         section.refuse("timezone", 'an interval has no time zone. Use "cron" for a time of day.')
-    return section["every"] and Interval(section["every"])
+    return section["every"] and Interval(section["every"], section["from"] == "guard")
 
 
 def _policy(section: Section) -> OutcomePolicy:

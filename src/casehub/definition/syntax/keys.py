@@ -67,6 +67,9 @@ CONTEXT_CHANGE = Record(
 SCHEDULE = Record(
     {
         "every": Key(INTERVAL, "The time between ticks."),
+        "from": Key(
+            choice("start", "guard"), "What `every` counts from.", default="start", later=True
+        ),
         "cron": Key(CRON, "A cron line."),
         "timezone": Key(ZONE, "The cron line's time zone.", default="UTC"),
     },
@@ -144,7 +147,8 @@ BINDING = Record(
         "conflictResolverStrategy": Key(choice(*map(str, Merge)), "How a result meets a key."),
         "outcomePolicy": Key(OUTCOME_POLICY, "What to do when work goes wrong."),
         "evidence": Key(JQ, "What the result is about. A change retracts the result."),
-        "once": Key(FLAG, "The work cannot be undone, and never runs twice.", default=False),
+        "once": Key(FLAG, "The work never runs twice, unless `undo` has run.", default=False),
+        "undo": Key(NAME, "The capability that takes the result back.", later=True),
         "gate": Key(GATE, "A person approves before the worker runs."),
         "after": Key(DURATION, "How long the guard must hold first."),
         "forEach": Key(JQ, "Gives a list. Each element gets its own plan item."),
