@@ -216,3 +216,42 @@ async def test_tasks_are_listed_oldest_first_in_pages_and_by_label(stage):
     assert [each.case_id for each in first + rest] == ids
     assert [each.case_id for each in await stage.hub.tasks(scope="b", limit=2)] == ids[1::2]
     assert [len(await stage.hub.tasks(type=type)) for type in ("money", "legal")] == [3, 0]
+
+
+@pytest.mark.parametrize(
+    ("priority", "expected"), [(3, 3), ("-1.5", -1.5), (".amount / 10", 25), (".absent", 0)]
+)
+async def test_a_priority_is_a_number_or_is_read_from_the_case(stage, priority, expected):
+    case = await stage.start(case_with(task("review", priority=priority)), {"amount": 250})
+    assert (await case.task()).priority == expected
+
+
+async def test_an_expression_adds_candidates_to_those_that_are_named(stage):
+    review = task("review", candidateUsers=["ana"], candidateUsersExpression=".owners")
+    case = await stage.start(case_with(review), {"owners": ["bo", "ana", 7]})
+    assert (await case.task()).candidate_users == ["ana", "bo", "7"]
+    assert [len(await stage.person(name).tasks()) for name in ("ana", "bo", "cy")] == [1, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("keys", "value", "wanted"),
+    [
+        ({"priority": ".x"}, "high", 'a number, not "high"'),
+        ({"candidateUsersExpression": ".x"}, None, "at least one name, not null"),
+        ({"candidateUsersExpression": ".x"}, {"id": 1}, "a name or a list of names"),
+        ({"candidateUsersExpression": ".x"}, "a" * 513, "names of 1 to 512"),
+    ],
+)
+async def test_an_unusable_priority_or_candidate_faults_the_case(stage, keys, value, wanted):
+    case = await stage.start(case_with(task("review", **keys)), {"x": value})
+    assert f"must give {wanted}" in (await case.view()).fault
+    assert await stage.hub.tasks() == []
+
+
+@pytest.mark.parametrize(("owner", "meant"), [("ana", "user ana"), (None, "admins")])
+async def test_computed_candidates_hold_for_a_signal_before_the_task_opens(stage, owner, meant):
+    review = task("review", when=".ready", candidateUsersExpression=".owner")
+    case = await stage.start(case_with(review), {"owner": owner})
+    seen_by_bo = stage.person("bo", roles=["operator"]).case(case.id)
+    with pytest.raises(PermissionDenied, match=f"it is for {meant}"):
+        await seen_by_bo.signal("review", {"outcome": "YES"})

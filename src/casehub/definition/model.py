@@ -74,6 +74,12 @@ class HumanTask:
     types: tuple[str, ...]
     not_by: tuple[str, ...] = ()
     """Names of bindings."""
+    candidate_users_expression: Expression | None = None
+    priority: float | Expression = 0
+
+
+def is_priority(value: Json) -> bool:
+    return type(value) in (int, float) and abs(value) < 2**53
 
 
 @dataclass(frozen=True, kw_only=True)

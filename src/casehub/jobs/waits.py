@@ -8,6 +8,7 @@ from typing import Any
 from casehub.case.model.facts import Offer, WaitKind
 from casehub.case.model.progress import CallKey, Recorded
 from casehub.definition.forms import form_problems
+from casehub.definition.model import is_priority
 from casehub.errors import InvalidInput
 from casehub.jobs.conversion import plain_model
 from casehub.jobs.options import Seconds, seconds
@@ -116,7 +117,7 @@ def _deadline(due: Seconds | datetime | None, what: str) -> timedelta | datetime
 
 
 def _number(value: float, what: str) -> float:
-    if type(value) not in (int, float) or not abs(value) < 2**53:
+    if not is_priority(value):
         raise InvalidInput(f"{what} must be a number, not {value!r:.80}.")
     return value
 

@@ -209,3 +209,12 @@ def test_an_unusable_undo_or_from_is_ignored_with_a_warning_unless_strict(others
     assert all(each.startswith('case.yaml:4: binding "b"') for each in (warning, error))
     assert message in warning
     assert message in error
+
+
+@pytest.mark.parametrize("value", ["high", "true", "[1]", "{level: .a}", "'\"3\"'", "1e30"])
+def test_a_priority_that_can_never_be_a_number_is_ignored_with_a_warning(value):
+    definition = define(f"bindings: [{{name: b, when: .a, humanTask: {{priority: {value}}}}}]")
+
+    assert definition.bindings["b"].task.priority == 0
+    [warning] = definition.warnings
+    assert (warning.code, "humanTask.priority" in warning.message) == ("unusable-key", True)

@@ -3,14 +3,29 @@
 from collections.abc import Iterable
 
 from casehub.case.model.exclusions import Exclusions, Proposal, Seat
-from casehub.case.model.reader import Reader
+from casehub.case.model.panels import Panels
+from casehub.case.model.reader import Reader, Unusable, Variables, names
 from casehub.case.model.state import Item, State
-from casehub.definition import Definition
-from casehub.errors import CasehubError
+from casehub.definition import Definition, HumanTask
+from casehub.errors import CasehubError, InvalidInput
 from casehub.identity import ADMIN, Principal, person_key
+from casehub.values import check_name
 
 ANYONE = "anyone"
 ADMINS = "admins"
+
+
+def users_of(task: HumanTask, panels: Panels, variables: Variables) -> tuple[str, ...]:
+    """Those whom a task names as candidates, outright or by its expression."""
+    expression = task.candidate_users_expression
+    if expression is None:
+        return task.candidate_users
+    computed = names(expression, panels, variables)
+    try:
+        checked = [check_name(name, "a name") for name in computed]
+    except InvalidInput:
+        raise Unusable(expression, computed, "names of 1 to 512 printable characters") from None
+    return tuple(dict.fromkeys([*task.candidate_users, *checked]))
 
 
 def audiences_of_item(item: Item) -> list[str]:
@@ -70,18 +85,26 @@ def refusal(
 ) -> str | None:
     """Why `person` may not answer for this seat, whether or not a task is open."""
     refused = f'"{person.id}" may not answer for "{seat.binding.name}":'
-    task, item = seat.binding.task, state.item(seat.binding.name, seat.key)
-    if item and item.id in state.asking:
-        audiences = audiences_of_item(item)
-    else:
-        assert task
-        audiences = _audiences(task.candidate_groups, task.candidate_users, ())
+    audiences = _audiences_of_seat(read, state, seat)
+    meant = " or ".join(audiences[1:] or audiences)
     if set(audiences).isdisjoint(audiences_of_person(person)):
-        return f"{refused} it is for {' or '.join(audiences[1:])}."
+        return f"{refused} it is for {meant}."
     try:
         reason = Exclusions(read, definition, state).reason(seat, person.id, proposal)
     except CasehubError as error:
         return f"{refused} who is excluded cannot be told. {error}"
-    return (
-        reason and f"{refused} {reason}. Apart from them, it is for {' or '.join(audiences[1:])}."
-    )
+    return reason and f"{refused} {reason}. Apart from them, it is for {meant}."
+
+
+def _audiences_of_seat(read: Reader, state: State, seat: Seat) -> list[str]:
+    task, item = seat.binding.task, state.item(seat.binding.name, seat.key)
+    if item and item.id in state.asking:
+        return audiences_of_item(item)
+    assert task
+    try:
+        users = users_of(task, state.panels, read.variables(seat.binding, seat.key, state.panels))
+    except CasehubError:
+        users = task.candidate_users
+    if task.candidate_users_expression and not (users or task.candidate_groups):
+        return [ADMINS]
+    return _audiences(task.candidate_groups, users, ())

@@ -20,6 +20,7 @@ from casehub.case.rules.draft import Draft
 from casehub.definition import Binding, HumanTask
 from casehub.definition.duration import parse_duration
 from casehub.definition.forms import check_form
+from casehub.definition.model import is_priority
 from casehub.errors import Conflict, InvalidInput, PermissionDenied
 from casehub.expr import Expression, PathSet
 from casehub.times import read_time
@@ -54,12 +55,33 @@ def offer_for(draft: Draft, binding: Binding, key: str) -> Offer | None:
         outcomes=task.outcomes,
         form=task.form,
         groups=task.candidate_groups,
-        users=task.candidate_users,
+        users=_users(task, panels, variables),
         escalate_to=task.escalate_to,
         due=_due(task, draft.now, panels, variables),
         scope=scope,
         types=task.types,
+        priority=_priority(task, panels, variables),
     )
+
+
+def _users(task: HumanTask, panels: Panels, variables: Variables) -> tuple[str, ...]:
+    users, expression = (
+        candidates.users_of(task, panels, variables),
+        task.candidate_users_expression,
+    )
+    if expression and not (users or task.candidate_groups):
+        # A task without candidates is open to anyone.
+        raise Unusable(expression, expression.value(panels, variables), "at least one name")
+    return users
+
+
+def _priority(task: HumanTask, panels: Panels, variables: Variables) -> float:
+    if not isinstance(task.priority, Expression):
+        return task.priority
+    value = task.priority.value(panels, variables)
+    if value is not None and not is_priority(value):
+        raise Unusable(task.priority, value, "a number")
+    return float(value or 0)
 
 
 def _value(part: str | Expression | None, panels: Panels, variables: Variables) -> str | None:

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 
 from casehub.definition.assembly.scope import Scope
 from casehub.definition.forms import form_problems
-from casehub.definition.model import Binding, Gate, HumanTask, SubCase
+from casehub.definition.model import Binding, Gate, HumanTask, SubCase, is_priority
 from casehub.definition.report import advice
 from casehub.definition.syntax.shapes import Code, Section
+from casehub.errors import CasehubError
 from casehub.expr import Expression
 from casehub.values import show, show_path
 
@@ -62,7 +64,21 @@ def _task(section: Section, binding: str, scope: Scope, outcomes: tuple[str, ...
         scope=scope.optional(section, "scopeExpression") or section["scope"],
         types=section["types"],
         not_by=tuple(dict.fromkeys(section["notBy"])),
+        candidate_users_expression=scope.optional(section, "candidateUsersExpression"),
+        priority=_priority(section, scope),
     )
+
+
+def _priority(section: Section, scope: Scope) -> float | Expression:
+    """What reads nothing of the case is worked out now, so that a bad one faults no case."""
+    expression = scope.optional(section, "priority")
+    if expression is None or expression.reads or "$" in expression.source:
+        return expression or 0
+    with suppress(CasehubError):
+        if is_priority(value := expression.value({})):
+            return float(value)
+    section.refuse("priority", f"{show(section['priority'].text)} is not a number, and gives none.")
+    return 0
 
 
 def _title(section: Section, scope: Scope) -> Iterator[str | Expression]:

@@ -22,7 +22,7 @@ from casehub.definition.syntax.scalars import (
     count,
     number,
 )
-from casehub.definition.syntax.shapes import Data, Jq, Key, ListOf, MapOf, Record
+from casehub.definition.syntax.shapes import Data, Jq, Key, ListOf, MapOf, NumberOrJq, Record
 from casehub.values import Json
 
 JQ = Jq()
@@ -97,6 +97,7 @@ _TASK = {
     "title": Key(TITLE, "What people see. #{a.b} inserts a value."),
     "candidateGroups": Key(CANDIDATES, "Groups whose members may answer.", default=()),
     "candidateUsers": Key(CANDIDATES, "People who may answer.", default=()),
+    "candidateUsersExpression": Key(JQ, "Gives more people who may answer.", later=True),
     "excludeUsers": Key(JQ, "Gives the people who may not answer."),
     "notBy": Key(NAMES, "Whoever answers these bindings may not answer.", default=(), later=True),
     "escalateTo": Key(CANDIDATES, "Who else may answer once it is overdue.", default=()),
@@ -105,6 +106,7 @@ _TASK = {
     "inputMapping": Key(JQ, "What the person is shown."),
     "expiresIn": Key(DURATION, "When it becomes overdue."),
     "expiresInExpression": Key(JQ, "Gives expiresIn."),
+    "priority": Key(NumberOrJq(), "Higher is more urgent. A number, or gives one.", later=True),
     "scope": Key(NAME, "A label to filter by."),
     "scopeExpression": Key(JQ, "Gives scope."),
     "types": Key(NAMES, "Labels to filter by.", default=()),

@@ -96,6 +96,19 @@ class Jq:
         return {"type": ["string", "boolean", "number", "object", "array"], "minLength": 1}
 
 
+class NumberOrJq(Jq):
+    """A number is itself an expression, so this differs only in what it refuses."""
+
+    def read(self, node: Node, place: Place) -> Code | None:
+        if isinstance(node, ScalarNode) and node.text.strip():
+            return Code(node.text, node.line, place)
+        place.expected("a number or a jq expression", node)
+        return None
+
+    def schema(self) -> dict[str, Json]:
+        return {"type": ["string", "number"], "minLength": 1}
+
+
 def _quotes_a_path(node: Node) -> bool:
     """In `{a: ".b"}` the author means a path, and jq would see text."""
     inner = node.members.values() if isinstance(node, MapNode) else getattr(node, "elements", ())
