@@ -45,8 +45,9 @@ async def test_they_can_be_migrated_and_cancelled(db, told, loader):
 async def test_one_file_means_what_it_did_to_an_old_case_and_more_to_a_new_one(
     db, told, monkeypatch
 ):
-    # The file's `input` cannot be used, which is an error once `strict` has its meaning.
-    add_key(monkeypatch, keys.SPEC, "input", SimpleNamespace(read=lambda node, place: None))
+    # The file's `input` and `undo` cannot be used, which is an error once `strict` has its meaning.
+    for record, key in [(keys.SPEC, "input"), (keys.BINDING, "undo")]:
+        add_key(monkeypatch, record, key, SimpleNamespace(read=lambda node, place: None))
     today = parse_definition(STRICT)
     async with open_hub(db, definitions=[today]) as hub:
         cases = [hub.case(told["ids"]["strict"]), await hub.start("notes")]
