@@ -1,7 +1,7 @@
 """Keys that a later release might add to the loader."""
 
 from casehub.definition.syntax import keys
-from casehub.definition.syntax.scalars import NAME, TITLE
+from casehub.definition.syntax.scalars import NAME
 from casehub.definition.syntax.shapes import Key, ListOf
 
 
@@ -11,5 +11,4 @@ def add_key(monkeypatch, record, name, shape, **options):
 
 def add_keys(monkeypatch):
     add_key(monkeypatch, keys.DEFINITION, "attachments", ListOf(NAME), default=())
-    add_key(monkeypatch, keys.DEFINITION, "label", TITLE)
     add_key(monkeypatch, keys.BINDING, "audit", NAME)

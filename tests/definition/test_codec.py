@@ -27,6 +27,7 @@ def laid_open(value):
 @pytest.mark.parametrize("path", sorted((HERE / "sources").iterdir()), ids=lambda path: path.name)
 def test_a_definition_comes_back_whole(path):
     usable = path.read_text("utf-8").replace("see the wiki", "{type: object}")
+    usable = usable.replace("labels: [billing]", "label: 'Note #{note.id}'")
     definition = parse_definition(usable.replace("undo: by hand", "undo: file"))
 
     again = from_data(copy(to_data(definition)), Definition)

@@ -6,7 +6,7 @@ import pytest
 
 from casehub import open_hub
 from casehub.definition import parse_definition
-from casehub.definition.syntax import keys
+from casehub.definition.syntax import keys, shapes
 from tests.definition.later_keys import add_key, add_keys
 from tests.releases.story import approve, shown
 from tests.releases.unknown_keys import LENIENT, STRICT, file
@@ -48,6 +48,7 @@ async def test_one_file_means_what_it_did_to_an_old_case_and_more_to_a_new_one(
     # The file's `input` and `undo` cannot be used, which is an error once `strict` has its meaning.
     for record, key in [(keys.SPEC, "input"), (keys.BINDING, "undo")]:
         add_key(monkeypatch, record, key, SimpleNamespace(read=lambda node, place: None))
+    monkeypatch.setattr(shapes, "one_slip_apart", lambda *words: False)  # So is its `labels`.
     today = parse_definition(STRICT)
     async with open_hub(db, definitions=[today]) as hub:
         cases = [hub.case(told["ids"]["strict"]), await hub.start("notes")]

@@ -296,6 +296,14 @@ class Definition:
     strict: bool = field(default=False, repr=False)
     input: Json = field(default=None, repr=False)
     """A JSON Schema, or None."""
+    label: tuple[str | Expression, ...] = field(default=(), repr=False)
+    fields: Mapping[str, Expression] = field(default_factory=dict, repr=False)
+
+    @cached_property
+    def listing_expressions(self) -> tuple[Expression, ...]:
+        """Those of `label` and `fields`, which describe a case and decide nothing."""
+        inserted = (part for part in self.label if isinstance(part, Expression))
+        return (*inserted, *self.fields.values())
 
     @cached_property
     def retractable(self) -> tuple[Binding, ...]:

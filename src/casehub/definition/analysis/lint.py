@@ -35,14 +35,15 @@ _GOALS = ("episodic", "goals")
 
 def warn(definition: Definition, sites: Sites, report: Report) -> None:
     flow = Flow(definition)
+    deciding = {each: sites[each] for each in sites if each not in definition.listing_expressions}
     findings = {
         "bare-key": _bare_keys(sites),
         "wrong-panel": _wrong_panels(definition, sites, flow),
         "near-miss": _near_misses(definition, sites, flow),
         "null-compare": _null_comparisons(definition, sites, flow),
         "refires": _refirings(definition),
-        "unhandled-exhaustion": _unhandled_exhaustion(definition, sites),
-        "unused": _unused(definition, sites),
+        "unhandled-exhaustion": _unhandled_exhaustion(definition, deciding),
+        "unused": _unused(definition, deciding),
     }
     for code, found in findings.items():
         for line, message in found:
@@ -59,8 +60,8 @@ def _bare_keys(sites: Sites) -> Findings:
         return
     first = min(named)
     for expression, code in sites.items():
-        # A title's #{a.b} is a notation of its own, not jq left behind by a migration.
-        if expression.bare_keys and code.place.keys[-1] != "title":
+        # An insertion, #{a.b}, is a notation of its own, not jq left behind by a migration.
+        if expression.bare_keys and code.place.keys[-1] not in ("title", "label"):
             keys = sorted(expression.bare_keys)
             bare = listing((show_path([key]) for key in keys), "and")
             full = listing((show_path(["working", key]) for key in keys), "and")

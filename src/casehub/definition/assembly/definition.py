@@ -4,6 +4,7 @@ Problems go to the file's report and assembly goes on, so that all are found in 
 returns may be used only if the report has not failed.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Literal, TypeVar
 
@@ -12,6 +13,7 @@ from casehub.definition.assembly.memory import read_cbr, read_recall, read_remem
 from casehub.definition.assembly.scope import Scope
 from casehub.definition.assembly.subcases import read_groups
 from casehub.definition.assembly.tasks import check_not_by
+from casehub.definition.assembly.templates import read_template
 from casehub.definition.forms import schema_problems
 from casehub.definition.identity import definition_hash
 from casehub.definition.model import (
@@ -31,6 +33,9 @@ from casehub.expr import Expression
 from casehub.values import Json, show
 
 T = TypeVar("T")
+
+_FIELD_NAME = re.compile(r"[\w.-]{1,64}")
+_MOST_FIELDS = 32
 
 
 def assemble(top: Section, source: str, sites: dict[Expression, Code]) -> Definition:
@@ -77,6 +82,8 @@ def assemble(top: Section, source: str, sites: dict[Expression, Code]) -> Defini
         warnings=(),
         strict=spec["strict"],
         input=_input(spec),
+        label=read_template(top, "label", context),
+        fields=_fields(top, context),
     )
 
 
@@ -99,6 +106,17 @@ def _panels(sections: Iterable[Section]) -> tuple[str, ...]:
             built_in = listing(BUILT_IN_PANELS, "and")
             panels.pop(name).refuse("name", f"{built_in} are built in. Choose another name.")
     return tuple(panels)
+
+
+def _fields(top: Section, context: Scope) -> dict[str, Expression]:
+    written: dict[str, Code | None] = top["fields"] or {}
+    if len(written) > _MOST_FIELDS:
+        top.refuse("fields", f"there are {len(written)}, and {_MOST_FIELDS} are allowed.")
+    for name in written:
+        if not _FIELD_NAME.fullmatch(name):
+            rule = 'A name has up to 64 letters, digits, "_", "-" or ".".'
+            top.refuse("fields", f"{show(name)} cannot be written in a filter. {rule}")
+    return {name: context.compile(code) for name, code in written.items() if code}
 
 
 def _goal(section: Section, context: Scope, completion: Completion) -> Goal:

@@ -1,22 +1,19 @@
 """Reads what is asked of people: tasks and gates."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 
 from casehub.definition.assembly.scope import Scope
+from casehub.definition.assembly.templates import read_template
 from casehub.definition.forms import form_problems
 from casehub.definition.model import Binding, Gate, HumanTask, SubCase, is_priority
 from casehub.definition.report import advice
-from casehub.definition.syntax.shapes import Code, Section
+from casehub.definition.syntax.shapes import Section
 from casehub.errors import CasehubError
 from casehub.expr import Expression
-from casehub.values import show, show_path
+from casehub.values import show
 
 GATE_OUTCOMES = ("APPROVED", "REJECTED")
-
-_INSERTION = re.compile(r"#\{([^{}]*)\}")
-_DOTTED = re.compile(r"[\w-]+(\.[\w-]+)*")
 
 
 def read_task(section: Section, binding: str, scope: Scope) -> HumanTask:
@@ -53,7 +50,7 @@ def _task(section: Section, binding: str, scope: Scope, outcomes: tuple[str, ...
         for problem in form_problems(section["form"], outcomes, is_stored=is_stored):
             section.refuse("form", problem)
     return HumanTask(
-        title=tuple(_title(section, scope)) if section["title"] else (binding,),
+        title=read_template(section, "title", scope) or (binding,),
         candidate_groups=section["candidateGroups"],
         candidate_users=section["candidateUsers"],
         escalate_to=section["escalateTo"],
@@ -79,20 +76,3 @@ def _priority(section: Section, scope: Scope) -> float | Expression:
             return float(value)
     section.refuse("priority", f"{show(section['priority'].text)} is not a number, and gives none.")
     return 0
-
-
-def _title(section: Section, scope: Scope) -> Iterator[str | Expression]:
-    for position, piece in enumerate(_INSERTION.split(section["title"])):
-        if position % 2 and piece.strip():
-            source = _as_jq(piece.strip())
-            yield scope.compile(Code(source, section.lines["title"], section.place.at("title")))
-        elif position % 2 or "#{" in piece:
-            section.refuse("title", "an insertion is a path in braces, as in #{payment.id}.")
-        elif piece:
-            yield piece
-
-
-def _as_jq(insertion: str) -> str:
-    if _DOTTED.fullmatch(insertion):
-        return show_path(insertion.split("."))
-    return f".{insertion}" if insertion[0].isalpha() or insertion[0] == "_" else insertion

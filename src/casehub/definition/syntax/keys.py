@@ -289,6 +289,8 @@ DEFINITION = Record(
         "semanticData": Key(DATA, "Facts that stay fixed during a case."),
         "panels": Key(ListOf(PANEL), "Extra panels.", default=(), alias="layers"),
         "subjects": Key(ListOf(JQ, or_one=True), "Give whom the case is about.", default=()),
+        "label": Key(TITLE, "What a case is called in lists. #{a.b} inserts a value.", later=True),
+        "fields": Key(MapOf(JQ), "Give values to find cases by, by name.", later=True),
         "episodic": Key(EPISODIC, "Memory across cases."),
         "spec": Key(SPEC, "The work and the goals.", required=True),
     }

@@ -81,7 +81,7 @@ def _candidate(node: ScalarNode) -> str | None:
 
 def _title(node: ScalarNode) -> str:
     if node.comment.startswith("#{"):
-        raise ValueError('YAML reads " #{" as the start of a comment. Put the title in quotes.')
+        raise ValueError('YAML reads " #{" as the start of a comment. Put the text in quotes.')
     return node.text
 
 
