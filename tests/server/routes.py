@@ -72,6 +72,7 @@ API = [
 PAGES = [
     Route("GET", "/"),
     Route("GET", "/static/{script}"),
+    Route("GET", "/static/{edition}/{script}"),
     Route("GET", "/cases"),
     Route("GET", "/cases/{case}"),
     Route("POST", "/cases/{case}/signal", "operator", form={"path": "a", "value": "1"}),

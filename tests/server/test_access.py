@@ -6,7 +6,7 @@ import pytest
 
 from casehub.memory import MemoryInput
 from casehub.server import metrics
-from casehub.server.pages import case, cases, controls, inbox, memory, signin
+from casehub.server.pages.routes import PARTS
 from tests.server.payments import payment
 from tests.server.routes import PAGES, ROUTES
 from tests.server.running import ADMIN, ANALYST, OPERATOR, STRANGER, VIEWER
@@ -39,7 +39,7 @@ class Scene:
         about = {"entity_id": "customer:c1", "domain": "payments", "tenant_id": "default"}
         memory = await hub.memory.store(MemoryInput(**about, text=SECRET))
         names = {"case": self.case.id, "task": task, "memory": memory}
-        self.path = self.route.path.format(**names, worker="bank", script="casehub.js")
+        self.path = self.route.path.format(**names, worker="bank", edition=1, script="casehub.js")
         return self
 
     async def ask(self, client, *, form_key=None, headers=None):
@@ -64,7 +64,7 @@ async def test_the_table_of_routes_is_whole(server):
 
     described = (await (await server.client_of(VIEWER)).get("/api/v1/openapi.json")).json()["paths"]
     served = {shape(method, path) for path in described for method in described[path]}
-    for part in (case, cases, inbox, memory, signin, controls, metrics):
+    for part in (*PARTS, metrics):
         served |= {shape(verb, each.path) for each in part.router.routes for verb in each.methods}
     assert served - {shape(route.method, route.path) for route in ROUTES} == {
         ("GET", "/signin"),

@@ -3,7 +3,7 @@ from itertools import pairwise
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from casehub.server.pages.layers import layered
+from casehub.server.pages.case.layers import layered
 
 graphs = st.integers(1, 8).flatmap(
     lambda size: st.lists(st.sets(st.integers(0, size - 1)), min_size=size, max_size=size)

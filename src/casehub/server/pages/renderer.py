@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
-from importlib.metadata import version
 from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
@@ -12,6 +11,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from casehub.server.pages.assets import edition
 from casehub.values import Json, encode, hundredths, show, storable
 
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
@@ -81,7 +81,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(link=link, release=version("casehub"))
+_templates.globals.update(link=link, edition=edition())
 _templates.filters.update(
     from_now=_from_now,
     utc=_in_utc,

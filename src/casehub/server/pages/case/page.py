@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from casehub.server.access import TheCaller
-from casehub.server.pages import picture, timeline
+from casehub.server.pages.case import picture, timeline
 from casehub.server.pages.forms import forms_of
 from casehub.server.pages.renderer import render
 

@@ -10,7 +10,7 @@ from casehub.case.explain.explanation import Standing
 from casehub.definition import Binding, HumanTask, SubCase
 from casehub.definition.analysis.flow import Flow
 from casehub.expr import Path
-from casehub.server.pages.layers import Layers, layered
+from casehub.server.pages.case.layers import Layers, layered
 
 _HEIGHT, _MARGIN, _LANE = 48, 4, 6
 _LETTER, _PADDING = 7.4, 26

@@ -1,53 +1,14 @@
-"""The pages in a real Chromium. One browser serves all the tests."""
+"""Whole errands, as people go through them."""
 
-import pytest
-import pytest_asyncio
 from playwright.async_api import expect
 
 from casehub import Principal
 from casehub.memory import MemoryInput
-from tests.server.running import ANALYST, OPERATOR, running
+from tests.server.browser.visits import MARKUP, button, enter, in_browser
+from tests.server.running import ANALYST, OPERATOR
 from tests.server.screenshots import SCREENS, furnish
-from tests.services.chromium import chromium
 
-pytestmark = pytest.mark.asyncio(loop_scope="module")
-
-MARKUP = "\"'></textarea></title></script><img id=planted src=x onerror=planted=1>{{7*7}}"
-
-expect.set_options(timeout=20_000)
-
-
-@pytest_asyncio.fixture(scope="module", loop_scope="module")
-async def browser():
-    async with chromium() as browser:
-        yield browser
-
-
-@pytest_asyncio.fixture(loop_scope="module")
-async def server():
-    async with running(":memory:") as server:
-        yield server
-
-
-@pytest_asyncio.fixture(loop_scope="module")
-async def page(browser, server):
-    """A test fails if its page throws, breaks its own policy, or asks any other host."""
-    page, faults = await browser.new_page(base_url=server.url), []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
-    page.on("request", lambda asked: asked.url.startswith(server.url) or faults.append(asked.url))
-    yield page
-    await page.close()
-    assert faults == []
-
-
-async def enter(page, server, person, place):
-    await page.goto(f"/signin?code={await server.tokens.create_link(person)}")
-    await page.goto(place)
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
+pytestmark = in_browser
 
 
 async def test_an_analyst_finds_a_case_reads_why_answers_and_sees_it_finish(page, server):
@@ -165,6 +126,7 @@ async def test_revoking_the_token_takes_an_open_page_back_to_signing_in(page, se
     await page.get_by_label("Token").fill(token)
     await button(page, "Sign in").click()
     await expect(page.locator("#status")).to_have_text("Waiting")
+    await page.wait_for_load_state()
     await server.revoke(token)
     await expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 

@@ -1,0 +1,1 @@
+"""One case's page, and its parts."""

@@ -1,0 +1,48 @@
+// Sends a form without leaving the page. A refusal is shown in the `data-error` of the form's card.
+//
+//   <form data-in-place="always">    stay on the page, whatever the answer
+//   <form data-in-place="errors">    stay only if it is refused
+
+import { refresh } from "./live.js";
+import { causeIn, fetchPage, tell } from "./pages.js";
+
+const listeners = [];
+
+/** Call `listener` with each form that the server has accepted, and with its card. */
+export function onAccepted(listener) {
+  listeners.push(listener);
+}
+
+async function submitInPlace(form, submitter) {
+  const card = form.closest(".card");
+  const alert = card.querySelector("[data-error]");
+  if (card.ariaBusy) return;
+  card.ariaBusy = "true";
+  const body = new URLSearchParams(new FormData(form, submitter));
+  const answer = await fetchPage(form.action, { method: "POST", body }).catch(() => null);
+  card.ariaBusy = null;
+  if (!answer) {
+    tell(alert, "The server did not answer. Look at the case before you try again.");
+  } else if (answer.response.redirected) {
+    tell(alert, "");
+    accept(form, card, answer.response.url);
+  } else {
+    tell(alert, causeIn(answer.page) || "You are signed out. Sign in again in another tab, then reload.");
+  }
+}
+
+function accept(form, card, next) {
+  for (const listener of listeners) listener(form, card);
+  if (form.dataset.inPlace === "errors") return location.assign(next);
+  // The form may have been swapped for its like meanwhile.
+  const shown = [...document.forms].find((each) => each.action === form.action);
+  shown?.reset();
+  shown?.closest("details")?.removeAttribute("open");
+  refresh();
+}
+
+document.addEventListener("submit", (event) => {
+  if (!event.target.dataset.inPlace || event.defaultPrevented) return;
+  event.preventDefault();
+  submitInPlace(event.target, event.submitter);
+});
