@@ -6,6 +6,7 @@ import ssl
 from contextlib import AsyncExitStack, asynccontextmanager
 
 import httpx
+from fastapi import FastAPI
 
 from casehub import Principal, open_hub
 from casehub.server import create_app
@@ -66,11 +67,31 @@ class Server:
 
 
 @asynccontextmanager
-async def running(db, *, definitions=(), workers=payments.WORKERS, github=None, **options):
+async def running(
+    db,
+    *,
+    definitions=(),
+    workers=payments.WORKERS,
+    github=None,
+    mount="",
+    authenticate=None,
+    **options,
+):
+    """With `mount`, it is served under that path of another application."""
     definitions = [payments.DEFINITION, *definitions]
     async with AsyncExitStack() as stack:
         opening = open_hub(db, definitions=definitions, workers=workers, **options)
         hub = await stack.enter_async_context(opening)
-        app, listener = create_app(hub, github=github), listen("127.0.0.1", 0)
-        await stack.enter_async_context(run_server(app, listener))
-        yield Server(hub, app, url_of(listener), stack)
+        app, listener = (
+            create_app(hub, github=github, authenticate=authenticate),
+            listen("127.0.0.1", 0),
+        )
+        await stack.enter_async_context(run_server(_host(app, mount) if mount else app, listener))
+        yield Server(hub, app, url_of(listener) + mount, stack)
+
+
+def _host(app, mount):
+    host = FastAPI()
+    host.mount(mount, app)
+    host.close = app.close
+    return host

@@ -1,28 +1,32 @@
-"""Who is calling: a bearer token or a browser's session, turned into a hub that acts as them."""
+"""Who is calling: a token, a session or whom `authenticate` names, as a hub that acts for them."""
 
 import hashlib
 import hmac
+import zlib
 from dataclasses import dataclass
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 
-from casehub import Hub, PermissionDenied, Principal
+from casehub import CasehubError, Hub, PermissionDenied, Principal, threads
 from casehub.identity import Grant
+from casehub.server.mount import link
 from casehub.server.site import Site
 
 
 @dataclass(frozen=True, slots=True)
 class Caller:
     site: Site
-    grant: Grant
+    request: Request
     hub: Hub
-    form_key: str | None
+    grant: Grant | None = None
+    """None for someone whom `authenticate` has named."""
+    form_key: str | None = None
     """What a session's forms must carry. A token needs none: no browser sends one unasked."""
 
     @property
     def principal(self) -> Principal:
-        return self.grant.principal
+        return self.hub.principal
 
     @property
     def tenant(self) -> str:
@@ -38,31 +42,52 @@ class Caller:
 
     async def require_standing(self) -> None:
         """For an answer that comes long after the request did."""
-        if not await self.site.hub.tokens.stands(self.grant):
+        if self.grant is None:
+            if await _authenticated(self.site, self.request) != self.principal:
+                raise unauthorized("The sign-in has ended, or its rights have changed.")
+        elif not await self.site.hub.tokens.stands(self.grant):
             raise unauthorized("The token has been revoked, or the session has ended.")
 
 
 async def identify(site: Site, request: Request) -> Caller:
-    if (header := request.headers.get("authorization")) is not None:
-        scheme, _, token = header.partition(" ")
-        # A proxy in front may have a browser send credentials of its own.
-        if scheme.lower() == "bearer":
-            if grant := await site.hub.tokens.find(token.strip(), "token"):
-                return Caller(site, grant, site.hub.acting_as(grant.principal), None)
-            raise unauthorized("The token is unknown, or has been revoked.")
+    hub = site.hub
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    # A proxy in front may have a browser send credentials of its own.
+    has_token = scheme.lower() == "bearer"
+    if has_token and (grant := await hub.tokens.find(token.strip(), "token")):
+        return Caller(site, request, hub.acting_as(grant.principal), grant)
+    # A bearer token that is none of ours may be one that `authenticate` knows.
+    if principal := await _authenticated(site, request):
+        return Caller(site, request, hub.acting_as(principal))
+    if has_token:
+        raise unauthorized("The token is unknown, or has been revoked.")
+    if site.authenticate:
+        raise unauthorized("Sign in to the application that this is part of, and try again.")
     session = request.cookies.get(cookie_name(request))
-    if session and (grant := await site.hub.tokens.find(session, "session")):
+    if session and (grant := await hub.tokens.find(session, "session")):
         form_key = hmac.new(session.encode(), b"form", hashlib.sha256).hexdigest()
-        return Caller(site, grant, site.hub.acting_as(grant.principal), form_key)
+        return Caller(site, request, hub.acting_as(grant.principal), grant, form_key)
     raise unauthorized(
         'Send a token as "Authorization: Bearer TOKEN". `casehub token create` makes one.'
     )
 
 
+async def _authenticated(site: Site, request: Request) -> Principal | None:
+    if site.authenticate is None:
+        return None
+    answer: object = await threads.call(site.authenticate, request)
+    if answer is None or isinstance(answer, Principal):
+        return answer
+    raise CasehubError(
+        f"authenticate must give a Principal or None, not a {type(answer).__name__}."
+    )
+
+
 def cookie_name(request: Request) -> str:
-    """Browsers share cookies between ports, and two servers on one host must not share one."""
-    port = request.headers.get("host", "").rpartition(":")[2]
-    return f"casehub_{port}" if port.isascii() and port.isdigit() else "casehub"
+    """Browsers share cookies between ports and with the paths below. Two servers must not."""
+    port, mount = request.headers.get("host", "").rpartition(":")[2], link("")
+    name = f"casehub_{port}" if port.isascii() and port.isdigit() else "casehub"
+    return f"{name}_{zlib.crc32(mount.encode()):x}" if mount else name
 
 
 def unauthorized(detail: str) -> HTTPException:

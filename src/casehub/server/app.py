@@ -15,19 +15,25 @@ from casehub.server.api.wire import Json
 from casehub.server.middleware import AuthMiddleware
 from casehub.server.pages import routes as pages
 from casehub.server.problems import refuse
-from casehub.server.site import Receiver, Site
+from casehub.server.site import Authenticate, Receiver, Site
 from casehub.server.tracing import restoring_query
 
 
 def create_app(
-    hub: Hub, *, tenant: str = "default", github: Receiver | None = None
+    hub: Hub,
+    *,
+    tenant: str = "default",
+    github: Receiver | None = None,
+    authenticate: Authenticate | None = None,
 ) -> AuthMiddleware:
-    """An ASGI application for the hub that `open_hub` gave, to be served at a host's root.
+    """An ASGI application for the hub that `open_hub` gave, at a host's root or under a path.
 
     `tenant` is that of whoever runs the server. `github` is an attached `GitHubIntegration`.
+    `authenticate` says who sent a request, or None for nobody. It may be plain or async. It takes
+    the place of the sign-in page, and tokens go on working beside it.
     """
     metrics.collect_measurements()
-    return AuthMiddleware(_routes(), Site(hub, tenant, github))
+    return AuthMiddleware(_routes(), Site(hub, tenant, github, authenticate))
 
 
 @cache

@@ -5,13 +5,15 @@ A path is closed unless it is listed here, so that a new route cannot forget to 
 
 from urllib.parse import urlsplit
 
-from fastapi import HTTPException, Request
+from fastapi import Request
 from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from casehub import CasehubError
 from casehub.limits import MB
-from casehub.server.access import identify, unauthorized
+from casehub.server.access import Caller, identify, unauthorized
+from casehub.server.mount import mounted, own_path
 from casehub.server.problems import is_for_a_person, refuse
 from casehub.server.site import Site
 from casehub.server.tracing import hiding_query, strike_query_from_span
@@ -51,8 +53,12 @@ class AuthMiddleware:
             await self._app(scope, receive, send)
             return
         strike_query_from_span()
-        request, send = Request(scope), _with_headers(send)
-        request.state.site = self._site
+        with mounted(scope) as own:
+            await self._serve(own, receive, _with_headers(send))
+
+    async def _serve(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        request.state.site, request.state.caller = self._site, None
         try:
             largest = await self._admit(request)
         except (HTTPException, CasehubError) as error:
@@ -62,11 +68,11 @@ class AuthMiddleware:
 
     async def _admit(self, request: Request) -> int:
         """Return how large a body the request may have."""
-        largest, writes = _OPEN.get(request.scope["path"]), request.method not in _READING
+        largest, writes = _OPEN.get(own_path(request)), request.method not in _READING
         if largest is None:
             caller = request.state.caller = await identify(self._site, request)
-            if writes and caller.form_key and not is_for_a_person(request):
-                raise unauthorized("A browser's session may only read the API. Send a token.")
+            if writes:
+                _check_write(caller, request)
             # The rest is room for the other fields, and for white space.
             largest = self._site.hub.limits.value_bytes + MB
         if writes and is_for_a_person(request) and _is_from_another_site(request):
@@ -75,6 +81,20 @@ class AuthMiddleware:
         if length.isascii() and length.isdigit() and float(length) > largest:
             raise _too_large(largest)
         return largest
+
+
+def _check_write(caller: Caller, request: Request) -> None:
+    """A browser sends a person's cookies and passwords along, whichever site makes it write."""
+    if caller.form_key and not is_for_a_person(request):
+        raise unauthorized("A browser's session may only read the API. Send a token.")
+    if caller.grant:
+        return
+    # There is no session of ours to make a form key from, so the browser's word has to do.
+    if _is_from_another_site(request):
+        raise HTTPException(403, "This request was sent from another site.")
+    headers = request.headers
+    if "cookie" in headers and not (headers.get("origin") or headers.get("sec-fetch-site")):
+        raise HTTPException(403, 'A write with a cookie must name its site in an "Origin" header.')
 
 
 def _is_from_another_site(request: Request) -> bool:

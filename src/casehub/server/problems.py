@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from casehub import errors
+from casehub.server.mount import own_path
 from casehub.server.pages.renderer import render
 from casehub.values import encode, storable
 
@@ -41,7 +42,7 @@ class Problem:
 
 
 def is_for_a_person(request: Request) -> bool:
-    return not request.scope["path"].startswith(_FOR_PROGRAMS)
+    return not own_path(request).startswith(_FOR_PROGRAMS)
 
 
 async def refuse(request: Request, error: Exception) -> Response:
@@ -49,7 +50,7 @@ async def refuse(request: Request, error: Exception) -> Response:
     headers = error.headers if isinstance(error, HTTPException) else None
     if not is_for_a_person(request):
         return Response(encode(problem), problem.status, headers, MEDIA_TYPE)
-    if problem.status == HTTPStatus.UNAUTHORIZED:
+    if problem.status == HTTPStatus.UNAUTHORIZED and not request.state.site.authenticate:
         page = render(request, "signin.html", status=problem.status, next=_place(request))
     else:
         page = render(request, "problem.html", status=problem.status, problem=problem)
@@ -95,5 +96,5 @@ def _fault(fault: dict[str, Any]) -> str:
 def _place(request: Request) -> str:
     """Where to go on after signing in."""
     query = request.scope["query_string"].decode("latin-1")
-    place = request.scope["path"] + (f"?{query}" if query else "")
+    place = own_path(request) + (f"?{query}" if query else "")
     return place if request.method == "GET" else "/"

@@ -1,10 +1,14 @@
 """What all requests share."""
 
 import asyncio
-from collections.abc import Mapping
-from typing import Protocol
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Protocol, TypeAlias
 
-from casehub import LOCAL, Hub, InvalidInput
+from fastapi import Request
+
+from casehub import LOCAL, Hub, InvalidInput, Principal
+
+Authenticate: TypeAlias = Callable[[Request], Principal | Awaitable[Principal | None] | None]
 
 
 class Receiver(Protocol):
@@ -13,10 +17,16 @@ class Receiver(Protocol):
 
 
 class Site:
-    def __init__(self, hub: Hub, host_tenant: str, github: Receiver | None) -> None:
+    def __init__(
+        self, hub: Hub, host_tenant: str, github: Receiver | None, authenticate: Authenticate | None
+    ) -> None:
         if hub.principal is not LOCAL:
             raise InvalidInput("A server acts for many people: give it the hub from open_hub.")
+        if authenticate is not None and not callable(authenticate):
+            raise InvalidInput(f"authenticate= takes a function, not {authenticate!r:.80}.")
         self.hub = hub
+        self.authenticate = authenticate
+        """The sign-in of the application around this one. It takes the place of our sessions."""
         self.github = github
         self.host_tenant = host_tenant
         """Of those who run the server. Only they see or change what all tenants share."""

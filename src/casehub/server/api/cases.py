@@ -12,6 +12,7 @@ from casehub import Case, CaseView, Explanation, Migration, NotFound, Status
 from casehub.identity import ADMIN
 from casehub.server.access import Caller, TheCaller
 from casehub.server.api.wire import IdempotencyKey, Json, Limit, Page, RequestBody, page
+from casehub.server.mount import link
 
 router = APIRouter(prefix="/cases", tags=["cases"])
 
@@ -58,7 +59,7 @@ async def start_case(
         semantic=body.semantic,
         version=body.version,
     )
-    return Json(await case.view(), 201, {"Location": f"/api/v1/cases/{case.id}"})
+    return Json(await case.view(), 201, {"Location": link(f"/api/v1/cases/{case.id}")})
 
 
 @router.get("", response_model=Page[CaseView])

@@ -4,7 +4,8 @@ from fastapi import APIRouter, Request, Response
 
 from casehub import CaseView, Hub, Status
 from casehub.server.access import TheCaller
-from casehub.server.pages.renderer import link, render
+from casehub.server.mount import link
+from casehub.server.pages.renderer import render
 from casehub.server.pages.submissions import go_to
 
 router = APIRouter()

@@ -8,8 +8,9 @@ from fastapi import APIRouter, Request, Response
 
 from casehub import InvalidInput, Task
 from casehub.server.access import Caller, TheCaller
+from casehub.server.mount import link
 from casehub.server.pages.forms import data_of, forms_of
-from casehub.server.pages.renderer import link, render
+from casehub.server.pages.renderer import render
 from casehub.server.pages.submissions import Posted, go_to
 
 router = APIRouter()
@@ -39,7 +40,7 @@ async def answer_task(request: Request, caller: TheCaller, id: str, fields: Post
         return await _inbox(request, caller, task, typed=fields, error=str(error))
     if fields.get("from") == "case":
         return go_to(f"/cases/{task.case_id}")
-    return go_to(link("/tasks", done=task.case_id))
+    return go_to("/tasks", done=task.case_id)
 
 
 async def _inbox(

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
-from urllib.parse import urlencode
 
 import msgspec
 from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from casehub.server.mount import link
 from casehub.server.pages.assets import edition
 from casehub.values import Json, encode, hundredths, show, storable
 
@@ -26,11 +26,6 @@ def render(request: Request, template: str, *, status: int = 200, **context: Any
     )
     # A browser drops a NUL in silence, which would make two texts look alike.
     return HTMLResponse(storable(html).replace("\0", "␀"), status)
-
-
-def link(path: str, **query: object) -> str:
-    given = {name: value for name, value in query.items() if value}
-    return f"{path}?{urlencode(given)}" if given else path
 
 
 def _from_now(time: datetime, now: datetime) -> str:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from casehub.identity import SESSION_LIFE
 from casehub.server.access import TheCaller, TheSite, cookie_name, identify
+from casehub.server.mount import link
 from casehub.server.pages.renderer import render
 from casehub.server.pages.submissions import Posted, fields_of, go_to
 
@@ -18,6 +19,8 @@ _OUR_OWN = re.compile(r"/(?![/\\])[!-~]*")
 
 @router.get("/signin")
 async def follow_link(request: Request, site: TheSite, code: str = "") -> Response:
+    if site.authenticate:
+        return go_to("/")
     if code and (session := await site.hub.tokens.session_from_link(code)):
         return _enter(request, session, "/")
     with suppress(HTTPException):
@@ -31,6 +34,8 @@ async def follow_link(request: Request, site: TheSite, code: str = "") -> Respon
 
 @router.post("/signin")
 async def sign_in(request: Request, site: TheSite) -> Response:
+    if site.authenticate:
+        raise HTTPException(404, "People sign in to the application that these pages are part of.")
     fields = await fields_of(request)
     place = fields["next"] if _OUR_OWN.fullmatch(fields.get("next", "")) else "/"
     if session := await site.hub.tokens.session_from_token(fields.get("token", "").strip()):
@@ -41,10 +46,10 @@ async def sign_in(request: Request, site: TheSite) -> Response:
 
 @router.post("/signout")
 async def sign_out(request: Request, caller: TheCaller, _: Posted) -> Response:
-    if caller.grant.kind == "session":
+    if caller.grant and caller.grant.kind == "session":
         await caller.site.hub.tokens.revoke(caller.grant)
     response = go_to("/signin")
-    response.delete_cookie(cookie_name(request))
+    response.delete_cookie(cookie_name(request), path=link("/"))
     return response
 
 
@@ -54,6 +59,7 @@ def _enter(request: Request, session: str, place: str) -> Response:
         cookie_name(request),
         session,
         max_age=int(SESSION_LIFE.total_seconds()),
+        path=link("/"),
         httponly=True,
         secure=request.url.scheme == "https",
         samesite="lax",

@@ -8,6 +8,7 @@ from fastapi import Depends, HTTPException, Request
 from fastapi.responses import RedirectResponse
 
 from casehub.server.access import TheCaller
+from casehub.server.mount import link
 
 _MOST_FIELDS = 1000
 
@@ -35,5 +36,6 @@ async def _posted(request: Request, caller: TheCaller) -> dict[str, str]:
 Posted = Annotated[dict[str, str], Depends(_posted)]
 
 
-def go_to(place: str) -> RedirectResponse:
-    return RedirectResponse(place, 303)
+def go_to(path: str, /, **query: object) -> RedirectResponse:
+    """Takes what `link` takes."""
+    return RedirectResponse(link(path, **query), 303)
