@@ -5,9 +5,9 @@ from contextlib import asynccontextmanager
 
 from mcp import Client
 
-from casehub import open_hub
+from casehub import open_hub, worker
 from casehub.server import create_mcp
-from tests.definitions import case_with, task
+from tests.definitions import case_with, task, work
 from tests.server import payments
 from tests.server.running import ANALYST, OPERATOR, STRANGER
 
@@ -35,7 +35,22 @@ async def test_no_tool_takes_a_tenant_or_completes_a_task():
         tools = (await client.list_tools()).tools
     assert not any("tenant" in json.dumps(tool.input_schema) for tool in tools)
     writing = {tool.name for tool in tools if not tool.annotations.read_only_hint}
-    assert writing == {"start_case", "signal_case", "store_memory"}
+    assert writing == {"start_case", "signal_case", "send_message", "store_memory"}
+
+
+async def test_an_agent_sends_a_message_to_a_waiting_worker():
+    @worker("listen")
+    async def listen(_, work):
+        return await work.receive("mail")
+
+    definition = case_with(work("listen"), done=".listen")
+    async with (
+        open_hub(":memory:", definitions=[definition], workers=[listen]) as hub,
+        Client(create_mcp(hub.acting_as(OPERATOR))) as client,
+    ):
+        case = await hub.acting_as(OPERATOR).start("case")
+        await client.call_tool("send_message", {"reference": "mail", "value": "[1]"})
+        assert (await case.wait()).working["listen"] == "[1]"
 
 
 async def test_an_agent_cannot_stand_in_for_the_work_of_a_strict_case():

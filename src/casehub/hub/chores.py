@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 
 logger = logging.getLogger("casehub")
 
-_LONGEST_PAUSE = 30.0
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 1.0, 30.0
+"""For a chore that is stuck."""
 
 
 class Chores:
@@ -27,7 +28,8 @@ class Chores:
                 except Exception as error:
                     stuck = True
                     logger.warning("Looking for unfinished work failed: %s", error)
-                pause = min(max(pause * 1.5, seconds), _LONGEST_PAUSE) if stuck else seconds
+                longer = max(pause * 1.5, seconds, _SHORTEST_PAUSE)
+                pause = min(longer, _LONGEST_PAUSE) if stuck else seconds
 
         self._tasks.append(asyncio.create_task(repeat()))
 

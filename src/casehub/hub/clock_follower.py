@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection
 
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Kind
+from casehub.jobs.pacer import Pacer
 from casehub.storage.storage import Storage
 from casehub.wakeup import Wakeup
 
@@ -18,11 +19,13 @@ class ClockFollower:
         self,
         storage: Storage,
         addresses: Collection[str],
+        pacers: Collection[Pacer],
         committed: Wakeup,
         now: Callable[[], Instant],
     ) -> None:
         self._queue = storage.queue
         self._addresses = addresses
+        self._pacers = pacers
         self._committed = committed
         self._now = now
 
@@ -34,9 +37,9 @@ class ClockFollower:
         while True:
             commits = self._committed.count
             due = await self._queue.due(self._addresses, self._now(), _PAGE)
-            if not due:
+            if not due and not any([await pacer.call_up() for pacer in self._pacers]):
                 return
-            if due != known:
+            if not due or due != known:
                 known, patient_until = due, time.monotonic() + _GRACE_SECONDS
             users_code = all(name.startswith((Kind.WORK, Kind.OBSERVE)) for _, name in due)
             if users_code and time.monotonic() > patient_until:
@@ -45,4 +48,7 @@ class ClockFollower:
             await asyncio.sleep(0)
 
     async def next_due(self) -> Instant | None:
-        return await self._queue.next_due(self._addresses, self._now())
+        now = self._now()
+        times = [await self._queue.next_due(self._addresses, now)]
+        times += [pacer.next_turn for pacer in self._pacers]
+        return min((each for each in times if each is not None and each > now), default=None)

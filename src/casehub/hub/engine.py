@@ -35,6 +35,7 @@ from casehub.jobs.eraser import Eraser
 from casehub.jobs.memory_writer import MemoryWriter
 from casehub.jobs.messages import hand_over
 from casehub.jobs.observer_runner import ObserverRunner
+from casehub.jobs.pacer import Pacer, dissolve_lines
 from casehub.jobs.subcases import SubCaseRunner
 from casehub.jobs.worker_runner import WorkerRunner
 from casehub.learning.library import Library, check_installed
@@ -75,6 +76,11 @@ class Engine:
         self._staff, self._clock = staff, clock
         self._cache = cache = Cache()
         self._committed = committed = Wakeup()
+        self._pacers = {
+            address: Pacer(address, worker._rate, storage.turns, now)
+            for address, worker in staff.workers.items()
+            if worker._rate
+        }
         self._library = library = Library(storage.precedents)
         roster = Roster(storage.members, storage.queue, staff.members)
         loader = Loader(cache, storage.log)
@@ -165,7 +171,8 @@ class Engine:
         await storage.queue.serve(addresses, dispatcher.run, services.now)
         await self._begin_chores()
         if isinstance(self._clock, SteppedClock):
-            follower = ClockFollower(storage, list(addresses), self._committed, services.now)
+            pacers = self._pacers.values()
+            follower = ClockFollower(storage, [*addresses], pacers, self._committed, services.now)
             self._clock.attach(follower)
             self._closing.callback(self._clock.detach, follower)
 
@@ -190,6 +197,7 @@ class Engine:
         services = self._services
         return WorkerRunner(
             self._staff.workers,
+            self._pacers,
             self._cache,
             services.loader,
             services.committer,
@@ -235,6 +243,10 @@ class Engine:
         chores.repeat(recovery.sweep, _CHORE_SECONDS)
         messages, now = self._services.storage.messages, self._services.now
         chores.repeat(lambda: messages.drop_expired(now()), _EXPIRY_SECONDS)
+        for pacer in self._pacers.values():
+            chores.repeat(pacer.keep_line_moving, 0)
+        if unpaced := self._staff.workers.keys() - self._pacers.keys():
+            chores.repeat(lambda: dissolve_lines(services.storage.turns, unpaced), _EXPIRY_SECONDS)
         # An erasure that a crash cut short is finished before anything can be read.
         await eraser.resume()
         chores.repeat(eraser.resume, _CHORE_SECONDS, at_once=False)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Literal
@@ -12,6 +13,7 @@ from casehub.case.model.panels import Panels
 from casehub.case.model.state import Item
 from casehub.credentials import without_credentials
 from casehub.errors import CasehubError
+from casehub.jobs.executors import Executors, keep_picklable
 from casehub.jobs.options import pause_after
 from casehub.jobs.run import Run
 from casehub.jobs.worker import Decline, GiveUp, RetryAfter, Worker
@@ -38,8 +40,19 @@ class WorkCall:
     """As they were when the binding fired."""
     threads: Quota
     """The worker's, for itself and for its steps."""
+    executors: Executors
     usage: Json = None
     run: Run | None = None
+    submitted: "Future[Any] | None" = None
+    """The call on the worker's executor, if it has one."""
+
+    def on_executor(self, given: object) -> Any:
+        """From a thread, which waits for the result."""
+        executor, function = self.worker._executor, self.worker._function
+        assert executor
+        keep_picklable(function)
+        self.submitted = self.executors.submit(executor, function, given)
+        return self.submitted.result()
 
 
 async def answer(call: WorkCall, given: Json, context: object | None, limits: Limits) -> Command:
@@ -52,10 +65,11 @@ async def answer(call: WorkCall, given: Json, context: object | None, limits: Li
     if context:
         arguments.append(context)
     try:
-        function, threaded = worker._function, worker._threaded
-        value = await (
-            call.threads.call(function, *arguments) if threaded else function(*arguments)
-        )
+        if worker._threaded:
+            function = worker._function if worker._executor is None else call.on_executor
+            value = await call.threads.call(function, *arguments)
+        else:
+            value = await worker._function(*arguments)
     except Decline as decline:
         return failure(worker, item, "declined", str(decline) or "No reason was given.")
     except GiveUp as giving_up:

@@ -4,7 +4,7 @@ import inspect
 import re
 from collections.abc import Callable
 from datetime import timedelta
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from casehub.errors import InvalidInput
 from casehub.values import check_name
@@ -16,6 +16,15 @@ _LONGEST_BACKOFF = 300.0
 
 FIRST_STORAGE_PAUSE, LONGEST_STORAGE_PAUSE = 0.1, 2.0
 """Seconds between tries to store what a worker has done, while the database fails."""
+
+
+_RATE = re.compile(r" *([1-9][0-9]{0,8}) */ *([smh]) *")
+_PERIODS = {"s": 1, "m": 60, "h": 3600}
+
+
+class Rate(NamedTuple):
+    calls: int
+    seconds: int
 
 
 def pause_after(failures: int, backoff: float) -> timedelta:
@@ -57,6 +66,15 @@ def seconds(value: Seconds, what: str) -> float:
     if not isinstance(number, int | float) or not 0 <= number <= _LONGEST:
         raise InvalidInput(f"{what} must be a number of seconds or a timedelta, not {value!r:.80}.")
     return number
+
+
+def rate(value: str, what: str) -> Rate:
+    if not (isinstance(value, str) and (parts := _RATE.fullmatch(value))):
+        raise InvalidInput(
+            f"{what} must be a whole number of calls, 1 or more, for each second, minute or hour, "
+            f'as in "5/s", "30/m" or "1000/h", not {value!r:.80}.'
+        )
+    return Rate(int(parts[1]), _PERIODS[parts[2]])
 
 
 def at_least_one(value: int, what: str) -> int:

@@ -2,12 +2,14 @@
 
 import inspect
 from collections.abc import Callable
+from concurrent.futures import Executor
 from functools import update_wrapper
 from typing import Generic, ParamSpec, TypeVar
 
 from casehub.errors import InvalidInput
 from casehub.jobs import options
 from casehub.jobs.conversion import Conversion
+from casehub.jobs.executors import size_of
 from casehub.jobs.options import Seconds, at_least_one, name_of, seconds, takes_second
 from casehub.values import check_name
 
@@ -51,6 +53,8 @@ class Worker(Generic[P, R]):
         attempts: int,
         backoff: Seconds,
         concurrency: int | None,
+        rate: str | None = None,
+        executor: Executor | None = None,
     ) -> None:
         update_wrapper(self, function, updated=())
         self.capability = capability
@@ -61,7 +65,11 @@ class Worker(Generic[P, R]):
         self.backoff = seconds(backoff, f"The backoff of {what}")
         self._function: Callable[..., R] = function
         self._threaded = not is_async(function)
+        self._rate = None if rate is None else options.rate(rate, f"The rate of {what}")
+        self._executor = executor
         usual = _THREAD_CONCURRENCY if self._threaded else _ASYNC_CONCURRENCY
+        if executor is not None:
+            usual = size_of(executor) or usual
         self.concurrency = at_least_one(
             usual if concurrency is None else concurrency, f"The concurrency of {what}"
         )
@@ -69,12 +77,26 @@ class Worker(Generic[P, R]):
             function, "WorkContext", f"The {what} must take (input) or (input, work)."
         )
         self._conversion = Conversion(function)
+        if executor is not None:
+            self._check_executor(what)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
         return self._function(*args, **kwargs)
 
     def __repr__(self) -> str:
         return f"<worker {self.name} for {self.capability}>"
+
+    def _check_executor(self, what: str) -> None:
+        if not isinstance(self._executor, Executor):
+            raise InvalidInput(
+                f"The executor of {what} must be a concurrent.futures.Executor, "
+                f"such as ProcessPoolExecutor(), not {self._executor!r:.80}."
+            )
+        if self._takes_work or not self._threaded:
+            raise InvalidInput(
+                f"The {what} runs on an executor, where it cannot reach the hub. "
+                "Make it a plain def that takes only its input."
+            )
 
 
 def worker(
@@ -85,12 +107,15 @@ def worker(
     attempts: int = 3,
     backoff: Seconds = 0.5,
     concurrency: int | None = None,
+    rate: str | None = None,
+    executor: Executor | None = None,
 ) -> Callable[[Callable[P, R]], Worker[P, R]]:
     """Offer a function of `(input)` or `(input, work)` for a capability.
 
     A plain `def` runs in a thread. Pydantic or dataclass annotations convert input and result.
     `backoff` is the first pause between attempts, and doubles. `concurrency` counts calls in one
-    process: by default 1,000, or 32 in threads.
+    process: by default 1,000, or 32 in threads. `rate`, such as "5/s", bounds the calls that begin
+    in all processes together. With an `executor`, a plain `def` runs there.
     """
     if callable(capability):
         raise InvalidInput('@worker needs a capability, as in @worker("score").')
@@ -103,6 +128,8 @@ def worker(
         attempts=attempts,
         backoff=backoff,
         concurrency=concurrency,
+        rate=rate,
+        executor=executor,
     )
 
 

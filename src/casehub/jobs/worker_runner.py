@@ -27,7 +27,9 @@ from casehub.commit.requests import Answer, Erased, Request
 from casehub.errors import CasehubError, Damaged, NotFound, StorageError
 from casehub.jobs.calls import WorkCall, answer, failure
 from casehub.jobs.deadlines import Deadlines
+from casehub.jobs.executors import Executors
 from casehub.jobs.options import FIRST_STORAGE_PAUSE, LONGEST_STORAGE_PAUSE
+from casehub.jobs.pacer import Pacer
 from casehub.jobs.run import Run
 from casehub.jobs.worker import Worker
 from casehub.limits import Limits
@@ -54,7 +56,7 @@ class _Attempt:
     """Set for as long as the worker's answer is awaited."""
     lacks_thread: bool = False
     call: WorkCall | None = None
-    """For a worker that takes `work`."""
+    """Set, like `item`, while the answer is awaited."""
 
 
 @dataclass(slots=True)
@@ -69,6 +71,7 @@ class WorkerRunner:
     def __init__(
         self,
         workers: Mapping[str, Worker[..., Any]],
+        pacers: Mapping[str, Pacer],
         cache: Cache,
         loader: Loader,
         committer: Committer,
@@ -77,12 +80,14 @@ class WorkerRunner:
         limits: Limits,
         cleanup: float,
     ) -> None:
-        """`workers` are by address. `context_for` makes a worker's second argument.
+        """`workers` and `pacers` are by address. `context_for` makes a worker's second argument.
 
         A worker that is cancelled gets `cleanup` seconds to end.
         """
         self._cleanup = cleanup
         self._workers = workers
+        self._pacers = pacers
+        self._executors = Executors()
         self._cache = cache
         self._loader = loader
         self._committer = committer
@@ -121,6 +126,7 @@ class WorkerRunner:
 
     async def stop(self) -> None:
         self._stopping = True
+        self._executors.close()
         for deadlines in self._deadlines.values():
             deadlines.close()
         tasks = self._tasks | {
@@ -136,8 +142,12 @@ class WorkerRunner:
             await asyncio.wait(tasks, timeout=self._cleanup)
 
     async def _attempt(self, attempt: _Attempt) -> None:
-        case, worker = attempt.case, attempt.worker
+        case, worker, turn = attempt.case, attempt.worker, None
         try:
+            if worker._rate and await self._needs_turn(attempt):
+                turn = await self._pacers[attempt.job.address].turn(attempt.job)
+                if turn is None:
+                    return self._end(attempt)
             state, item = _known_to_be_wanted(attempt) or await self._make_sure(attempt)
             if item and state.work_withdrawn_at and await self._await_cleanups(case, state):
                 state, item = await self._make_sure(attempt)
@@ -148,18 +158,26 @@ class WorkerRunner:
                 return self._end(attempt)
 
             threads = self._threads[attempt.job.address]
-            call = WorkCall(worker, case.tenant, case.id, item, state.seen[item.id], threads)
+            panels = state.seen[item.id]
+            call = WorkCall(worker, case.tenant, case.id, item, panels, threads, self._executors)
             try:
                 given = case.reader.input(definition.bindings[item.binding], item.key, call.panels)
             except CasehubError as error:  # A migration has changed the projection.
                 return self._report(attempt, failure(worker, item, "failed", str(error)))
             context = self._context(attempt, call) if worker._takes_work else None
-            attempt.item = item
+            attempt.item, attempt.call = item, call
             if attempt.deadlines:
                 attempt.deadlines.begin(attempt)
             if worker._threaded and threads.is_used_up:
                 await self._wait_for_thread(attempt, threads)
-            outcome = await answer(call, given, context, self._limits)
+            if turn is None:
+                outcome = await answer(call, given, context, self._limits)
+            elif turn.is_good():
+                with turn:
+                    outcome = await answer(call, given, context, self._limits)
+            else:
+                self._stop_awaiting(attempt)
+                return self._end(attempt)  # The job comes again, and takes another turn.
             if self._stop_awaiting(attempt):
                 self._report(attempt, outcome)
             elif isinstance(outcome, commands.Succeed):
@@ -168,10 +186,15 @@ class WorkerRunner:
         except Exception as error:
             self._end(attempt, error)
 
+    async def _needs_turn(self, attempt: _Attempt) -> bool:
+        state = (await self._loader.read(attempt.case.tenant, attempt.case.id)).state
+        item = awaited(state, attempt.item_id, attempt.run)
+        return item is not None and item.resumed_run != item.run
+
     def _context(self, attempt: _Attempt, call: WorkCall) -> object:
         unwind, threaded = partial(self._unwind, attempt), attempt.worker._threaded
         run = Run(self._committer, call.tenant, call.case_id, call.item, unwind, threaded=threaded)
-        call.run, attempt.call = run, call
+        call.run = run
         return self._context_for(call, run)
 
     def _unwind(self, attempt: _Attempt, command: Command | None) -> None:
@@ -287,9 +310,11 @@ class WorkerRunner:
     def _stop_awaiting(self, attempt: _Attempt) -> bool:
         """False if that has happened already."""
         item, attempt.item = attempt.item, None
-        if attempt.call and attempt.call.run:
-            attempt.call.run.end()
-            attempt.call = None
+        call, attempt.call = attempt.call, None
+        if call and call.run:
+            call.run.end()
+        elif call and call.submitted:
+            call.submitted.cancel()  # It may be waiting in the executor's own queue.
         if attempt.deadlines:
             attempt.deadlines.end(attempt)
         return item is not None

@@ -46,7 +46,9 @@ class Explainer:
             for row in rows
         ]
         children = await self._children(state)
-        around = Surroundings(self._now(), self._roster.routes, jobs, children, ENGINE in served)
+        in_line = {each.job.number for each in jobs if each.job.is_in_line}
+        routes = self._roster.routes
+        around = Surroundings(self._now(), routes, jobs, in_line, children, ENGINE in served)
         return explain(await self._definitions.get(state.definition), state, around)
 
     async def _children(self, parent: State) -> dict[str, str]:

@@ -50,7 +50,8 @@ def create_mcp(hub: Hub) -> MCPServer:
         tools.list_tasks,
         tools.search_memory,
     )
-    for tool in (*looking, tools.start_case, tools.signal_case, tools.store_memory):
+    acting = tools.start_case, tools.signal_case, tools.send_message, tools.store_memory
+    for tool in (*looking, *acting):
         hints = ToolAnnotations(read_only_hint=tool in looking)
         server.add_tool(_answering(tool), annotations=hints, structured_output=False)
     return server
@@ -112,6 +113,11 @@ class _Tools:
         case = self._hub.case(case_id)
         await case.signal(path, value, key=key)
         return await _settled(case, wait)
+
+    async def send_message(self, reference: str, value: AnyValue, key: Key = None) -> object:
+        """Send a value to the worker that waits, or soon will, for a message at this reference."""
+        await self._hub.send(reference, value, key=key)
+        return {"sent": True}
 
     async def list_tasks(
         self, case_id: str | None = None, limit: Limit = 20, after: str | None = None

@@ -18,6 +18,7 @@ from casehub.storage.tables.pruning import Pruner
 from casehub.storage.tables.roster import Members
 from casehub.storage.tables.tokens import Tokens
 from casehub.storage.tables.trust import TrustTotals
+from casehub.storage.tables.turns import Turns
 
 
 class Storage:
@@ -42,6 +43,7 @@ class Storage:
         self.queue = database.queue
         self.tokens = Tokens(database, now)
         self.trust = TrustTotals(database)
+        self.turns = Turns(database)
 
     async def close(self) -> None:
         await self._database.close()

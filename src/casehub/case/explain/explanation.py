@@ -74,8 +74,8 @@ class Wait:
     """Something that has yet to happen."""
 
     kind: str
-    """`fault`, `suspension`, `task`, `work`, `retry`, `no worker`, `absent worker`, `child`,
-    `timer`, `signal`, `message`, `sleep`, `observer`, `memory` or `engine`."""
+    """`fault`, `suspension`, `task`, `work`, `retry`, `rate`, `no worker`, `absent worker`,
+    `child`, `timer`, `signal`, `message`, `sleep`, `observer`, `memory` or `engine`."""
     text: str
     binding: str | None = None
     id: str | None = None

@@ -14,6 +14,7 @@ _AWAITED = {
     "task": "an answer to {}",
     "work": "the result of {}",
     "retry": "another attempt at {}",
+    "rate": "a turn at the rate of {}",
     "no worker": "a worker for {}",
     "absent worker": "an absent worker to come back for {}",
     "child": "the sub-case of {}",

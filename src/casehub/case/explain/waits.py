@@ -1,6 +1,6 @@
 """What a case waits for, each in a sentence that says what would move it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import timedelta
 from typing import NamedTuple
 
@@ -37,6 +37,8 @@ class Surroundings(NamedTuple):
     now: Instant
     routes: Routes
     jobs: Sequence[StoredJob]
+    in_line: Collection[int]
+    """The ids of the items that wait for a turn at their worker's rate."""
     children: Mapping[str, str]
     """By id, the status of each live sub-case that has started."""
     timers_run: bool
@@ -145,6 +147,9 @@ def _work(item: Item, name: str, state: State, around: Surroundings) -> Wait:
         text = f'Worker "{worker}" to do {name}, but no running process has that worker.'
     elif not may_run(state, item):
         text = f'Worker "{worker}" to do {name}, once the case goes on.'
+    elif item.id in around.in_line:
+        kind = "rate"
+        text = f'A turn for {name}: worker "{worker}" is keeping to its rate.'
     elif item.attempt > 1 or item.postponements:
         kind, due = "retry", moment(item.due)
         text = f'Attempt {item.attempt} of worker "{worker}" at {name}'

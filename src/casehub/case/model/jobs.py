@@ -11,7 +11,9 @@ MEMORY = "memory"
 
 # Names are printable, so none holds a tab.
 _SEPARATOR = "\t"
-_BEFORE_ALL_TIME = 2**61
+_BEFORE_ALL_TIME = _AFTER_ALL_TIME = 2**61
+_LAST_PLACE = 2**40
+"""As a time, it is in January 1970."""
 
 
 class Kind(StrEnum):
@@ -35,7 +37,7 @@ class Job(Struct, frozen=True, gc=False):
     """Unique in its case: the kind, a number, and for some kinds one more detail."""
     address: str
     due: Instant
-    """A time by the hub's clock, or what `at_once` gives."""
+    """A time by the hub's clock, or what `at_once` or `in_line` gives."""
     failures: int = 0
     deaths: int = 0
     """Of processes, while it may have been running."""
@@ -46,6 +48,15 @@ class Job(Struct, frozen=True, gc=False):
     def since(self) -> Instant:
         """From when it may run."""
         return self.due + _BEFORE_ALL_TIME if self.due < 0 else self.due
+
+    @property
+    def is_in_line(self) -> bool:
+        return self.due >= _AFTER_ALL_TIME
+
+    @property
+    def place(self) -> int | None:
+        """Where it stood, if it has been called up from a line."""
+        return self.since if self.due < 0 < self.since < _LAST_PLACE else None
 
     @property
     def kind(self) -> str:
@@ -71,6 +82,14 @@ class Job(Struct, frozen=True, gc=False):
 def at_once(now: Instant) -> Instant:
     """A due time that has passed by any clock, yet keeps jobs in the order of their causes."""
     return now - _BEFORE_ALL_TIME
+
+
+def in_line(place: int) -> Instant:
+    """A due time that never comes, for a job that waits for a turn at its worker's rate.
+
+    When the job is called up, it becomes `at_once(place)`.
+    """
+    return _AFTER_ALL_TIME + place
 
 
 def worker_address(capability: str, worker: str) -> str:

@@ -87,6 +87,8 @@ class Item(Record, frozen=True):
     """How often its present worker has asked to be called later."""
     run: int = 0
     """Counts attempts, routes and children, so that an answer to an earlier one shows as late."""
+    resumed_run: int | None = None
+    """The latest run that goes on from a wait."""
     due: Instant = 0
     reason: str | None = None
     """Why it last went wrong, or was withdrawn."""

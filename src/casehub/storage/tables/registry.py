@@ -48,6 +48,7 @@ HUB_TABLES = (
     "shelves",
     "tokens",
     "trust",
+    "turns",
 )
 """Their rows belong to no case."""
 

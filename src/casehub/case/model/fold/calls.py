@@ -74,4 +74,5 @@ def _unwound(state: State, writer: PanelWriter, fact: facts.WorkerUnwound) -> No
 
 
 def _run_again(state: State, item: Item) -> Item:
-    return replace(item, phase=Phase.WORKING, run=item.run + 1, due=state.updated_at)
+    run = item.run + 1
+    return replace(item, phase=Phase.WORKING, run=run, resumed_run=run, due=state.updated_at)

@@ -1,0 +1,59 @@
+"""Calling workers' functions on the executors that they name."""
+
+import sys
+from collections.abc import Callable
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from functools import reduce
+from threading import Lock
+from typing import Any
+
+
+class Executors:
+    """A process pool is of no more use once one of its processes has died, so it is replaced."""
+
+    def __init__(self) -> None:
+        self._replacements: dict[Executor, ProcessPoolExecutor] = {}
+        self._lock = Lock()
+
+    def submit(
+        self, executor: Executor, function: Callable[..., Any], given: object
+    ) -> "Future[Any]":
+        """It may block, as when a pool starts a process."""
+        with self._lock:
+            try:
+                return self._replacements.get(executor, executor).submit(function, given)
+            except BrokenExecutor:
+                if not isinstance(executor, ProcessPoolExecutor):
+                    raise
+                self._replacements[executor] = _pool_like(executor)
+                return self._replacements[executor].submit(function, given)
+
+    def close(self) -> None:
+        """The executors that were given remain their owners' to shut down."""
+        for pool in list(self._replacements.values()):
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def size_of(executor: Executor) -> int | None:
+    """How many calls it runs at once, if it is one of the standard library's."""
+    return getattr(executor, "_max_workers", None)
+
+
+def keep_picklable(function: Callable[..., object]) -> None:
+    """Pickle finds a function by its name, which a decorator has given to the worker."""
+    name = getattr(function, "__qualname__", "")
+    module = sys.modules.get(getattr(function, "__module__", ""))
+    named = reduce(lambda holder, part: getattr(holder, part, None), name.split("."), module)
+    if getattr(named, "__wrapped__", None) is function:
+        function.__qualname__ = f"{name}.__wrapped__"
+
+
+def _pool_like(pool: Any) -> ProcessPoolExecutor:
+    # A pool has no public way to tell how it was made.
+    return ProcessPoolExecutor(
+        pool._max_workers,
+        pool._mp_context,
+        pool._initializer,
+        pool._initargs,
+        max_tasks_per_child=pool._max_tasks_per_child,
+    )
