@@ -50,7 +50,7 @@ async def test_every_address_in_a_page_or_a_redirect_is_under_the_mount(server, 
 @pytest.mark.parametrize("template", TEMPLATES, ids=lambda each: each.name)
 def test_no_template_writes_a_path_without_link(template):
     """This also covers the parts of a page that show only now and then."""
-    text = re.sub(r"""link\(\s*["']/""", "", template.read_text())
+    text = re.sub(r"\blink\([^)]*", "", template.read_text())
     assert re.findall(r"""=["']/.*|["']/\w.*""", text) == []
 
 
