@@ -19,6 +19,35 @@ async def test_a_signal_replaces_the_value_at_its_path(stage, path, working):
     assert (await case.after(path, 2)).working == working
 
 
+@pytest.mark.parametrize(
+    ("path", "lines"),
+    [
+        (".lines[0].sku", [{"n": 1, "sku": 2}, [0]]),
+        ("lines[-1][0]", [{"n": 1}, [2]]),
+        ('lines[0].a["b.c"]', [{"n": 1, "a": {"b.c": 2}}, [0]]),
+    ],
+)
+async def test_a_signal_into_a_list_replaces_the_list(stage, path, lines):
+    case = await stage.start(case_with(), {"lines": [{"n": 1}, [0]]})
+    assert (await case.after(path, 2)).working == {"lines": lines}
+    [logged] = await case.logged("Signalled")
+    assert (logged.data["path"], logged.data["value"]) == (["working", "lines"], lines)
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ("lines[1]", r".lines holds \[1\]"),
+        ("lines[0].a", r".lines\[0\] holds 1"),
+        ("other[0]", ".other is missing"),
+    ],
+)
+async def test_a_signal_makes_no_list_and_lengthens_none(stage, path, cause):
+    case = await stage.start(case_with(), {"lines": [1]})
+    with pytest.raises(InvalidInput, match=cause):
+        await case.signal(path, 2)
+
+
 @pytest.mark.parametrize("path", ["", "a..b", [], [1], None, "working", "n.below", "list.0"])
 async def test_a_bad_path_is_refused_and_changes_nothing(stage, path):
     case = await stage.start(case_with(), {"n": 1, "list": [1]})

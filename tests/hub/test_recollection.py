@@ -60,6 +60,26 @@ async def test_the_first_decision_sees_the_recent_memories_of_its_entity_and_dom
     assert view.episodic["memory"][0].keys() == {"text", "attributes", "createdAt"}
 
 
+async def test_a_recalled_memory_says_where_it_came_from_until_it_is_erased(stage):
+    hub = await stage.open(visit({"text": '"Came by."'}))
+    earlier = await stage.another({**ANA, "done": True})
+    await earlier.settled()
+    later = await stage.another(ANA)
+
+    [memory] = await later.recalled()
+
+    origin = memory.entity_id, memory.domain, memory.case_id
+    assert (memory.text, origin) == ("Came by.", ("ana", "shop", earlier.id))
+    await hub.erase_subject("ana")
+    assert await later.recalled() == []
+
+
+async def test_an_entitys_domains_are_counted(stage):
+    hub = await stage.open(visit())
+    await hub.memory.store_all([fact("1"), fact("2"), fact("3", domain="bank"), fact("4", "bo")])
+    assert await hub.memory.domains("ana", tenant_id="default") == {"bank": 1, "shop": 2}
+
+
 @in_memory
 async def test_a_question_ranks_what_is_recalled(stage):
     hub = await stage.open(visit(question=".asks", recent=1))

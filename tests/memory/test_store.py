@@ -21,6 +21,7 @@ FOREIGN = {
     "across_tenants": lambda m: m.erase_entity_across_tenants("shop", tenant_ids=["acme"]),
     "erase_by_key": lambda m: m.erase_by_key("k", entity_id="e", domain="d", tenant_id="other"),
     "erase_by_case": lambda m: m.erase_by_case("c", domain="d", tenant_id="other"),
+    "domains": lambda m: m.domains("shop", tenant_id="other"),
     "count": lambda m: m.count("shop", tenant_id="other"),
     "export": lambda m: anext(m.export(tenant_id="other")),
     "restore": lambda m: m.restore([fact(), fact(tenant_id="other")]),

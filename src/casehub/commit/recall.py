@@ -20,7 +20,7 @@ from casehub.learning.library import Library
 from casehub.memory import Memory, MemoryQuery
 from casehub.memory.validity import is_valid_at
 from casehub.storage.tables.directory import subject_digest
-from casehub.storage.tables.log_rows import Recall
+from casehub.storage.tables.log_rows import ORIGIN, Recall
 from casehub.storage.tables.precedents import Precedents, shelf_of
 
 logger = logging.getLogger("casehub")
@@ -87,6 +87,7 @@ class Recaller:
                     "text": memory.text,
                     "attributes": memory.attributes,
                     "createdAt": iso(instant(memory.created_at)),
+                    ORIGIN: [memory.entity_id, memory.domain, memory.case_id],
                 },
             )
             for memory in found

@@ -2,39 +2,74 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import takewhile
+from typing import TypeAlias
 
 from casehub.definition.model import BUILT_IN_PANELS
 from casehub.errors import InvalidInput
 from casehub.expr import Path
-from casehub.values import storable
+from casehub.values import decode, storable
 
-# Brackets and quotes are jq's way to write a path. Taken as part of a key, they would send the
-# value somewhere that nothing reads.
-_DOTTED_KEY = re.compile(r'(?!\s)[^\[\]"]+(?<!\s)')
+Steps: TypeAlias = tuple[str | int, ...]
+"""Keys of objects, and positions in lists."""
+
+# Brackets and quotes are jq's way to write a step, and so are never part of a plain key.
+_STEP = re.compile(
+    r"""
+    \.(?P<key> (?!\s) [^.\[\]"]+ (?<!\s) )
+    | \.?\[(?P<json> 0 | -?[1-9][0-9]{0,17} | "(?:[^"\\]|\\.)*" )\]
+    """,
+    re.VERBOSE,
+)
 
 
 def split_path(path: str | Sequence[str], panels: Collection[str]) -> Path:
-    """A dotted path or a list of keys, panel first. A first key that is no panel means working."""
-    keys = _dotted(path) if isinstance(path, str) else _listed(path)
-    if any(storable(key) != key for key in keys):
+    """A path that leads through objects only, as `split_place` reads it."""
+    keys, inside = split_place(path, panels)
+    if inside:
+        raise InvalidInput(f"The path {path!r:.80} leads into a list. Name the list as a whole.")
+    return keys
+
+
+def split_place(path: str | Sequence[str], panels: Collection[str]) -> tuple[Path, Steps]:
+    """The keys up to the first position in a list, panel first, and the steps from there on.
+
+    `path` is a list of keys, or text as jq writes it. A first key that is no panel means working.
+    """
+    steps = _written(path) if isinstance(path, str) else _listed(path)
+    if any(isinstance(step, str) and storable(step) != step for step in steps):
         raise InvalidInput(f"The path {path!r:.80} holds a lone surrogate, which is not text.")
+    keys = tuple(map(str, takewhile(lambda step: isinstance(step, str), steps)))
+    if not keys:
+        raise _not_a_path(path)
+    inside = steps[len(keys) :]
     if keys[0] not in panels and keys[0] not in BUILT_IN_PANELS:
-        return ("working", *keys)
+        return ("working", *keys), inside
     if len(keys) == 1:
         raise InvalidInput(
             f'The path "{keys[0]}" is a whole panel. Name a key in it, as in "{keys[0]}.status".'
         )
-    return keys
+    return keys, inside
 
 
-def _dotted(path: str) -> Path:
-    keys = tuple(path.removeprefix(".").split("."))
-    if not all(_DOTTED_KEY.fullmatch(key) for key in keys):
-        raise InvalidInput(
-            f'{path!r:.80} is not a path. Write keys with dots between them, as in "review.status";'
-            " a key that holds a dot, a bracket or a quote needs the path as a list of keys."
-        )
-    return keys
+def _written(path: str) -> Steps:
+    text, steps, end = "." + path.removeprefix("."), [], 0
+    while step := _STEP.match(text, end):
+        try:
+            steps.append(step["key"] or decode(step["json"].encode()))
+        except ValueError:
+            raise _not_a_path(path) from None
+        end = step.end()
+    if end < len(text):
+        raise _not_a_path(path)
+    return tuple(steps)
+
+
+def _not_a_path(path: object) -> InvalidInput:
+    return InvalidInput(
+        f"{path!r:.80} is not a path. Write keys with dots between them, as in review.status. A "
+        'key that holds a dot, and a position in a list, go in brackets: mail["a@x.org"].lines[0].'
+    )
 
 
 def _listed(path: object) -> Path:

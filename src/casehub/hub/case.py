@@ -11,7 +11,9 @@ from casehub.case.model.commands import Command
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.migration import evidence_seqs
 from casehub.commit.requests import Erased
-from casehub.definition import Definition, split_path
+from casehub.definition import Definition
+from casehub.definition.paths import split_place
+from casehub.errors import InvalidInput
 from casehub.hub.arguments import check_count, check_limit, command_key
 from casehub.hub.catalog import DefinitionSource, loaded
 from casehub.hub.services import Services, on_hub_loop
@@ -19,7 +21,8 @@ from casehub.identity import ADMIN, OPERATOR, Principal
 from casehub.jobs.options import Seconds, seconds
 from casehub.queries.cases import migration_of
 from casehub.queries.events import Event
-from casehub.queries.views import CaseView, Migration
+from casehub.queries.outcomes import outcome_of
+from casehub.queries.views import CaseView, Migration, Outcome, RecalledMemory, SubCaseLink
 from casehub.storage.tables.log import Stored
 from casehub.values import admit, check_text
 
@@ -81,16 +84,37 @@ class Case:
         return await self._services.history.events(await self._read(), after, limit)
 
     @on_hub_loop
+    async def sub_cases(self) -> list[SubCaseLink]:
+        """Those that it has started, in that order. The last may not exist yet."""
+        return await self._services.history.sub_cases(await self._read())
+
+    @on_hub_loop
+    async def recalled(self) -> list[RecalledMemory]:
+        """The memories in `.episodic.memory`, each with where it came from."""
+        return await self._services.history.recalled(await self._read())
+
+    @on_hub_loop
+    async def outcome(self) -> Outcome | None:
+        """How it turned out, under its latest revision. None unless it can be revised."""
+        definition = await self.definition()
+        return outcome_of(definition, (await self._read()).state) if definition else None
+
+    @on_hub_loop
     async def signal(
         self, path: str | Sequence[str], value: Any, *, key: str | None = None
     ) -> None:
-        """Write `value` at a dotted path or a list of keys. A repeat of `key` changes nothing."""
+        """Write `value` at a path such as `lines[0].sku`, or at a list of keys.
+
+        A repeat of `key` changes nothing.
+        """
         stored = await self._steerable(OPERATOR, "signal a case")
         limits = self._services.limits
         definition = await self._services.storage.definitions.get(stored.state.definition)
-        steps = split_path(path, definition.panels)
+        keys, inside = split_place(path, definition.panels)
+        steps = keys + inside
         value, size = admit(value, "The signal's value", limits, depth=len(steps) - 1)
-        signal = commands.Signal(self._principal, steps, value, size + sum(map(len, steps)))
+        size += sum(len(str(step)) for step in steps)
+        signal = commands.Signal(self._principal, keys, value, size, inside)
         await self._submit(signal, command_key(key, steps, value))
 
     @on_hub_loop
@@ -144,6 +168,8 @@ class Case:
         reason, _ = admit(
             check_text(reason, "A hold's reason"), "The reason", self._services.limits
         )
+        if reason.isspace():
+            raise InvalidInput("A hold's reason is blank. Say why the case must be kept.")
         await self._submit(commands.Hold(self._principal.id, reason))
 
     @on_hub_loop

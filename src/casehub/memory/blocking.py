@@ -55,6 +55,7 @@ class BlockingMemoryStore:
     erase_by_key = _blocking(MemoryOperations.erase_by_key)
     erase_by_case = _blocking(MemoryOperations.erase_by_case)
     count = _blocking(MemoryOperations.count)
+    domains = _blocking(MemoryOperations.domains)
     restore = _blocking(MemoryOperations.restore)
 
     def export(self, *, tenant_id: str) -> Iterator[Memory]:

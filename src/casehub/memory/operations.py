@@ -1,6 +1,7 @@
 """One caller's operations on memory, checked, timed and counted."""
 
 import copy
+from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterable, Callable, Coroutine, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, Self, TypeAlias
@@ -130,6 +131,13 @@ class MemoryOperations:
         with self._timed("count"):
             selection = self._select(tenant_id, entity_id=entity_id)
             return len({memory.id async for memory in self._backend.scan(selection)})
+
+    async def domains(self, entity_id: str, *, tenant_id: str) -> dict[str, int]:
+        """The domains in which an entity has memories, by name, with how many each holds."""
+        with self._timed("domains"):
+            selection = self._select(tenant_id, entity_id=entity_id)
+            by_id = {memory.id: memory.domain async for memory in self._backend.scan(selection)}
+            return dict(sorted(Counter(by_id.values()).items()))
 
     async def export(self, *, tenant_id: str) -> AsyncGenerator[Memory, None]:
         """Yield all of the tenant's memories."""

@@ -1,6 +1,7 @@
 """From the log to public events, deriving the inputs that are not logged."""
 
 from collections.abc import AsyncIterator
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -17,8 +18,10 @@ from casehub.definition import Binding, Capability
 from casehub.errors import CasehubError, Damaged
 from casehub.queries import events
 from casehub.queries.events import Event
+from casehub.queries.views import RecalledMemory, SubCaseLink
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.log import Log, PastContext, Stored
+from casehub.storage.tables.log_rows import ORIGIN
 from casehub.values import Json, copy
 
 _PAGE = 100
@@ -60,6 +63,26 @@ class History:
             await self._event(stored, entry, past, then.get(entry.seq, now), read)
             for entry in entries
         ]
+
+    async def sub_cases(self, stored: Stored) -> list[SubCaseLink]:
+        # The state forgets a sub-case that has failed or been withdrawn.
+        if stored.erased or not stored.state.tallies:
+            return []
+        keys, links = {}, []
+        async for entry in self._entries(stored):
+            fact, binding = entry.fact, entry.binding or ""
+            if isinstance(fact, facts.PlanItemOpened):
+                keys[entry.seq] = fact.key
+            elif isinstance(fact, facts.ChildStarted):
+                key = keys[fact.item]
+                links.append(SubCaseLink(id=fact.child, binding=binding, key=key, waits=fact.waits))
+        return links
+
+    async def recalled(self, stored: Stored) -> list[RecalledMemory]:
+        if "memory" not in stored.state.recalled:
+            return []
+        pieces = await self._log.recalls(stored)
+        return [_recalled_memory(each.value) for each in pieces if each.kind == "memory"]
 
     async def completions(self, stored: Stored) -> tuple[tuple[str, str, Instant], ...]:
         """The worker, capability and time of each result that a worker gave in a case."""
@@ -138,3 +161,15 @@ def _input(read: Reader, binding: Binding, key: str, panels: Panels) -> Json:
 def _without_raw_result(fact: facts.Fact) -> facts.Fact:
     """What a projection leaves out is for replay, and not for every reader of the log."""
     return replace(fact, raw_at=None, raw=ABSENT) if type(fact) is facts.PlanItemCompleted else fact
+
+
+def _recalled_memory(piece: Json) -> RecalledMemory:
+    entity_id, domain, case_id = piece.get(ORIGIN) or (None, None, None)
+    return RecalledMemory(
+        text=piece["text"],
+        attributes=piece["attributes"],
+        created_at=datetime.fromisoformat(piece["createdAt"]),
+        entity_id=entity_id,
+        domain=domain,
+        case_id=case_id,
+    )

@@ -60,6 +60,44 @@ class Task:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class SubCaseLink:
+    """What ties a sub-case to its parent."""
+
+    id: str
+    binding: str
+    key: str
+    """Of its item in a fan-out, and otherwise empty."""
+    waits: bool
+    """The parent waits for it, and cancels it if the parent ends first."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RecalledMemory:
+    """The last three are None in a case that was started before they were kept."""
+
+    text: str
+    attributes: dict[str, str]
+    created_at: datetime
+    entity_id: str | None
+    domain: str | None
+    case_id: str | None
+    """Of the case that wrote it, if one did."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outcome:
+    """What a closed case decided, and what its latest revision says of that."""
+
+    solution: Any
+    """By the definition's `cbr`. None if it has none."""
+    success: bool | None = None
+    """None until it is revised."""
+    right_solution: Any = None
+    note: str = ""
+    revised_by: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Migration:
     """What moving a case to another definition does at once. The lists name bindings."""
 

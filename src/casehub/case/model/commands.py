@@ -38,6 +38,8 @@ class Signal(Command, frozen=True):
     path: Path
     value: Json
     size: int = 0
+    inside: tuple[str | int, ...] = ()
+    """The way on from the list at `path` to where the value goes, if it goes into a list."""
 
 
 class CompleteTask(Command, frozen=True):

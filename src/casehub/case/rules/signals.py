@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from casehub.case.model import commands, facts
 from casehub.case.model.exclusions import Seat
 from casehub.case.model.facts import Claim
@@ -16,9 +18,10 @@ from casehub.case.rules.signalled_answers import is_listed, is_live
 from casehub.definition import Binding, HumanTask
 from casehub.definition.analysis.answers import result_places
 from casehub.definition.analysis.flow import overlap
+from casehub.definition.paths import Steps
 from casehub.errors import CasehubError, InvalidInput
 from casehub.expr import Path, PathSet
-from casehub.values import show, show_path
+from casehub.values import Json, show, show_path
 
 _READ_ONLY = ("semantic", "episodic", "system")
 
@@ -29,6 +32,10 @@ _Evidence = dict[str, dict[str, str | None]]
 def signal(draft: Draft, command: commands.Signal) -> None:
     state, path = draft.state, command.path
     _check_path(state.panels, path, draft.limits.nesting)
+    if command.inside:
+        # Results, evidence and schemas know a list only as a whole, so the whole is signalled.
+        whole = _with(lookup(state.panels, path), path, command.inside, command.value)
+        command = replace(command, value=whole, inside=())
     after = put(state.panels, path, command.value)
     admission.check_signal(draft.definition, state, path, after)
     matches = list(_matches(draft, path, after))
@@ -69,6 +76,25 @@ def _check_path(panels: Panels, path: Path, nesting: int) -> None:
                 f"A signal cannot write {show_path(path)}: {show_path(path[:depth])} holds "
                 f"{show(parent)}, not an object. Signal that value as a whole."
             )
+
+
+def _with(holder: Json, place: Steps, steps: Steps, value: Json) -> Json:
+    """`holder`, which is at `place`, with `value` at the end of `steps`. No list grows."""
+    if not steps:
+        return value
+    step, below = steps[0], (*place, steps[0])
+    if isinstance(step, int) and type(holder) is list and -len(holder) <= step < len(holder):
+        changed = holder.copy()
+        changed[step] = _with(holder[step], below, steps[1:], value)
+        return changed
+    if isinstance(step, str) and (type(holder) is dict or holder is None):
+        members = holder or {}
+        return {**members, step: _with(members.get(step), below, steps[1:], value)}
+    found = "is missing" if holder is None or holder is ABSENT else f"holds {show(holder)}"
+    raise InvalidInput(
+        f"A signal cannot write {show_path((*place, *steps))}: {show_path(place)} {found}. "
+        "Signal that value as a whole."
+    )
 
 
 def _matches(draft: Draft, path: Path, after: Panels) -> Iterator[Claim]:

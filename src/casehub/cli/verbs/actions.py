@@ -24,7 +24,10 @@ async def signal(
     shared: SharedOptions,
     id: CaseId,
     path: Annotated[
-        str, Argument(metavar="PATH", help="Dotted, as in review.status, or a JSON list of keys.")
+        str,
+        Argument(
+            metavar="PATH", help="As in review.status or lines[0].sku, or a JSON list of keys."
+        ),
     ],
     value: Annotated[str, Argument(metavar="JSON", help="The value.")],
     key: Key = None,

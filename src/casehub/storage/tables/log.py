@@ -17,6 +17,7 @@ from casehub.storage.checksums import checksum
 from casehub.storage.database import Database, MalformedRow, Row
 from casehub.storage.statements import Statement, named_statements
 from casehub.storage.tables.log_rows import (
+    ORIGIN,
     BadRow,
     LoggedCommit,
     Outlined,
@@ -127,6 +128,14 @@ class Log:
             await self._require_erased(tenant, case_id, problem)
             return await self.load(tenant, case_id)
         return stored
+
+    async def recalls(self, stored: Stored) -> list[Recall]:
+        tenant, case_id = stored.state.tenant, stored.state.case_id
+        try:
+            return recalls_in(tenant, case_id, await self._fetch(SQL["recalls"], stored.number))
+        except (BadRow, MalformedRow) as problem:
+            await self._require_erased(tenant, case_id, problem)
+            return []
 
     async def commits(self, stored: Stored, after: int, last: int) -> list[LoggedCommit]:
         """The next few of those that hold the events after `after`, and none beyond `last`'s."""
@@ -293,7 +302,8 @@ def recalled(pieces: Sequence[Recall]) -> dict[str, Json]:
         if kind == "suggestion":
             keys[kind] = value
         else:
-            keys.setdefault(kind, []).append(value)
+            shown = {name: each for name, each in value.items() if name != ORIGIN}
+            keys.setdefault(kind, []).append(shown)
     return keys
 
 

@@ -20,6 +20,10 @@ class BadRow(Exception):
     """A row is missing or is not as it was written: by damage, or by an erasure just now."""
 
 
+ORIGIN = "origin"
+"""The key under which a recalled memory has its entity, domain and case. No panel shows it."""
+
+
 class Recall(NamedTuple):
     """One piece of what a case recalled. `kind` is its key in the episodic panel."""
 
