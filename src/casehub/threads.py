@@ -25,23 +25,33 @@ _IDLE_SECONDS = 10.0
 _QUOTA_POLL_SECONDS = 0.02
 
 
-async def call(function: Callable[..., T | Awaitable[T]], *arguments: object) -> T:
+async def call(
+    function: Callable[..., T | Awaitable[T]], *arguments: object, quota: "Quota | None" = None
+) -> T:
     """Call a user's function, plain or async, without blocking the event loop."""
     if inspect.iscoroutinefunction(function):
         answer: T = await function(*arguments)
         return answer
-    return await _resolved(await in_thread(function, *arguments))
+    return await call_plain(function, *arguments, quota=quota)
 
 
-async def _resolved(answer: T | Awaitable[T]) -> T:
+async def call_plain(
+    function: Callable[..., T | Awaitable[T]], *arguments: object, quota: "Quota | None" = None
+) -> T:
+    """In a thread, once there is room in `quota`."""
+    if quota and quota.is_used_up:
+        await quota.until_free()
+    answer = await in_thread(function, *arguments, quota=quota)
     # A plain function that wraps an async one hands back its coroutine.
-    return await answer if inspect.isawaitable(answer) else answer
+    return await answer if isinstance(answer, Awaitable) else answer
 
 
-def in_thread(function: Callable[..., T], *arguments: object) -> "asyncio.Future[T]":
+def in_thread(
+    function: Callable[..., T], *arguments: object, quota: "Quota | None" = None
+) -> "asyncio.Future[T]":
     """Run it in a copy of the present context. Cancelling the future does not stop it."""
     done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-    _pool.submit(_Call(function, arguments, contextvars.copy_context(), done))
+    _pool.submit(_Call(function, arguments, contextvars.copy_context(), done, quota))
     return done
 
 
@@ -61,46 +71,25 @@ class Quota:
 
     def __init__(self, concurrency: int) -> None:
         self.most = concurrency + SPARE_THREADS
-        self._calls: set[object] = set()
+        self.calls: set[_Call] = set()
 
     @property
     def is_used_up(self) -> bool:
-        return len(self._calls) >= self.most
+        return len(self.calls) >= self.most
 
     async def until_free(self) -> None:
         # Polling serves callers on any event loop, and happens only while calls hang.
         while self.is_used_up:
             await asyncio.sleep(_QUOTA_POLL_SECONDS)
 
-    async def call(self, function: Callable[..., T | Awaitable[T]], *arguments: object) -> T:
-        """As the module's `call`, but a plain function waits until there is room."""
-        if inspect.iscoroutinefunction(function):
-            value: T = await function(*arguments)
-            return value
-        if len(self._calls) >= self.most:
-            await self.until_free()
 
-        def counted() -> T | Awaitable[T]:
-            try:
-                return function(*arguments)
-            finally:
-                self._calls.discard(counted)
-
-        self._calls.add(counted)
-        try:
-            running = in_thread(counted)
-        except RuntimeError:  # The system allows no more threads.
-            self._calls.discard(counted)
-            raise
-        return await _resolved(await running)
-
-
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class _Call:
     function: Callable[..., Any]
     arguments: tuple[object, ...]
     context: contextvars.Context
     done: "asyncio.Future[Any]"
+    quota: Quota | None
     value: object = None
     error: BaseException | None = None
 
@@ -111,6 +100,8 @@ class _Call:
             # A future cannot carry StopIteration, and SystemExit would end the event loop.
             plain = isinstance(error, Exception) and not isinstance(error, StopIteration)
             self.error = error if plain else RuntimeError(repr(error))
+        if self.quota:
+            self.quota.calls.discard(self)
         asyncio.set_event_loop(None)  # The next call finds the thread as a new one would be.
 
 
@@ -157,6 +148,8 @@ class _Pool:
         with self._lock:
             self._summon()
             self._waiting.append(call)
+            if call.quota:
+                call.quota.calls.add(call)
 
     def _summon(self) -> None:
         if self._summoned:

@@ -1,6 +1,7 @@
 """Cost follows the change, not the case. It is counted in calls, which no busy machine sways."""
 
 import asyncio
+import gc
 import sys
 import tracemalloc
 from collections import Counter
@@ -131,3 +132,17 @@ async def test_settling_reads_nothing_while_this_process_does_the_work(stage, mo
     monkeypatch.setattr(backlog, "of_family", lambda id: looks.append(id) or of_family(id))
     view = await (await hub.start("case", {"s0": True})).settle()
     assert (view.working["s29"], len(looks)) == (True, 1)
+
+
+@in_memory
+async def test_calls_in_threads_leave_nothing_that_only_the_garbage_collector_can_free(stage):
+    await stage.open(case_with(work("a"), done=".a"), workers=[worker("a")(lambda given: 1)])
+    await (await stage.another()).wait()
+    gc.collect()
+    gc.disable()
+    try:
+        for _ in range(50):
+            await (await stage.another()).wait()
+        assert gc.collect() < 50
+    finally:
+        gc.enable()

@@ -45,7 +45,7 @@ class GroundsReader:
             stored, definition = self._blank(turn), new.definition
         else:
             return None
-        if definition is None or _routes_by_trust(definition):
+        if definition is None or definition.routes_by_trust:
             return None
         return Grounds(stored, definition, roster.routes)
 
@@ -107,13 +107,6 @@ class GroundsReader:
 
     async def _routes(self, tenant: str, definition: Definition) -> Routes:
         routes = self._roster.routes
-        if _routes_by_trust(definition):
+        if definition.routes_by_trust:
             return await with_trust(self._trust, routes, tenant, definition, self._now())
         return routes
-
-
-def _routes_by_trust(definition: Definition) -> bool:
-    for capability in definition.capabilities.values():  # noqa: SIM110 - any() is twice as slow
-        if capability.routing:
-            return True
-    return False

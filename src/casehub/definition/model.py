@@ -310,6 +310,22 @@ class Definition:
         """The bindings whose results can go stale."""
         return tuple(each for each in self.bindings.values() if each.evidence or each.for_each)
 
+    @cached_property
+    def entities(self) -> tuple[Expression, ...]:
+        """Those that name whom it remembers or recalls things about, each text once."""
+        entities = [rule.entity for rule in self.remember]
+        entities += [self.recall.entity] if self.recall else []
+        return tuple({entity.source: entity for entity in entities}.values())
+
+    @cached_property
+    def remembers_after(self) -> frozenset[str | None]:
+        """The bindings after whose results something may be remembered."""
+        return frozenset(rule.on for rule in self.remember)
+
+    @cached_property
+    def routes_by_trust(self) -> bool:
+        return any(capability.routing for capability in self.capabilities.values())
+
     @property
     def qualified_name(self) -> str:
         return f"{self.namespace}/{self.name}"

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any, Concatenate, ParamSpec, TypeVar, overload
 
-from casehub import bridge
+from casehub import bridge, threads
 from casehub.case.model.panels import Panels
 from casehub.errors import CasehubError
 from casehub.hub.hub import Hub
@@ -135,7 +135,7 @@ class WorkContext:
             if not (recorded := await step.begin()):
                 outer = current_step.set(step.key_suffix)
                 try:
-                    value = await self._call.threads.call(call)
+                    value = await threads.call(call, quota=self._call.threads)
                 finally:
                     current_step.reset(outer)
                     last_call.set(step.key)  # One that raises now may succeed in the next run.

@@ -18,7 +18,7 @@ from casehub.jobs.options import pause_after
 from casehub.jobs.run import Run
 from casehub.jobs.worker import Decline, GiveUp, RetryAfter, Worker
 from casehub.limits import Limits
-from casehub.threads import Quota
+from casehub.threads import Quota, call_plain
 from casehub.values import Json, admit, storable
 
 logger = logging.getLogger("casehub")
@@ -67,7 +67,7 @@ async def answer(call: WorkCall, given: Json, context: object | None, limits: Li
     try:
         if worker._threaded:
             function = worker._function if worker._executor is None else call.on_executor
-            value = await call.threads.call(function, *arguments)
+            value = await call_plain(function, *arguments, quota=call.threads)
         else:
             value = await worker._function(*arguments)
     except Decline as decline:

@@ -10,7 +10,7 @@ from casehub.errors import NotFound
 from casehub.jobs.calls import describe, is_own_cancellation
 from casehub.jobs.observer import Observer
 from casehub.queries.history import History
-from casehub.threads import Quota
+from casehub.threads import Quota, call_plain
 
 CONCURRENCY = 32
 
@@ -68,7 +68,7 @@ class ObserverRunner:
     async def _call(self, observer: Observer[..., Any], arguments: list[Any]) -> None:
         try:
             if observer._threaded:
-                await self._quotas[observer.name].call(observer._function, *arguments)
+                await call_plain(observer._function, *arguments, quota=self._quotas[observer.name])
             else:
                 await observer._function(*arguments)
         except (SystemExit, asyncio.CancelledError) as error:

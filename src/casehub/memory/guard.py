@@ -9,13 +9,13 @@ from contextvars import ContextVar
 from datetime import datetime
 from typing import Any, TypeVar
 
+from casehub import threads
 from casehub.bridge import HomeLoop
 from casehub.credentials import without_credentials
 from casehub.errors import CasehubError, MemoryUnavailable
 from casehub.memory.backend import Capability, MemoryBackend, NewMemory, Selection
 from casehub.memory.records import Memory, MemoryQuery
 from casehub.storage.database import SharedWriter
-from casehub.threads import Quota
 
 T = TypeVar("T")
 
@@ -64,7 +64,7 @@ class GuardedBackend:
         self.closed = False
         self.home: HomeLoop | None = None
         """Set for a hub's own memory."""
-        self._threads = Quota(_THREADS)
+        self._threads = threads.Quota(_THREADS)
         self._loop: asyncio.AbstractEventLoop | None = None
         self._pid = os.getpid()
         with suppress(RuntimeError):
@@ -155,7 +155,7 @@ class GuardedBackend:
         token = _running.set(timeout)
         try:
             async with timeout:
-                return await _abandonable(self._threads.call(method, *arguments))
+                return await _abandonable(threads.call(method, *arguments, quota=self._threads))
         except Exception as error:
             late = timeout.expired()
             failure = missed_deadline(self.name, seconds) if late else self._without_secrets(error)

@@ -16,10 +16,7 @@ from casehub.values import check_name, whole
 def note_subjects(draft: Draft, definition: Definition) -> None:
     """Subjects only ever grow: the log still holds the data of one that is no longer named."""
     panels = draft.state.panels
-    entities = [rule.entity for rule in definition.remember]
-    if definition.recall:
-        entities.append(definition.recall.entity)
-    for entity in entities:
+    for entity in definition.entities:
         if draft.touches(entity.reads):
             # What a rule will be about may not be known yet. The rule itself reports its errors.
             with suppress(CasehubError):
@@ -33,11 +30,6 @@ def _note(draft: Draft, entities: Iterable[str]) -> None:
     new = tuple({entity: None for entity in entities if entity not in draft.state.subjects})
     if new:
         draft.emit(facts.SubjectsNoted(new))
-
-
-def follows(definition: Definition, binding: str) -> bool:
-    """Whether anything may be remembered after a result of `binding`."""
-    return bool(definition.remember) and any(rule.on == binding for rule in definition.remember)
 
 
 def memories(draft: Draft, binding: str | None, panels: Panels) -> list[facts.MemoryQueued]:

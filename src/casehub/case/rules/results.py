@@ -26,7 +26,7 @@ def deliver(
         written = {key: output[key] for key in output if key not in skipped} if skipped else output
         size, evidence, memories = len(encode(written)), None, []
         # Most results need no look at the context that they are about to make.
-        remembers = remember.follows(draft.definition, binding.name)
+        remembers = binding.name in draft.definition.remembers_after
         if binding.evidence or remembers or not draft.surely_has_room(size):
             after = merged(state.panels, panel, written, deep=deep)
             draft.require_room(size, after)
