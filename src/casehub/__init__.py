@@ -34,7 +34,15 @@ if TYPE_CHECKING:
         PlanItemDeclined,
         PlanItemFailed,
     )
-    from casehub.queries.views import CaseView, Migration, Pruning, Receipt, RosterEntry, Task
+    from casehub.queries.views import (
+        CaseView,
+        Comment,
+        Migration,
+        Pruning,
+        Receipt,
+        RosterEntry,
+        Task,
+    )
 else:
     __dir__ = lazy_names(__name__)
     __getattr__ = lazy_exports(
@@ -57,7 +65,9 @@ else:
             "casehub.hub.hub": ("Hub"),
             "casehub.jobs.observer": ("Observer observer"),
             "casehub.hub.open": ("open_hub"),
-            "casehub.queries.views": ("CaseView Migration Pruning Receipt RosterEntry Task"),
+            "casehub.queries.views": (
+                "CaseView Comment Migration Pruning Receipt RosterEntry Task"
+            ),
             "casehub.jobs.worker": ("Decline GiveUp RetryAfter Worker worker"),
             "casehub.hub.work_context": ("WorkContext"),
         },
@@ -70,6 +80,7 @@ __all__ = [
     "CaseView",
     "CasehubError",
     "CbrCaseEntry",
+    "Comment",
     "Conflict",
     "Decline",
     "Definition",

@@ -31,6 +31,10 @@ class Scene:
         task = "".join(task.id for task in await hub.tasks())
         if state == "pay":
             await hub.complete_task(task, "APPROVED")
+        elif state == "assign":
+            await hub.assign_task(task, "someone")
+        elif state == "replace":
+            await self.case.signal("payment.amount", 901)
         elif state == "hold":
             await self.case.hold("An audit.")
         elif state in ("cancel", "suspend"):

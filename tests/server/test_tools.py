@@ -35,7 +35,7 @@ async def test_no_tool_takes_a_tenant_or_completes_a_task():
         tools = (await client.list_tools()).tools
     assert not any("tenant" in json.dumps(tool.input_schema) for tool in tools)
     writing = {tool.name for tool in tools if not tool.annotations.read_only_hint}
-    assert writing == {"start_case", "signal_case", "send_message", "store_memory"}
+    assert writing == {"start_case", "signal_case", "send_message", "add_comment", "store_memory"}
 
 
 async def test_an_agent_sends_a_message_to_a_waiting_worker():

@@ -17,6 +17,12 @@ Texts: TypeAlias = list[str] | None
 CaseId: TypeAlias = Annotated[
     str, Argument(metavar="ID", help="A case's id, or a unique prefix of it.")
 ]
+TaskId: TypeAlias = Annotated[
+    str, Argument(metavar="TASK", help="A task's id, or a unique prefix of it.")
+]
+Key: TypeAlias = Annotated[
+    str | None, Option("--key", metavar="KEY", help="A repeat with this key changes nothing.")
+]
 DryRun: TypeAlias = Annotated[
     bool, Option("--dry-run", help="Say what would happen, and change nothing.")
 ]

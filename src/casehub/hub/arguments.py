@@ -5,6 +5,7 @@ from casehub.limits import Limits
 from casehub.values import Json, admit, check_text, digest, show
 
 _LARGEST = 2**62
+_LONGEST_COMMENT = 10_000
 
 
 def admit_object(value: object, what: str, limits: Limits) -> tuple[dict[str, Json], int]:
@@ -27,3 +28,21 @@ def check_count(count: object, what: str, least: int) -> int:
 def check_limit(limit: int | None) -> int:
     """None is no limit."""
     return _LARGEST if limit is None else check_count(limit, "A limit", 1)
+
+
+def check_seq(after: int | str | None) -> int:
+    """An event's `seq`, or its `cursor` within one case. None is the beginning."""
+    if isinstance(after, str) and after.isdecimal() and len(after) < 20:
+        after = int(after)
+    return check_count(after or 0, "after", 0)
+
+
+def check_comment(text: object) -> str:
+    comment = check_text(text, "A comment")
+    if comment.isspace():
+        raise InvalidInput("A comment cannot be blank.")
+    if len(comment) > _LONGEST_COMMENT:
+        raise InvalidInput(
+            f"The comment has {len(comment):,} characters, and may have {_LONGEST_COMMENT:,}."
+        )
+    return comment

@@ -14,7 +14,7 @@ from casehub.commit.requests import Erased
 from casehub.definition import Definition
 from casehub.definition.paths import split_place
 from casehub.errors import InvalidInput
-from casehub.hub.arguments import check_count, check_limit, command_key
+from casehub.hub.arguments import check_comment, check_limit, check_seq, command_key
 from casehub.hub.catalog import DefinitionSource, loaded
 from casehub.hub.services import Services, on_hub_loop
 from casehub.identity import ADMIN, OPERATOR, Principal
@@ -22,7 +22,7 @@ from casehub.jobs.options import Seconds, seconds
 from casehub.queries.cases import migration_of
 from casehub.queries.events import Event
 from casehub.queries.outcomes import outcome_of
-from casehub.queries.views import CaseView, Migration, Outcome, RecalledMemory, SubCaseLink
+from casehub.queries.views import CaseView, Comment, Migration, Outcome, RecalledMemory, SubCaseLink
 from casehub.storage.tables.log import Stored
 from casehub.values import admit, check_text
 
@@ -78,9 +78,7 @@ class Case:
         self, *, limit: int | None = None, after: int | str | None = None
     ) -> list[Event]:
         """The log, oldest first, beginning after the event whose `seq` or `cursor` is `after`."""
-        if isinstance(after, str) and after.isdecimal() and len(after) < 20:
-            after = int(after)
-        after, limit = check_count(after or 0, "after", 0), check_limit(limit)
+        after, limit = check_seq(after), check_limit(limit)
         return await self._services.history.events(await self._read(), after, limit)
 
     @on_hub_loop
@@ -98,6 +96,21 @@ class Case:
         """How it turned out, under its latest revision. None unless it can be revised."""
         definition = await self.definition()
         return outcome_of(definition, (await self._read()).state) if definition else None
+
+    @on_hub_loop
+    async def comments(
+        self, *, limit: int | None = None, after: int | str | None = None
+    ) -> list[Comment]:
+        """Oldest first, beginning after the one whose `seq` is `after`."""
+        after, limit = check_seq(after), check_limit(limit)
+        return await self._services.history.comments(await self._read(), after, limit)
+
+    @on_hub_loop
+    async def comment(self, text: str, *, key: str | None = None) -> None:
+        """Leave a note on the timeline, of a closed case too. A repeat of `key` adds nothing."""
+        author, text = self._principal.id, check_comment(text)
+        await self._whole_id()
+        await self._submit(commands.Comment(author, text), command_key(key, author, text))
 
     @on_hub_loop
     async def signal(

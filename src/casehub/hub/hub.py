@@ -3,13 +3,12 @@
 from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing, suppress
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 
 from casehub.case.model import commands
 from casehub.case.model.facts import CaseRevised
 from casehub.case.model.instants import later, moment
 from casehub.case.model.state import Status
-from casehub.case.rules.tasks import TaskClosed
 from casehub.commit.starter import start_key
 from casehub.commit.trust import scores
 from casehub.definition import Definition
@@ -17,6 +16,7 @@ from casehub.errors import InvalidInput, NotFound, PermissionDenied
 from casehub.hub.arguments import admit_object, check_limit, command_key
 from casehub.hub.case import Case
 from casehub.hub.services import Services, on_hub_loop
+from casehub.hub.task_commands import submit_to_task
 from casehub.identity import ADMIN, LOCAL, OPERATOR, Principal
 from casehub.learning import TrustScore
 from casehub.limits import Limits
@@ -26,6 +26,7 @@ from casehub.memory.store import writing_to
 from casehub.queries.events import Event
 from casehub.queries.prefixes import check_id
 from casehub.queries.roster import roster_entries
+from casehub.queries.tasks import TaskFilter
 from casehub.queries.views import CaseView, Pruning, Receipt, RosterEntry, Task
 from casehub.storage.tables.backlog import JobCounts
 from casehub.storage.tables.directory import CaseFilter
@@ -184,18 +185,26 @@ class Hub:
         case_id: str | None = None,
         scope: str | None = None,
         type: str | None = None,
+        assignee: str | None = None,
+        assigned: bool | None = None,
+        order: Literal["oldest", "urgency"] = "oldest",
         limit: int | None = 100,
         after: str | None = None,
     ) -> list[Task]:
-        """The open tasks that the caller could complete, oldest first. `after` is a task's id."""
+        """The open tasks that the caller could complete. `after` is a task's id.
+
+        With `assignee` or `assigned=True`, those that someone has, whoever asks. By `urgency`,
+        overdue tasks come first, then the higher priority, then the earlier deadline.
+        """
+        wanted = TaskFilter(
+            order=order, scope=scope, type=type, assignee=assignee, assigned=assigned
+        )
         most, found = check_limit(limit), []
         case = None if case_id is None else (await self.case(case_id)._read()).state
-        async with aclosing(
-            self._services.tasks.open_to(self._principal, case, after, most)
-        ) as open:
-            async for task in open:
-                if scope in (None, task.scope) and (type is None or type in task.types):
-                    found.append(task)
+        listed = self._services.tasks.listed(self._principal, case, wanted, after, most)
+        async with aclosing(listed):
+            async for task in listed:
+                found.append(task)
                 if len(found) == most:
                     break
         return found
@@ -203,7 +212,35 @@ class Hub:
     @on_hub_loop
     async def task(self, id: str) -> Task:
         """One open task, whomever it is for. A closed one is a `Conflict` that says why."""
-        return await self._services.tasks.one(self._principal.tenant, id)
+        return await self._services.tasks.one(self._principal, id)
+
+    @on_hub_loop
+    async def replacement_task(self, id: str) -> Task | None:
+        """The open task that has replaced a withdrawn one, or a free seat for one that is taken."""
+        return await self._services.tasks.replacement(self._principal, id)
+
+    @on_hub_loop
+    async def claim_task(self, id: str) -> Task:
+        """Take a task, so that nobody else can answer it. Gives it, or the seat that was free."""
+        services, person = self._services, self._principal
+        row = await services.tasks.find(person.tenant, id)
+        await submit_to_task(services, row, commands.ClaimTask(person, row.item))
+        return await self.replacement_task(row.id) or await self.task(row.id)
+
+    @on_hub_loop
+    async def assign_task(self, id: str, user: str) -> None:
+        """Give a task to one of its candidates. Whoever has it may, and so may an operator."""
+        services, person = self._services, self._principal
+        row = await services.tasks.find(person.tenant, id)
+        command = commands.AssignTask(person, row.item, check_name(user, "an assignee"))
+        await submit_to_task(services, row, command)
+
+    @on_hub_loop
+    async def release_task(self, id: str) -> None:
+        """Offer a task to all its candidates again. Whoever has it may, and so may an operator."""
+        services, person = self._services, self._principal
+        row = await services.tasks.find(person.tenant, id)
+        await submit_to_task(services, row, commands.ReleaseTask(person, row.item))
 
     @on_hub_loop
     async def complete_task(
@@ -221,10 +258,7 @@ class Hub:
         answer, size = admit_object(data, "The task's data", services.limits)
         command = commands.CompleteTask(person, row.item, outcome, answer, size)
         used = command_key(key, row.id, person.id, outcome, answer)
-        try:
-            await services.committer.submit(person.tenant, row.case_id, command, key=used)
-        except TaskClosed:
-            raise await services.tasks.why_closed(person.tenant, row.id) from None
+        await submit_to_task(services, row, command, used)
         return self.case(row.case_id)
 
     @on_hub_loop

@@ -1,5 +1,6 @@
 """From the log to public events, deriving the inputs that are not logged."""
 
+from bisect import bisect_right
 from collections.abc import AsyncIterator
 from datetime import datetime
 from functools import partial
@@ -18,7 +19,7 @@ from casehub.definition import Binding, Capability
 from casehub.errors import CasehubError, Damaged
 from casehub.queries import events
 from casehub.queries.events import Event
-from casehub.queries.views import RecalledMemory, SubCaseLink
+from casehub.queries.views import Comment, RecalledMemory, SubCaseLink
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.log import Log, PastContext, Stored
 from casehub.storage.tables.log_rows import ORIGIN
@@ -83,6 +84,19 @@ class History:
             return []
         pieces = await self._log.recalls(stored)
         return [_recalled_memory(each.value) for each in pieces if each.kind == "memory"]
+
+    async def comments(self, stored: Stored, after: int, limit: int) -> list[Comment]:
+        seqs, found = stored.state.comments, []
+        first = bisect_right(seqs, after)
+        with self._loader.past(stored) as (log, _):
+            for seq in seqs[first : first + limit]:
+                [entry] = await log.entries(stored, seq - 1, 1)
+                said = entry.fact
+                assert isinstance(said, facts.Commented)
+                found.append(
+                    Comment(seq=seq, at=moment(entry.at), author=said.actor, text=said.text)
+                )
+        return found
 
     async def completions(self, stored: Stored) -> tuple[tuple[str, str, Instant], ...]:
         """The worker, capability and time of each result that a worker gave in a case."""

@@ -3,25 +3,63 @@
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import suppress
+from dataclasses import dataclass
+from itertools import groupby
+from typing import get_args
 
-from casehub.case.model import candidates
+from msgspec.structs import replace
+
+from casehub.case.model import candidates, facts
 from casehub.case.model.ids import task_id
 from casehub.case.model.instants import moment
 from casehub.case.model.reader import Reader
-from casehub.case.model.state import Item, State
+from casehub.case.model.seats import Seats
+from casehub.case.model.state import Item, Phase, State, slot_of
 from casehub.commit.loader import Loader
-from casehub.errors import CasehubError, Conflict, Damaged
+from casehub.commit.requests import Erased
+from casehub.errors import CasehubError, Conflict, Damaged, InvalidInput
 from casehub.identity import Principal
 from casehub.learning.track_record import TrackRecord
 from casehub.queries.prefixes import check_id, the_one
 from casehub.queries.views import Task
 from casehub.storage.tables.definitions import Definitions
-from casehub.storage.tables.inbox import Inbox, TaskRow
-from casehub.values import copy
+from casehub.storage.tables.inbox import Inbox, Order, TaskRow, Urgency, assignee_label
+from casehub.values import check_name, copy
 
 logger = logging.getLogger("casehub")
 
 _LARGEST_PAGE = 500
+_HELD_BACK = "The case has a fault. This task can be answered once the case has been retried."
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaskFilter:
+    order: Order
+    scope: str | None
+    type: str | None
+    assignee: str | None
+    assigned: bool | None
+
+    def __post_init__(self) -> None:
+        if self.order not in get_args(Order):
+            orders = " and ".join(get_args(Order))
+            raise InvalidInput(f"There is no order {self.order!r:.80}. The orders are {orders}.")
+        if self.assignee is not None:
+            check_name(self.assignee, "an assignee")
+
+    def audiences(self, person: Principal) -> list[str]:
+        if self.assignee or self.assigned:
+            return [assignee_label(self.assignee)]
+        return [*candidates.audiences_of_person(person), assignee_label(person.id)]
+
+    def admits(self, task: Item, assignee: str | None) -> bool:
+        assert task.offer
+        return (
+            self.scope in (None, task.offer.scope)
+            and (self.type is None or self.type in task.offer.types)
+            and self.assignee in (None, assignee)
+            and (self.assigned is None or bool(self.assigned) == (assignee is not None))
+        )
 
 
 class TaskQueries:
@@ -45,50 +83,125 @@ class TaskQueries:
         prefix = check_id(id, "task", prefixes=self._id_prefixes)
         return the_one(await self._inbox.with_prefix(tenant, prefix), prefix, "task")
 
-    async def one(self, tenant: str, id: str) -> Task:
-        row = await self.find(tenant, id)
-        state = (await self._loader.read(tenant, row.case_id)).state
-        if row.item not in state.asking:
-            raise await self.why_closed(tenant, row.id)
-        return await self._task(state, state.asking[row.item], Reader())
+    async def one(self, person: Principal, id: str) -> Task:
+        row = await self.find(person.tenant, id)
+        seats = await self._seats(person, row.case_id)
+        if row.item not in seats.state.asking:
+            raise await self.why_closed(person.tenant, row.id)
+        return await self._with_refusal(seats, seats.state.asking[row.item])
+
+    async def replacement(self, person: Principal, id: str) -> Task | None:
+        """The open task that takes this one's place for `person`."""
+        row = await self.find(person.tenant, id)
+        seats = await self._seats(person, row.case_id)
+        if task := seats.state.asking.get(row.item):
+            found: Item | None = seats.for_open(task)[0]
+        else:
+            row = row if row.closed else await self.find(person.tenant, row.id)
+            task = await self.as_opened(person.tenant, row)
+            found = seats.in_place_of(task) or _successor(seats.state, row, task)
+        return None if found is None or found is task else await self._with_refusal(seats, found)
+
+    async def as_opened(self, tenant: str, row: TaskRow) -> Item:
+        """From the log, since a state keeps little of a closed task."""
+        entry = await self._loader.entry(tenant, row.case_id, row.item)
+        opened = owner = entry.fact
+        if isinstance(opened, facts.WaitOpened):
+            owner = (await self._loader.entry(tenant, row.case_id, opened.item)).fact
+        assert entry.binding
+        assert isinstance(opened, facts.PlanItemOpened | facts.WaitOpened)
+        assert isinstance(owner, facts.PlanItemOpened)
+        asked = Item(row.item, entry.binding, owner.key, Phase.ASKING, offer=opened.offer)
+        return replace(asked, evidence=owner.evidence)
 
     async def why_closed(self, tenant: str, id: str) -> Conflict:
-        how = (await self.find(tenant, id)).closed or b"its case has ended"
-        return Conflict(f"Task {id} is closed: {how.decode()}. Only an open task can be completed.")
+        row, advice = await self.find(tenant, id), "Only an open task can be completed."
+        if row.was_withdrawn:
+            state = (await self._loader.read(tenant, row.case_id)).state
+            if successor := _successor(state, row, await self.as_opened(tenant, row)):
+                advice += f" Task {task_id(row.case_id, successor.id)} has replaced it."
+        how = row.closed or b"its case has ended"
+        return Conflict(f"Task {id} is closed: {how.decode()}. {advice}")
 
-    async def open_to(
-        self, person: Principal, case: State | None, after: str | None, page: int
+    async def listed(
+        self,
+        person: Principal,
+        case: State | None,
+        wanted: TaskFilter,
+        after: str | None,
+        page: int,
     ) -> AsyncGenerator[Task, None]:
-        """The tasks that `person` could complete, oldest first, in one case or in all."""
+        """In one case or in all. Unless assignees are asked for, those that `person` may answer."""
+        if wanted.order == "urgency":
+            await self._rank_earlier_tasks(person.tenant)
         last = await self.find(person.tenant, after) if after is not None else None
-        read = Reader()
         if case is None:
-            offered = self._offered(person, last.number if last else 0, min(page, _LARGEST_PAGE))
+            offered = self._offered(person, wanted, last, min(page, _LARGEST_PAGE))
         else:
-            offered = _in_case(case, last.item if last else 0)
+            offered = _in_case(case, wanted.order, last)
+        read, seats = Reader(), None
         async for state, item_id in offered:
-            if (item := state.asking.get(item_id)) and not candidates.is_held_back(state, item):
-                definition = await self._definitions.get(state.definition)
-                if candidates.refusal_of_open(read, definition, state, item, person) is None:
-                    yield await self._task(state, item, read)
+            item = state.asking.get(item_id)
+            if item is None or not wanted.admits(item, state.assignee_of(item_id)):
+                continue
+            if seats is None or seats.state is not state:
+                seats = Seats(read, await self._definitions.get(state.definition), state, person)
+            if wanted.assignee or wanted.assigned:
+                yield await self._with_refusal(seats, item)
+            elif seats.is_shown(item) and not candidates.is_held_back(state, item):
+                yield await self._task(state, item, read)
 
     async def _offered(
-        self, person: Principal, after: int, page: int
+        self, person: Principal, wanted: TaskFilter, after: TaskRow | None, page: int
     ) -> AsyncIterator[tuple[State, int]]:
-        audiences = candidates.audiences_of_person(person)
-        while rows := await self._inbox.offered(person.tenant, audiences, after, page):
-            for row in rows:
-                try:
-                    stored = await self._loader.read(person.tenant, row.case_id)
-                    if not stored.erased:
-                        await self._definitions.get(stored.state.definition)
-                except Damaged as damage:
-                    logger.warning("Task %s is left out. %s", row.id, damage)
-                else:
-                    yield stored.state, row.item
-            after = rows[-1].number
+        tenant, audiences = person.tenant, wanted.audiences(person)
+        while rows := await self._inbox.offered(tenant, audiences, wanted.order, after, page):
+            async for row, state in self._with_states(tenant, rows):
+                yield state, row.item
+            after = rows[-1]
 
-    async def _task(self, state: State, item: Item, read: Reader) -> Task:
+    async def _rank_earlier_tasks(self, tenant: str) -> None:
+        """Their priorities and deadlines are in their cases' logs, which no migration can read."""
+        while rows := await self._inbox.unranked(tenant, _LARGEST_PAGE):
+            urgencies = dict.fromkeys((row.number for row in rows), Urgency())
+            async for row, state in self._with_states(tenant, rows):
+                if task := state.asking.get(row.item):
+                    urgencies[row.number] = Urgency.of(task)
+            await self._inbox.rank(urgencies)
+
+    async def _with_states(
+        self, tenant: str, rows: list[TaskRow]
+    ) -> AsyncIterator[tuple[TaskRow, State]]:
+        for case_id, group in groupby(rows, key=lambda row: row.case_id):
+            of_one_case = list(group)
+            try:
+                stored = await self._loader.read(tenant, case_id)
+                if not stored.erased:
+                    await self._definitions.get(stored.state.definition)
+            except Damaged as damage:
+                for row in of_one_case:
+                    logger.warning("Task %s is left out. %s", row.id, damage)
+            else:
+                for row in of_one_case:
+                    yield row, stored.state
+
+    async def _seats(self, person: Principal, case_id: str) -> Seats:
+        stored = await self._loader.read(person.tenant, case_id)
+        if stored.erased:
+            raise Erased(f"Case {case_id} has been erased.")
+        return Seats(
+            Reader(), await self._definitions.get(stored.state.definition), stored.state, person
+        )
+
+    async def _with_refusal(self, seats: Seats, item: Item) -> Task:
+        _, refusal = seats.for_open(item)
+        held_back = _HELD_BACK if candidates.is_held_back(seats.state, item) else None
+        plain = refusal.plain if refusal else held_back
+        return await self._task(seats.state, item, seats.read, plain)
+
+    async def _task(
+        self, state: State, item: Item, read: Reader, refusal: str | None = None
+    ) -> Task:
         offer = item.offer
         assert offer
         definition = await self._definitions.get(offer.definition)
@@ -113,13 +226,30 @@ class TaskQueries:
             scope=offer.scope,
             types=list(offer.types),
             priority=offer.priority,
+            key=item.key or None,
+            assignee=state.assignee_of(item.id),
+            refusal=refusal,
             suggestion=await self._track_record.beside(
                 state.tenant, definition.cbr, state.panels["episodic"]["suggestion"]
             ),
         )
 
 
-async def _in_case(state: State, after: int) -> AsyncIterator[tuple[State, int]]:
-    for item_id in sorted(state.asking):
-        if item_id > after:
-            yield state, item_id
+async def _in_case(
+    state: State, order: Order, after: TaskRow | None
+) -> AsyncIterator[tuple[State, int]]:
+    def place(urgency: Urgency, item_id: int) -> tuple[float, ...]:
+        return (*urgency, item_id) if order == "urgency" else (item_id,)
+
+    start = place(after.urgency, after.item) if after else ()
+    for at, id in sorted((place(Urgency.of(task), id), id) for id, task in state.asking.items()):
+        if at > start:
+            yield state, id
+
+
+def _successor(state: State, row: TaskRow, closed: Item) -> Item | None:
+    """The task that now asks what a withdrawn one did."""
+    if not row.was_withdrawn:
+        return None
+    later = (task for task in state.asking.values() if task.id > closed.id)
+    return next((task for task in later if slot_of(task) == slot_of(closed)), None)

@@ -57,6 +57,21 @@ class Task:
     priority: float = 0
     suggestion: Suggestion | None = None
     """Under `similarity: learned`, what the case's precedents suggest."""
+    key: str | None = None
+    """Of its element, in a fan-out."""
+    assignee: str | None = None
+    """Who has it. Nobody else may answer."""
+    refusal: str | None = field(default=None, compare=False)
+    """Why the caller may not answer it now, in words for them. None if they may."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Comment:
+    seq: int
+    """Of its event in the case's log."""
+    at: datetime
+    author: str
+    text: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

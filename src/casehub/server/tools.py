@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import wraps
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
@@ -48,9 +48,16 @@ def create_mcp(hub: Hub) -> MCPServer:
         tools.explain_case,
         tools.list_events,
         tools.list_tasks,
+        tools.list_comments,
         tools.search_memory,
     )
-    acting = tools.start_case, tools.signal_case, tools.send_message, tools.store_memory
+    acting = (
+        tools.start_case,
+        tools.signal_case,
+        tools.send_message,
+        tools.add_comment,
+        tools.store_memory,
+    )
     for tool in (*looking, *acting):
         hints = ToolAnnotations(read_only_hint=tool in looking)
         server.add_tool(_answering(tool), annotations=hints, structured_output=False)
@@ -120,10 +127,28 @@ class _Tools:
         return {"sent": True}
 
     async def list_tasks(
-        self, case_id: str | None = None, limit: Limit = 20, after: str | None = None
+        self,
+        case_id: str | None = None,
+        assignee: Annotated[str | None, Field(description="Instead, this person's.")] = None,
+        order: Literal["oldest", "urgency"] = "oldest",
+        limit: Limit = 20,
+        after: str | None = None,
     ) -> object:
-        """The open tasks of the person you act for, oldest first."""
-        return {"items": await self._hub.tasks(case_id=case_id, limit=limit, after=after)}
+        """The open tasks of the person you act for. Urgency is overdue first, then priority."""
+        found = await self._hub.tasks(
+            case_id=case_id, assignee=assignee, order=order, limit=limit, after=after
+        )
+        return {"items": found}
+
+    async def list_comments(self, case_id: str, limit: Limit = 50, after: int = 0) -> object:
+        """What people have said about a case, oldest first. `after` is a comment's `seq`."""
+        return {"items": await self._hub.case(case_id).comments(limit=limit, after=after)}
+
+    async def add_comment(self, case_id: str, text: str, key: Key = None) -> object:
+        """Leave a note for the people on a case. It changes none of the case's data."""
+        case = self._hub.case(case_id)
+        await case.comment(text, key=key)
+        return {"case_id": case.id}
 
     async def store_memory(
         self,

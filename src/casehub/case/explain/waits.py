@@ -122,6 +122,8 @@ def _task(item: Item, state: State, now: Instant) -> Wait:
     escalated = offer.escalate_to if item.overdue and (offer.groups or offer.users) else ()
     groups = list(dict.fromkeys((*offer.groups, *escalated)))
     people = [f"Someone in {listed(groups, 'or')}"] * bool(groups) + list(offer.users)
+    if assignee := state.assignee_of(item.id):
+        people = [f"{assignee}, who has the task,"]
     verb = "approve or reject" if offer.gate else "answer"
     text = f'{listed(people, "or") or "Anyone"} to {verb} "{offer.title}" (task {task}).'
     if offer.due is not None:

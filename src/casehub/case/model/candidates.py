@@ -1,8 +1,9 @@
 """Who may answer a task or a gate."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from casehub.case.model.exclusions import Exclusions, Proposal, Seat
+from casehub.case.model.exclusions import Exclusion, Exclusions, Proposal, Seat
 from casehub.case.model.panels import Panels
 from casehub.case.model.reader import Reader, Unusable, Variables, names
 from casehub.case.model.state import Item, State
@@ -13,6 +14,19 @@ from casehub.values import check_name
 
 ANYONE = "anyone"
 ADMINS = "admins"
+
+_RULED_OUT = "This case names you as someone who may not answer this task."
+
+
+class Refusal(NamedTuple):
+    """Why someone may not answer."""
+
+    message: str
+    """It names the rule, for whoever wrote the definition or the call."""
+    plain: str
+    """The same for that person."""
+    taken: bool = False
+    """Nothing is in the way but that someone else has the task."""
 
 
 def users_of(task: HumanTask, panels: Panels, variables: Variables) -> tuple[str, ...]:
@@ -60,19 +74,32 @@ def is_held_back(state: State, item: Item) -> bool:
 
 def refusal_of_open(
     read: Reader, definition: Definition, state: State, item: Item, person: Principal
-) -> str | None:
+) -> Refusal | None:
     """Why `person` may not answer this open task, gate, or worker's question."""
+    return (
+        refusal_as_candidate(item, person.id, audiences_of_person(person))
+        or refusal_as_excluded(read, definition, state, item, person.id)
+        or _as_taken(_refused(item, person.id), state.assignee_of(item.id), person.id)
+    )
+
+
+def refusal_as_candidate(item: Item, person: str, audiences: Iterable[str]) -> Refusal | None:
+    """`audiences` are the person's."""
+    return _as_stranger(_refused(item, person), audiences_of_item(item), audiences)
+
+
+def refusal_as_excluded(
+    read: Reader, definition: Definition, state: State, item: Item, person: str
+) -> Refusal | None:
     assert item.offer
-    seat = Seat(definition.bindings[item.binding], item.key)
+    exclusions = Exclusions(read, definition, state)
+    seat, refused = Seat(definition.bindings[item.binding], item.key), _refused(item, person)
     if not item.offer.asker:
-        return refusal(read, definition, state, seat, person)
-    refused, audiences = f'"{person.id}" may not answer this question:', audiences_of_item(item)
-    if set(audiences).isdisjoint(audiences_of_person(person)):
-        return f"{refused} it is for {' or '.join(audiences[1:])}."
-    if person_key(person.id) in map(person_key, item.offer.excluded):
-        return f"{refused} the worker that asks it has excluded them."
-    reason = Exclusions(read, definition, state).not_by(seat, {person.id})
-    return reason and f"{refused} {reason}."
+        return _as_excluded(refused, exclusions, seat, person, audiences_of_item(item))
+    if person_key(person) in map(person_key, item.offer.excluded):
+        return Refusal(f"{refused} the worker that asks it has excluded them.", _RULED_OUT)
+    exclusion = exclusions.not_by(seat, {person})
+    return exclusion and Refusal(f"{refused} {exclusion}.", _plainly(exclusion))
 
 
 def refusal(
@@ -81,19 +108,65 @@ def refusal(
     state: State,
     seat: Seat,
     person: Principal,
-    proposal: Proposal | None = None,
-) -> str | None:
-    """Why `person` may not answer for this seat, whether or not a task is open."""
+    proposal: Proposal,
+) -> Refusal | None:
+    """Why `person` may not answer for this seat by a signal, whether or not a task is open."""
     refused = f'"{person.id}" may not answer for "{seat.binding.name}":'
-    audiences = _audiences_of_seat(read, state, seat)
-    meant = " or ".join(audiences[1:] or audiences)
-    if set(audiences).isdisjoint(audiences_of_person(person)):
-        return f"{refused} it is for {meant}."
+    offered, item = _audiences_of_seat(read, state, seat), state.item(seat.binding.name, seat.key)
+    exclusions = Exclusions(read, definition, state)
+    return (
+        _as_stranger(refused, offered, audiences_of_person(person))
+        or _as_excluded(refused, exclusions, seat, person.id, offered, proposal)
+        or _as_taken(refused, state.assignee_of(item.id) if item else None, person.id)
+    )
+
+
+def _refused(item: Item, person: str) -> str:
+    what = "this question" if item.offer and item.offer.asker else f'for "{item.binding}"'
+    return f'"{person}" may not answer {what}:'
+
+
+def _meant_for(audiences: list[str]) -> str:
+    return " or ".join(audiences[1:] or audiences)
+
+
+def _as_stranger(refused: str, offered: list[str], own: Iterable[str]) -> Refusal | None:
+    if not set(offered).isdisjoint(own):
+        return None
+    meant = _meant_for(offered)
+    return Refusal(f"{refused} it is for {meant}.", f"This task is for {meant}.")
+
+
+def _as_excluded(
+    refused: str,
+    exclusions: Exclusions,
+    seat: Seat,
+    person: str,
+    offered: list[str],
+    proposal: Proposal | None = None,
+) -> Refusal | None:
     try:
-        reason = Exclusions(read, definition, state).reason(seat, person.id, proposal)
+        exclusion = exclusions.reason(seat, person, proposal)
     except CasehubError as error:
-        return f"{refused} who is excluded cannot be told. {error}"
-    return reason and f"{refused} {reason}. Apart from them, it is for {meant}."
+        plain = "Nobody can answer this task until the case's data says who is ruled out."
+        return Refusal(f"{refused} who is excluded cannot be told. {error}", plain)
+    if exclusion is None:
+        return None
+    message = f"{refused} {exclusion}. Apart from them, it is for {_meant_for(offered)}."
+    return Refusal(message, _plainly(exclusion))
+
+
+def _plainly(exclusion: Exclusion) -> str:
+    if exclusion.taken is None:
+        return _RULED_OUT
+    return f"You have answered {exclusion.taken}, so someone else has to answer this task."
+
+
+def _as_taken(refused: str, assignee: str | None, person: str) -> Refusal | None:
+    if assignee in (None, person):
+        return None
+    message = f'{refused} "{assignee}" has the task, until they or an operator release it.'
+    return Refusal(message, f"{assignee} has this task.", taken=True)
 
 
 def _audiences_of_seat(read: Reader, state: State, seat: Seat) -> list[str]:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from casehub.case.model.facts import CaseRevised, MemoryQueued, Offer, Parent, WaitKind
 from casehub.case.model.panels import Panels
-from casehub.case.model.state import Status
+from casehub.case.model.state import Item, Status
 from casehub.definition import Definition
 from casehub.expr import Path
 from casehub.identity import Principal
@@ -42,12 +42,35 @@ class Signal(Command, frozen=True):
     """The way on from the list at `path` to where the value goes, if it goes into a list."""
 
 
-class CompleteTask(Command, frozen=True):
+class OnTask(Command, frozen=True):
     person: Principal
     item: int
+
+
+class CompleteTask(OnTask, frozen=True):
     outcome: str | None
     data: dict[str, Json]
     size: int = 0
+    closed: Item | None = None
+    """The task as it was opened, if it has closed since. A seat like it may still be free."""
+
+
+class ClaimTask(OnTask, frozen=True):
+    closed: Item | None = None
+    """As in `CompleteTask`."""
+
+
+class AssignTask(OnTask, frozen=True):
+    assignee: str
+
+
+class ReleaseTask(OnTask, frozen=True):
+    pass
+
+
+class Comment(Command, frozen=True):
+    actor: str
+    text: str
 
 
 class Suspend(Command, frozen=True):

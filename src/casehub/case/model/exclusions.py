@@ -31,6 +31,16 @@ class Seat(NamedTuple):
         return f'"{self.binding.name}"' + (f' ("{self.key}")' if self.key else "")
 
 
+class Exclusion(NamedTuple):
+    rule: str
+    taken: Seat | None = None
+    """The person's other answer, if that is the cause."""
+
+    def __str__(self) -> str:
+        cause = f"answer for {self.taken} too, and so " if self.taken else ""
+        return f"they {cause}are excluded by {self.rule}"
+
+
 @dataclass(frozen=True)
 class Proposal:
     """A signal that would give an answer."""
@@ -49,10 +59,10 @@ class Exclusions:
     definition: Definition
     state: State
 
-    def reason(self, seat: Seat, person: str, proposal: Proposal | None = None) -> str | None:
-        """Why `person` is excluded, as a clause. Raises if `excludeUsers` fails."""
+    def reason(self, seat: Seat, person: str, proposal: Proposal | None = None) -> Exclusion | None:
+        """Why `person` is excluded. Raises if `excludeUsers` fails."""
         if self._is_listed(seat, person, proposal):
-            return f"they are excluded by {_rule(seat.binding)}"
+            return Exclusion(_rule(seat.binding))
         signer = (proposal and proposal.on_behalf_of) or person
         if reason := self.not_by(seat, {person, signer}, proposal):
             return reason
@@ -60,16 +70,26 @@ class Exclusions:
             if _reads_answer(seat.binding, other) or _reads_answer(other, seat.binding):
                 for taken, signalled in self._answers(other, seat, {signer}, proposal, shown=True):
                     if rule := self._rule_between(seat, taken, signalled=signalled):
-                        return f"they answer for {taken} too, and so are excluded by {rule}"
+                        return Exclusion(rule, taken)
         return None
 
-    def not_by(self, seat: Seat, people: set[str], proposal: Proposal | None = None) -> str | None:
-        """Why `notBy` excludes one of `people`, as a clause."""
+    def not_by(
+        self, seat: Seat, people: set[str], proposal: Proposal | None = None
+    ) -> Exclusion | None:
+        """Why `notBy` excludes one of `people`."""
         for other in self.definition.bindings.values():
             if _not_by(seat.binding, other):
                 for taken, _ in self._answers(other, seat, people, proposal):
-                    return f"they answer for {taken} too, and so are excluded by notBy"
+                    return Exclusion("notBy", taken)
         return None
+
+    def need_two_people(self, one: Seat, other: Seat) -> bool:
+        """Whether whoever answered either would be excluded from the other."""
+        if one.binding is other.binding and one.key == other.key:
+            return False
+        if _not_by(one.binding, other.binding):
+            return True
+        return self._rule_between(one, other, signalled=False) is not None
 
     def _is_listed(self, seat: Seat, person: str, proposal: Proposal | None) -> bool:
         task = seat.binding.task
@@ -167,6 +187,11 @@ class Exclusions:
     def _open(self, seat: Seat) -> Item | None:
         item = self.state.item(seat.binding.name, seat.key)
         return item if item and item.id in self.state.asking else None
+
+
+def may_limit_to_one_each(binding: Binding) -> bool:
+    """Whether a binding's rules may keep one person from answering for two of its keys."""
+    return _not_by(binding, binding) or _reads_answer(binding, binding)
 
 
 def _stood_at(answerer: Answerer, seq: int | None) -> bool:

@@ -409,6 +409,43 @@ class ChildCancelled(Fact, frozen=True):
     """The `seq` of its `ChildStarted`."""
 
 
+# Who has a task, and what people say. `task` is the id of a plan item, or of a worker's question.
+
+
+class TaskClaimed(Fact, frozen=True):
+    task: int
+    actor: str
+    audiences: tuple[str, ...]
+    """Those of the task to which the actor belongs."""
+
+
+class TaskAssigned(Fact, frozen=True):
+    task: int
+    actor: str
+    assignee: str
+
+
+class TaskInherited(Fact, frozen=True):
+    """A task goes to whoever had the withdrawn one that it replaces."""
+
+    task: int
+    replaces: int
+    assignee: str
+
+
+class TaskReleased(Fact, frozen=True):
+    task: int
+    assignee: str
+    actor: str | None = None
+    reason: str = ""
+    """Why the engine has released it, where no actor has."""
+
+
+class Commented(Fact, frozen=True):
+    actor: str
+    text: str
+
+
 # Inside a worker. A call is known by its kind, its name, and how often that has occurred before.
 
 

@@ -101,6 +101,24 @@ class Item(Record, frozen=True):
     """Of this item and the earlier ones."""
 
 
+class Slot(Record, frozen=True):
+    """What a task shares with the one that replaces it."""
+
+    binding: str
+    key: str
+    title: str | None = None
+    """Only of a worker's question, since a worker may ask several."""
+
+
+class Assignee(Record, frozen=True):
+    """The one person who may answer a task."""
+
+    person: str
+    slot: Slot
+    audiences: tuple[str, ...] = ()
+    """Those of the task to which the person belongs. Only a claim tells."""
+
+
 class Tally(Record, frozen=True):
     """How many of a binding's items stand, and what has become of those."""
 
@@ -169,6 +187,10 @@ class State(Struct, gc=False):
     delayed: tuple[str, ...] = ()
     """Bindings whose guard has held for as long as their `after` asks."""
     timers: dict[str, Instant] = {}
+    assignees: dict[int, Assignee] = {}
+    """By task. A withdrawn task keeps its own, for the task that replaces it."""
+    comments: tuple[int, ...] = ()
+    """The `seq` of each. Their text is in the log alone."""
 
     live: dict[int, Item] = {}
     asking: dict[int, Item] = {}
@@ -211,6 +233,10 @@ class State(Struct, gc=False):
         items = self.items.get(binding)
         return items.get(key) if items else None
 
+    def assignee_of(self, task: int) -> str | None:
+        assignee = self.assignees.get(task)
+        return assignee.person if assignee else None
+
     def tally(self, binding: str) -> Tally:
         known = self.tallies.get(binding)
         return known or reduce(Tally.counting, self.items.get(binding, {}).values(), Tally())
@@ -238,6 +264,8 @@ class State(Struct, gc=False):
                 self.work_withdrawn_at = self.updated_at
         if phase is _ASKING or was is _ASKING:
             self._index_task(item, was_asking=was is _ASKING)
+        if item.id in self.assignees and phase not in (_ASKING, Phase.WITHDRAWN):
+            del self.own_assignees()[item.id]
         if item.progress or (past and past.progress):
             self._index_waits(item, waits_of(past), waits_of(item))
 
@@ -246,6 +274,12 @@ class State(Struct, gc=False):
             self.owned.add("timers")
             self.timers = self.timers.copy()
         return self.timers
+
+    def own_assignees(self) -> dict[int, Assignee]:
+        if "assignees" not in self.owned:
+            self.owned.add("assignees")
+            self.assignees = self.assignees.copy()
+        return self.assignees
 
     def own_resting(self, binding: str) -> dict[str, str]:
         if ("resting", binding) not in self.owned or binding not in self.resting:
@@ -305,11 +339,18 @@ class State(Struct, gc=False):
                 if wait:
                     question = Item(id, item.binding, item.key, _ASKING, offer=wait.offer)
                     self.asking[id] = structs.replace(question, overdue=wait.overdue)
+                elif id in self.assignees and item.phase is not Phase.WITHDRAWN:
+                    del self.own_assignees()[id]
 
     def _own_asking(self) -> None:
         if "asking" not in self.owned:
             self.owned.add("asking")
             self.asking, self.asking_counts = self.asking.copy(), self.asking_counts.copy()
+
+
+def slot_of(task: Item) -> Slot:
+    title = task.offer.title if task.offer and task.offer.asker else None
+    return Slot(task.binding, task.key, title)
 
 
 def waits_of(item: Item | None) -> tuple[OpenWait, ...]:

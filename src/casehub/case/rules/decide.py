@@ -12,6 +12,7 @@ from casehub.case.model.fold import first_panels
 from casehub.case.model.state import Phase, Status
 from casehub.case.rules import (
     admission,
+    assignees,
     goals,
     migration,
     remember,
@@ -152,6 +153,10 @@ def _hold(draft: Draft, command: commands.Hold) -> None:
         draft.emit(facts.CaseHeld(actor, reason) if reason else facts.CaseReleased(actor))
 
 
+def _comment(draft: Draft, command: commands.Comment) -> None:
+    draft.emit(facts.Commented(command.actor, command.text))
+
+
 def _erase(draft: Draft, command: commands.Erase) -> None:
     # Its children are left alone: the erasure reaches each in turn, unless it is under a hold.
     if draft.state.hold is None:
@@ -181,6 +186,10 @@ _HANDLERS: dict[type[Command], Callable[[Draft, Any], None]] = {
     commands.Start: _start,
     commands.Signal: _signal,
     commands.CompleteTask: tasks.complete,
+    commands.ClaimTask: assignees.claim,
+    commands.AssignTask: assignees.assign,
+    commands.ReleaseTask: assignees.release,
+    commands.Comment: _comment,
     commands.Suspend: _suspend,
     commands.Resume: _resume,
     commands.Retry: _retry,

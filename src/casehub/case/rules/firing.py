@@ -8,7 +8,7 @@ from casehub.case.model.instants import later
 from casehub.case.model.panels import merged
 from casehub.case.model.reader import guard_holds
 from casehub.case.model.state import LIVE, REJECTED_AT_GATE, State, timer
-from casehub.case.rules import subcases, tasks, timers, work
+from casehub.case.rules import assignees, subcases, tasks, timers, work
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.routing import first_route
 from casehub.definition import Binding, Capability, HumanTask, SubCase
@@ -162,6 +162,8 @@ def _fire(draft: Draft, binding: Binding, key: str) -> None:
     opened = facts.PlanItemOpened(key, binding.once, context_write, evidence, route, offer)
     draft.emit(opened, binding.name)
     item = state.live[state.seq]
+    if past and past.id in state.assignees:
+        assignees.inherit(draft, item, past.id)
     if isinstance(action, SubCase):
         subcases.start(draft, item, action)
     elif nobody_eligible:

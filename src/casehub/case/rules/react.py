@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from casehub.case.rules import firing, goals, remember, retraction, tasks
+from casehub.case.rules import assignees, firing, goals, remember, retraction, tasks
 from casehub.case.rules.draft import Draft
 from casehub.errors import CasehubError
 
@@ -37,6 +37,8 @@ def _round(draft: Draft) -> None:
         _each(draft, retraction.check_evidence, definition.retractable)
     if state.asking:
         _each(draft, tasks.withdraw_outdated, tasks.asking_bindings(draft))
+        if state.assignees and (revision or draft.everything or state.outside_seq > draft.since):
+            _each(draft, assignees.release_excluded, sorted(state.assignees.keys() & state.asking))
     if draft.revision != revision:
         return
     if draft.went:

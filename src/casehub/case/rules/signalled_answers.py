@@ -37,11 +37,11 @@ def check_sender(
             asked.setdefault(claim.path, []).append(claim)
     seats = [_seat(draft, claim) for claim in claims if _leaves_a_result(draft, claim, after)]
     for place, here in asked.items():
-        waiting = [claim for claim in here if is_live(draft, claim)]
+        waiting = [claim for claim in here if is_live(draft, claim) or _is_assigned(draft, claim)]
         deciding = waiting or here
         refusals = [_refusal(draft, command, _seat(draft, by), seats, after) for by in deciding]
         if any(refusals) if waiting else all(refusals):
-            raise PermissionDenied(next(filter(None, refusals)))
+            raise PermissionDenied(next(filter(None, refusals)).message)
         claim = deciding[0]
         if claim.key and lookup(after, place) is not ABSENT and not is_listed(draft, claim, after):
             raise Conflict(f'Binding "{claim.binding}" has no element "{claim.key}" to answer for.')
@@ -81,6 +81,11 @@ def layout(draft: Draft, seat: Seat, panels: Panels) -> AnswerLayout:
         return layout_of(seat.binding, {"item": None, "key": seat.key})
 
 
+def _is_assigned(draft: Draft, claim: Claim) -> bool:
+    item = draft.state.item(claim.binding, claim.key)
+    return item is not None and item.id in draft.state.assignees
+
+
 def _seat(draft: Draft, claim: Claim) -> Seat:
     return Seat(draft.definition.bindings[claim.binding], claim.key)
 
@@ -94,9 +99,9 @@ def _leaves_a_result(draft: Draft, claim: Claim, after: Panels) -> bool:
 
 
 def _needs_a_person(draft: Draft, claim: Claim) -> bool:
-    """In a strict case, so does the result of work that its gate has not let through."""
+    """So does the result of work whose gate someone has, or in a strict case has yet to pass."""
     binding = draft.definition.bindings[claim.binding]
-    if isinstance(binding.action, HumanTask):
+    if isinstance(binding.action, HumanTask) or (binding.gate and _is_assigned(draft, claim)):
         return True
     if not (binding.gate and draft.definition.strict):
         return False
@@ -119,7 +124,7 @@ def _would_ask(draft: Draft, binding: Binding, key: str) -> bool:
 
 def _refusal(
     draft: Draft, command: commands.Signal, seat: Seat, seats: Sequence[Seat], after: Panels
-) -> str | None:
+) -> candidates.Refusal | None:
     named = _named_by_admin(draft, command, seat, after)
     proposal = Proposal(after, seats, named)
     return candidates.refusal(

@@ -8,6 +8,7 @@ from casehub.case.model import commands, facts
 from casehub.case.model.instants import later, moment
 from casehub.case.model.progress import OpenWait, Progress
 from casehub.case.model.state import Item, State, waits_of
+from casehub.case.rules import assignees
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.work import awaited
 from casehub.errors import Conflict
@@ -51,6 +52,8 @@ def open_wait(draft: Draft, command: commands.OpenWait) -> None:
         due = later(draft.now, until)
     offer = offer and replace(offer, definition=draft.definition.hash, asker=item.id, due=due)
     draft.emit(facts.WaitOpened(item.id, *key, due, offer), item.binding)
+    if offer and draft.state.assignees:
+        assignees.inherit_question(draft, draft.state.asking[draft.state.seq])
 
 
 def unwind(draft: Draft, command: commands.Unwind) -> None:

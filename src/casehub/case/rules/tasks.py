@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from casehub.case.model import candidates, commands, facts
+from casehub.case.model.candidates import Refusal
 from casehub.case.model.facts import Offer
 from casehub.case.model.instants import Instant, later, moment
 from casehub.case.model.panels import Panels, put
@@ -14,6 +15,7 @@ from casehub.case.model.reader import (
     names,
     text_of,
 )
+from casehub.case.model.seats import Seats
 from casehub.case.model.state import Item
 from casehub.case.rules import admission, results, work
 from casehub.case.rules.draft import Draft
@@ -168,15 +170,26 @@ def check_answer(task: Offer | HumanTask, called: str, outcome: Json, data: Json
     check_form(task.form, outcome, data)
 
 
+def addressed(
+    draft: Draft, command: commands.CompleteTask | commands.ClaimTask
+) -> tuple[Item, Refusal | None]:
+    """The task that a command is for, and why its sender may not answer that."""
+    state, person = draft.state, command.person
+    seats = Seats(draft.read, draft.definition, state, person)
+    if item := state.asking.get(command.item):
+        return seats.for_open(item)
+    if free := command.closed and seats.in_place_of(command.closed):
+        return free, None
+    raise TaskClosed
+
+
 def complete(draft: Draft, command: commands.CompleteTask) -> None:
     state, person = draft.state, command.person
-    item = state.asking.get(command.item)
-    if item is None:
-        raise TaskClosed("The task is closed.")
+    item, refusal = addressed(draft, command)
     offer = item.offer
     assert offer
-    if refusal := candidates.refusal_of_open(draft.read, draft.definition, state, item, person):
-        raise PermissionDenied(refusal)
+    if refusal:
+        raise PermissionDenied(refusal.message)
     if candidates.is_held_back(state, item):
         raise Conflict(
             f'The question "{offer.title}" cannot be answered until the case is retried: '

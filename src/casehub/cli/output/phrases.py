@@ -33,6 +33,8 @@ def time_of(moment: datetime) -> str:
 
 
 def audience_of(task: Task) -> str:
+    if task.assignee:
+        return f"{task.assignee} (assignee)"
     return ", ".join([*task.candidate_groups, *task.candidate_users]) or "anyone"
 
 
@@ -128,6 +130,12 @@ def progress_of(event: Event) -> str | None:
             text = f"{name}: nobody is left to try"
         case "GateAnswered":
             text = f"{name}: {'approved' if data.get('approved') else 'rejected'} by {actor}"
+        case "TaskClaimed" | "TaskAssigned" | "TaskInherited":
+            text = f"{name}: {data.get('assignee', actor)} has the task"
+        case "TaskReleased":
+            text = f"{name}: {data.get('assignee')} no longer has the task"
+        case "Commented":
+            text = f"{actor} says: {show(data.get('text'), 70)}"
         case "TaskExpired":
             text = f"{name}: overdue"
         case "GoalReached" | "GoalLost":

@@ -10,13 +10,9 @@ from casehub import Case, Conflict, InvalidInput
 from casehub.cli.connections import hub_with_jobs
 from casehub.cli.exits import Exit
 from casehub.cli.inputs.arguments import parse_object, parse_value
-from casehub.cli.options import ACTION_OPTIONS, CaseId, SharedOptions, verb
+from casehub.cli.options import ACTION_OPTIONS, CaseId, Key, SharedOptions, TaskId, verb
 from casehub.cli.output import terminal
 from casehub.cli.output.progress import settle_and_report
-
-Key = Annotated[
-    str | None, Option("--key", metavar="KEY", help="A repeat with this key changes nothing.")
-]
 
 
 @verb(*ACTION_OPTIONS)
@@ -59,7 +55,7 @@ async def send(
 @verb(*ACTION_OPTIONS)
 async def complete(
     shared: SharedOptions,
-    task: Annotated[str, Argument(metavar="TASK", help="A task's id, or a unique prefix of it.")],
+    task: TaskId,
     outcome: Annotated[
         str | None, Argument(metavar="[OUTCOME]", help="One of the task's, if it has any.")
     ] = None,

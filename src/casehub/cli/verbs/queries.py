@@ -3,7 +3,7 @@
 import sys
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -121,24 +121,44 @@ async def tasks(
     case: Annotated[str | None, Option("--case", metavar="ID", help="Only of this case.")] = None,
     scope: Annotated[str | None, Option("--scope", metavar="LABEL", help="Only these.")] = None,
     type: Annotated[str | None, Option("--type", metavar="LABEL", help="Only these.")] = None,
+    assignee: Annotated[
+        str | None, Option("--assignee", metavar="USER", help="Those that this person has.")
+    ] = None,
+    assigned: Annotated[
+        bool | None, Option("--assigned/--unassigned", help="Those that anyone has, or nobody.")
+    ] = None,
+    order: Annotated[
+        Literal["oldest", "urgency"],
+        Option("--order", help="Urgency is overdue first, then priority, then due time."),
+    ] = "oldest",
     limit: Limit = 100,
     after: After = None,
 ) -> None:
     """List the open tasks that you could complete, oldest first."""
     async with hub_without_jobs(shared) as hub:
-        most = limit + 1 if limit else None
-        found = await hub.tasks(case_id=case, scope=scope, type=type, limit=most, after=after)
-    advised = any(task.suggestion for task in found)
+        found = await hub.tasks(
+            case_id=case,
+            scope=scope,
+            type=type,
+            assignee=assignee,
+            assigned=assigned,
+            order=order,
+            limit=limit + 1 if limit else None,
+            after=after,
+        )
+    ranked = ["PRIORITY"] * any(task.priority for task in found)
+    advised = ["SUGGESTION"] * any(task.suggestion for task in found)
     terminal.listing(
         found[: limit or None],
-        ("TASK", "CASE", "FOR", "OUTCOMES", "DUE (UTC)", *["SUGGESTION"] * advised, "TITLE"),
+        ("TASK", "CASE", "FOR", "OUTCOMES", "DUE (UTC)", *ranked, *advised, "TITLE"),
         lambda task: (
             task.id,
             task.case_id[:8],
             audience_of(task),
             ", ".join(task.outcomes) or "-",
             due_of(task),
-            *[suggestion_of(task)] * advised,
+            *(f"{task.priority:g}" for _ in ranked),
+            *(suggestion_of(task) for _ in advised),
             task.title,
         ),
         as_json=shared.json,

@@ -1,9 +1,13 @@
 -- name: add_task
-INSERT INTO tasks (id, case_number, item) VALUES ($1, (SELECT number FROM cases WHERE id = $2), $3)
+INSERT INTO tasks (id, case_number, item, on_time, rank, due)
+VALUES ($1, (SELECT number FROM cases WHERE id = $2), $3, $4, $5, $6)
+
+-- name: set_urgency
+UPDATE tasks SET on_time = $2, rank = $3, due = $4 WHERE id = $1
 
 -- name: offer
-INSERT INTO inbox (tenant, audience, task_number)
-VALUES ($2, $3, (SELECT number FROM tasks WHERE id = $1)) ON CONFLICT DO NOTHING
+INSERT INTO inbox (tenant, audience, task_number, on_time, rank, due)
+VALUES ($2, $3, (SELECT number FROM tasks WHERE id = $1), $4, $5, $6) ON CONFLICT DO NOTHING
 
 -- name: close_task
 UPDATE tasks SET closed = $2 WHERE id = $1
@@ -12,14 +16,42 @@ UPDATE tasks SET closed = $2 WHERE id = $1
 DELETE FROM inbox WHERE task_number = (SELECT number FROM tasks WHERE id = $1)
 
 -- name: by_prefix
-SELECT tasks.number, tasks.id, cases.id, item, closed
+SELECT tasks.number, tasks.id, cases.id, item, closed, on_time, rank, due
 FROM tasks CROSS JOIN cases
 WHERE tasks.id >= $1 AND tasks.id < $2 AND cases.number = case_number AND tenant || '' = $3
 ORDER BY tasks.id LIMIT 2
 
 -- name: offered
-SELECT tasks.number, tasks.id, cases.id, item, closed
+SELECT tasks.number, tasks.id, cases.id, item, closed, inbox.on_time, inbox.rank, inbox.due
 FROM inbox CROSS JOIN tasks CROSS JOIN cases
-WHERE inbox.tenant = $1 AND audience = $2 AND task_number > $3
+WHERE inbox.tenant = $2 AND {conditions}
     AND tasks.number = task_number AND cases.number = case_number
-ORDER BY task_number LIMIT $4
+ORDER BY {order} LIMIT $1
+
+-- Conditions and orders for it.
+
+-- name: to_audience
+audience = $1
+
+-- name: unranked
+inbox.on_time < 0
+
+-- name: by_age
+task_number
+
+-- name: younger
+task_number > $1
+
+-- name: by_urgency
+inbox.on_time, inbox.rank, inbox.due, task_number
+
+-- name: less_urgent
+(inbox.on_time, inbox.rank, inbox.due, task_number) > ($1, $2, $3, $4)
+
+-- A commit may have ranked the task since its case was read, and knows better.
+
+-- name: rank_task
+UPDATE tasks SET on_time = $2, rank = $3, due = $4 WHERE number = $1 AND on_time < 0
+
+-- name: rank_offers
+UPDATE inbox SET on_time = $2, rank = $3, due = $4 WHERE task_number = $1 AND on_time + 0 < 0

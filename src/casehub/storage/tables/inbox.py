@@ -1,7 +1,7 @@
 """An index of tasks by their audience. What a task says is in its case."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple, Self, TypeAlias
 
 from casehub.case.model import facts
 from casehub.case.model.candidates import audiences_of_item
@@ -9,17 +9,39 @@ from casehub.case.model.facts import Entry
 from casehub.case.model.ids import task_id
 from casehub.case.model.state import Item, State
 from casehub.storage.database import Database
-from casehub.storage.statements import Statement, named_statements
+from casehub.storage.statements import Sql, Statement, all_of, named_statements
 from casehub.storage.tables.directory import past_prefix
 
 SQL = named_statements("casehub.storage", "sql/inbox.sql")
 
+Order: TypeAlias = Literal["oldest", "urgency"]
+
+_ORDERS = {
+    "oldest": (SQL["by_age"], SQL["younger"]),
+    "urgency": (SQL["by_urgency"], SQL["less_urgent"]),
+}
+_NEVER = 2**63 - 1
 _ENDED = "its case has ended"
+_WITHDRAWN = "it was withdrawn"
 
 _Closed: TypeAlias = int | str | tuple[str | None, str | int] | None
 """What an event names: an item's id, its binding and key, the item that asks it, or "all"."""
 _Closings: TypeAlias = dict[_Closed, tuple[int, str]]
 """The `seq` of the first event of a commit that closes each, and how, as a phrase."""
+
+
+class Urgency(NamedTuple):
+    """The most urgent is the lowest."""
+
+    on_time: int = 1
+    rank: float = 0.0
+    due: int = _NEVER
+
+    @classmethod
+    def of(cls, task: Item) -> Self:
+        assert task.offer
+        due = _NEVER if task.offer.due is None else task.offer.due
+        return cls(int(not task.overdue), 0.0 - task.offer.priority, due)
 
 
 class TaskRow(NamedTuple):
@@ -29,26 +51,61 @@ class TaskRow(NamedTuple):
     item: int
     closed: bytes | None
     """How it was closed, as a phrase."""
+    urgency: Urgency
+
+    @property
+    def was_withdrawn(self) -> bool:
+        return self.closed is not None and self.closed.startswith(_WITHDRAWN.encode())
+
+    def place(self, order: Order) -> tuple[float, ...]:
+        return (*self.urgency, self.number) if order == "urgency" else (self.number,)
 
 
 class Inbox:
     def __init__(self, database: Database) -> None:
         self._fetch = database.fetch
+        self._write = database.write
 
     async def with_prefix(self, tenant: str, prefix: str) -> list[TaskRow]:
-        rows = await self._fetch(SQL["by_prefix"], prefix, past_prefix(prefix), tenant)
-        return [TaskRow(*row) for row in rows]
+        return await self._rows(SQL["by_prefix"], prefix, past_prefix(prefix), tenant)
 
     async def offered(
-        self, tenant: str, audiences: Iterable[str], after: int, limit: int
+        self, tenant: str, audiences: Iterable[str], order: Order, after: TaskRow | None, limit: int
     ) -> list[TaskRow]:
-        """Open tasks for any of the audiences, oldest first."""
+        """Open tasks for any of the audiences."""
+        ordering, is_later = _ORDERS[order]
+        conditions = (SQL["to_audience"], is_later) if after else (SQL["to_audience"],)
+        sql = SQL["offered"].format(conditions=all_of(conditions, 3), order=ordering)
+        start = after.place(order) if after else ()
         found = {
-            row[0]: TaskRow(*row)
+            row.number: row
             for audience in audiences
-            for row in await self._fetch(SQL["offered"], tenant, audience, after, limit)
+            for row in await self._rows(sql, limit, tenant, audience, *start)
         }
-        return [found[number] for number in sorted(found)[:limit]]
+        return sorted(found.values(), key=lambda row: row.place(order))[:limit]
+
+    async def unranked(self, tenant: str, limit: int) -> list[TaskRow]:
+        """Open tasks that an earlier release stored, without their urgency."""
+        sql = SQL["offered"].format(conditions=SQL["unranked"], order=SQL["by_age"])
+        return list(dict.fromkeys(await self._rows(sql, limit, tenant)))
+
+    async def rank(self, urgencies: Mapping[int, Urgency]) -> None:
+        """By the tasks' numbers."""
+        values = [(number, *urgency) for number, urgency in urgencies.items()]
+        await self._write(
+            *((SQL[name], each) for name in ("rank_task", "rank_offers") for each in values)
+        )
+
+    async def _rows(self, sql: Sql, *values: object) -> list[TaskRow]:
+        return [
+            TaskRow(number, id, case_id, item, closed, Urgency(*urgency))
+            for number, id, case_id, item, closed, *urgency in await self._fetch(sql, *values)
+        ]
+
+
+def assignee_label(person: str | None) -> str:
+    """The audience of the tasks that one person has, or with None that anyone has."""
+    return "assigned" if person is None else f"assignee {person}"
 
 
 def task_statements(before: State, after: State, entries: Sequence[Entry]) -> Iterator[Statement]:
@@ -56,7 +113,7 @@ def task_statements(before: State, after: State, entries: Sequence[Entry]) -> It
     closings: _Closings | None = None
     for item_id in sorted(after.touched):
         was, now = before.asking.get(item_id), after.asking.get(item_id)
-        if was is now:
+        if was is now and (now is None or before.assignees is after.assignees):
             continue
         task = task_id(after.case_id, item_id)
         if now is None:
@@ -65,10 +122,21 @@ def task_statements(before: State, after: State, entries: Sequence[Entry]) -> It
             yield SQL["close_task"], (task, _how_closed(was, closings).encode())
             yield SQL["unoffer"], (task,)
             continue
+        urgency = Urgency.of(now)
         if was is None:
-            yield SQL["add_task"], (task, after.case_id, item_id)
-        for audience in audiences_of_item(now):
-            yield SQL["offer"], (task, after.tenant, audience)
+            yield SQL["add_task"], (task, after.case_id, item_id, *urgency)
+        else:
+            yield SQL["set_urgency"], (task, *urgency)
+            yield SQL["unoffer"], (task,)
+        for audience in _listed_for(after, now):
+            yield SQL["offer"], (task, after.tenant, audience, *urgency)
+
+
+def _listed_for(state: State, task: Item) -> list[str]:
+    """A task that someone has leaves its candidates' lists, which so never have to step over it."""
+    if assignee := state.assignee_of(task.id):
+        return [assignee_label(assignee), assignee_label(None)]
+    return audiences_of_item(task)
 
 
 def _closings(entries: Sequence[Entry]) -> _Closings:
@@ -82,10 +150,10 @@ def _closings(entries: Sequence[Entry]) -> _Closings:
                 closed, how = [fact.wait], f'"{fact.actor}" has completed it'
             case facts.PlanItemWithdrawn():
                 closed = [fact.item, ("asked by", fact.item)]
-                how = f"it was withdrawn, since {fact.reason}"
+                how = f"{_WITHDRAWN}, since {fact.reason}"
             case facts.BindingRetracted():
                 closed = [(entry.binding, key) for key in fact.keys]
-                how = f"it was withdrawn, since {fact.reason}"
+                how = f"{_WITHDRAWN}, since {fact.reason}"
             case facts.CaseEnded():
                 closed, how = ["all"], _ENDED
             case _:

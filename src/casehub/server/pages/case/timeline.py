@@ -39,6 +39,11 @@ _SENTENCES = {
     "ResultKept": "has a result from {actor} that could not be merged",
     "ResultRefused": "refused a late result from {actor}",
     "TaskExpired": "is overdue",
+    "TaskClaimed": "claimed by {actor}",
+    "TaskAssigned": "assigned to {assignee} by {actor}",
+    "TaskInherited": "stays with {assignee}",
+    "TaskReleased": "released by {actor}",
+    "Commented": "Comment by {actor}",
     "ChildStarted": "started a sub-case",
     "StepRecorded": "did the step {name}",
 }
@@ -101,6 +106,8 @@ def _sentence(event: Event) -> str:
         return f"asked: {data['offer']['title']}"
     if event.type == "PlanItemOpened" and data.get("route", {}).get("worker"):
         return _SENTENCES["WorkAssigned"].format_map(data)
+    if event.type == "TaskReleased" and "reason" in data:
+        return f"taken from {data['assignee']}"
     if data.get("timed_out"):
         return "got no message in time"
     if sentence := _WAIT_SENTENCES.get((event.type, data.get("kind", ""))):
