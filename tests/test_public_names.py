@@ -33,7 +33,16 @@ MODULES = [
     "casehub.server",
     "casehub.testing",
 ]
-MADE_BY_CASEHUB = {"Case", "Definition", "Hub", "Observer", "WorkContext", "Worker"}
+MADE_BY_CASEHUB = {
+    "BlockingCase",
+    "BlockingHub",
+    "Case",
+    "Definition",
+    "Hub",
+    "Observer",
+    "WorkContext",
+    "Worker",
+}
 """Their constructors are not for users."""
 DOCUMENTED_OF_A_DEFINITION = ["namespace", "name", "qualified_name", "version", "title", "warnings"]
 

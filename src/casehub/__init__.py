@@ -18,9 +18,9 @@ if TYPE_CHECKING:
         PermissionDenied,
         StorageError,
     )
-    from casehub.hub.case import Case
-    from casehub.hub.hub import Hub
-    from casehub.hub.open import open_hub
+    from casehub.hub.case import BlockingCase, Case
+    from casehub.hub.hub import BlockingHub, Hub
+    from casehub.hub.open import open_hub, open_hub_blocking
     from casehub.hub.work_context import WorkContext
     from casehub.identity import LOCAL, Principal
     from casehub.jobs.observer import Observer, observer
@@ -58,13 +58,13 @@ else:
             "casehub.identity": ("LOCAL Principal"),
             "casehub.learning": ("CbrCaseEntry TrustScore"),
             "casehub.limits": ("Limits"),
-            "casehub.hub.case": ("Case"),
+            "casehub.hub.case": ("BlockingCase Case"),
             "casehub.queries.events": (
                 "CaseEnded Event PlanItemCompleted PlanItemDeclined PlanItemFailed"
             ),
-            "casehub.hub.hub": ("Hub"),
+            "casehub.hub.hub": ("BlockingHub Hub"),
             "casehub.jobs.observer": ("Observer observer"),
-            "casehub.hub.open": ("open_hub"),
+            "casehub.hub.open": ("open_hub open_hub_blocking"),
             "casehub.queries.views": (
                 "CaseView Comment Migration Pruning Receipt RosterEntry Task"
             ),
@@ -75,6 +75,8 @@ else:
 
 __all__ = [
     "LOCAL",
+    "BlockingCase",
+    "BlockingHub",
     "Case",
     "CaseEnded",
     "CaseView",
@@ -113,5 +115,6 @@ __all__ = [
     "load_definition",
     "observer",
     "open_hub",
+    "open_hub_blocking",
     "worker",
 ]

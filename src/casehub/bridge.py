@@ -1,16 +1,44 @@
 """From any thread to the event loop that owns a hub, a memory or an agent's session."""
 
 import asyncio
+import functools
 import os
-from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import wait
-from typing import Any, TypeVar
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
 
 from casehub.errors import CasehubError
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 _LOOP_CHECK_SECONDS = 0.5
+
+
+class View(Protocol):
+    """Offers the async methods of another object as plain calls."""
+
+    def _call(self, start: Callable[[Any], Awaitable[T]]) -> T:
+        """Await `start(that object)` on its event loop, with `run_on`."""
+
+
+def blocking(
+    method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[View, P], T]:
+    """A view's method, with the signature, the types and the docstring of the async one."""
+
+    @functools.wraps(method)
+    def call(view: View, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        positional: Any = [_settled(value) for value in args]
+        named: Any = {name: _settled(value) for name, value in kwargs.items()}
+        return view._call(lambda target: method(target, *positional, **named))
+
+    return call
+
+
+def _settled(argument: object) -> object:
+    """A generator is the caller's code, which may block, so it runs on the caller's thread."""
+    return list(argument) if isinstance(argument, Iterator) else argument
 
 
 def run_on(
@@ -69,6 +97,18 @@ class HomeLoop:
         if os.getpid() == self._pid and asyncio.get_running_loop() is self.loop:
             return work
         return self._run_from_afar(work)
+
+    def call(self, function: Callable[[], T]) -> T:
+        """`run`, for a plain function that returns at once."""
+        self.refuse_fork()
+        if _running_loop() is self.loop or not self.loop.is_running():
+            return function()
+
+        async def start() -> T:
+            return function()
+
+        stopped = CasehubError("The event loop on which this hub was opened has stopped.")
+        return run_on(self.loop, start, stopped=stopped, would_deadlock=stopped)
 
     async def iterate(self, values: AsyncGenerator[T, None]) -> AsyncGenerator[T, None]:
         """`run`, for each step of a generator."""

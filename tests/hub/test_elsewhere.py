@@ -1,45 +1,22 @@
 """A hub that is used from another event loop, from a fork, or at exit."""
 
 import asyncio
-import subprocess
-import sys
 from contextlib import aclosing
-from pathlib import Path
 
 import pytest
 
 from casehub import CaseEnded, CasehubError, observer, worker
 from tests.hub.elsewhere import CASE, NOTE, opening
-from tests.hub.stage import PATIENCE, giving, soon
-
-
-def output_of(program, db):
-    done = subprocess.run(
-        [
-            sys.executable,
-            "-W",
-            "ignore::DeprecationWarning",
-            "-m",
-            "tests.hub.elsewhere",
-            program,
-            db,
-        ],
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE,
-        cwd=Path(__file__).parents[2],
-        check=False,
-    )
-    assert (done.returncode, done.stderr) == (0, "")
-    return done.stdout.splitlines()
+from tests.hub.programs import output_of
+from tests.hub.stage import giving, soon
 
 
 def test_a_fork_is_refused_the_hub_and_leaves_its_parents_alone(db):
-    assert output_of("fork", db) == ["COMPLETED", *["refused"] * 5, "COMPLETED"]
+    assert output_of("elsewhere", "fork", db) == ["COMPLETED", *["refused"] * 5, "COMPLETED"]
 
 
 def test_a_hub_works_and_closes_at_exit(db):
-    assert output_of("exit", db) == ["COMPLETED", "COMPLETED", "closed"]
+    assert output_of("elsewhere", "exit", db) == ["COMPLETED", "COMPLETED", "closed"]
 
 
 def test_a_hub_whose_loop_stands_still_says_so(db):

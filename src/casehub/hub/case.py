@@ -1,10 +1,12 @@
 """`Case`: a handle on one case, for one caller."""
 
 import asyncio
-from collections.abc import Coroutine, Sequence
+import functools
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import closing
-from typing import Any
+from typing import Any, Concatenate, ParamSpec
 
+from casehub.bridge import blocking
 from casehub.case.explain.explanation import Explanation
 from casehub.case.model import commands
 from casehub.case.model.commands import Command
@@ -15,6 +17,7 @@ from casehub.definition import Definition
 from casehub.definition.paths import split_place
 from casehub.errors import InvalidInput
 from casehub.hub.arguments import check_comment, check_limit, check_seq, command_key
+from casehub.hub.blocking import BlockingView
 from casehub.hub.catalog import DefinitionSource, loaded
 from casehub.hub.services import Services, on_hub_loop
 from casehub.identity import ADMIN, OPERATOR, Principal
@@ -25,6 +28,8 @@ from casehub.queries.outcomes import outcome_of
 from casehub.queries.views import CaseView, Comment, Migration, Outcome, RecalledMemory, SubCaseLink
 from casehub.storage.tables.log import Stored
 from casehub.values import admit, check_text
+
+P = ParamSpec("P")
 
 
 class Case:
@@ -208,6 +213,58 @@ class Case:
     async def _submit(self, command: Command, key: tuple[str, Any] | None = None) -> Draft | None:
         committer = self._services.committer
         return await committer.submit(self._principal.tenant, self._id, command, key=key)
+
+
+class BlockingCase(BlockingView[Case]):
+    """`Case`, as plain calls for any thread. A `BlockingHub` gives one."""
+
+    @property
+    def id(self) -> str:
+        return self._target.id
+
+    def __repr__(self) -> str:
+        return f"<BlockingCase {self.id}>"
+
+    view = blocking(Case.view)
+    definition = blocking(Case.definition)
+    wait = blocking(Case.wait)
+    settle = blocking(Case.settle)
+    explain = blocking(Case.explain)
+    events = blocking(Case.events)
+    sub_cases = blocking(Case.sub_cases)
+    recalled = blocking(Case.recalled)
+    outcome = blocking(Case.outcome)
+    comments = blocking(Case.comments)
+    comment = blocking(Case.comment)
+    signal = blocking(Case.signal)
+    cancel = blocking(Case.cancel)
+    suspend = blocking(Case.suspend)
+    resume = blocking(Case.resume)
+    retry = blocking(Case.retry)
+    migrate = blocking(Case.migrate)
+    hold = blocking(Case.hold)
+    release = blocking(Case.release)
+
+
+def giving_case_or_none(
+    method: Callable[Concatenate[Any, P], Coroutine[Any, Any, Case | None]],
+) -> Callable[Concatenate[BlockingView[Any], P], BlockingCase | None]:
+    """`blocking`, for a method that may give a `Case`."""
+    wait_for = blocking(method)
+
+    @functools.wraps(method)
+    def call(view: BlockingView[Any], /, *args: P.args, **kwargs: P.kwargs) -> BlockingCase | None:
+        case = wait_for(view, *args, **kwargs)
+        return None if case is None else BlockingCase(case, view._services)
+
+    return call
+
+
+def giving_case(
+    method: Callable[Concatenate[Any, P], Coroutine[Any, Any, Case]],
+) -> Callable[Concatenate[BlockingView[Any], P], BlockingCase]:
+    """`blocking`, for a method that always gives a `Case`."""
+    return giving_case_or_none(method)  # type: ignore[return-value]
 
 
 async def _within(timeout: Seconds | None, wait: Coroutine[Any, Any, Stored]) -> Stored:

@@ -1,10 +1,11 @@
-"""`Hub`: the services, as one principal may use it."""
+"""`Hub`: the services, as one principal may use them. `BlockingHub` is the same without `await`."""
 
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing, suppress
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
+from casehub.bridge import blocking
 from casehub.case.model import commands
 from casehub.case.model.facts import CaseRevised
 from casehub.case.model.instants import later, moment
@@ -14,13 +15,14 @@ from casehub.commit.trust import scores
 from casehub.definition import Definition
 from casehub.errors import InvalidInput, NotFound, PermissionDenied
 from casehub.hub.arguments import admit_object, check_limit, command_key
-from casehub.hub.case import Case
+from casehub.hub.blocking import BlockingTokens, BlockingView, immediate, iterated
+from casehub.hub.case import BlockingCase, Case, giving_case, giving_case_or_none
 from casehub.hub.services import Services, on_hub_loop
 from casehub.hub.task_commands import submit_to_task
 from casehub.identity import ADMIN, LOCAL, OPERATOR, Principal
 from casehub.learning import TrustScore
 from casehub.limits import Limits
-from casehub.memory import MemoryStore
+from casehub.memory import BlockingMemoryStore, MemoryStore
 from casehub.memory.operations import Outbox
 from casehub.memory.store import writing_to
 from casehub.queries.events import Event
@@ -82,8 +84,7 @@ class Hub:
 
     def cursor(self) -> str:
         """The present place among all events. Give it to `subscribe` as `after` to miss none."""
-        self._services.home.refuse_fork()
-        return self._services.subscriptions.cursor()
+        return self._services.home.call(self._services.subscriptions.cursor)
 
     def acting_as(self, principal: Principal) -> "Hub":
         """The same hub for another principal. Only the hub that `open_hub` gave may ask."""
@@ -92,6 +93,10 @@ class Hub:
         if not isinstance(principal, Principal):
             raise InvalidInput(f"Expected a Principal, not {principal!r:.80}.")
         return Hub(self._services, principal)
+
+    def blocking(self) -> "BlockingHub":
+        """The same hub as plain calls, for any thread but the one that runs its event loop."""
+        return BlockingHub(self, lambda: self._services)
 
     def case(self, id: str) -> Case:
         """By its id or a unique prefix. If there is no such case, using it raises `NotFound`."""
@@ -386,6 +391,91 @@ class Hub:
             return [(self._services.catalog.find(name).namespace, name)]
         stored = await self._services.storage.directory.namespaces(self._principal.tenant, name)
         return [(each, name) for each in stored]
+
+
+class BlockingHub(BlockingView[Hub]):
+    """`Hub`, as plain calls for any thread. `open_hub_blocking` and `Hub.blocking` give one."""
+
+    def __init__(
+        self, hub: Hub, services: Callable[[], Services], close: Callable[[], None] | None = None
+    ) -> None:
+        super().__init__(hub, services)
+        self._close = close
+
+    start = giving_case(Hub.start)
+    find = giving_case_or_none(Hub.find)
+    cases = blocking(Hub.cases)
+    count = blocking(Hub.count)
+    count_jobs = blocking(Hub.count_jobs)
+    tasks = blocking(Hub.tasks)
+    task = blocking(Hub.task)
+    replacement_task = blocking(Hub.replacement_task)
+    claim_task = blocking(Hub.claim_task)
+    assign_task = blocking(Hub.assign_task)
+    release_task = blocking(Hub.release_task)
+    complete_task = giving_case(Hub.complete_task)
+    send = giving_case_or_none(Hub.send)
+    revise = blocking(Hub.revise)
+    trust = blocking(Hub.trust)
+    erase_subject = blocking(Hub.erase_subject)
+    prune = blocking(Hub.prune)
+    roster = blocking(Hub.roster)
+    retire = blocking(Hub.retire)
+    subscribe = iterated(Hub.subscribe)
+    definition = immediate(Hub.definition)
+    now = immediate(Hub.now)
+
+    @property
+    def principal(self) -> Principal:
+        return self._target.principal
+
+    @property
+    def limits(self) -> Limits:
+        return self._target.limits
+
+    @property
+    def definitions(self) -> list[Definition]:
+        return self._target.definitions
+
+    @property
+    def memory(self) -> BlockingMemoryStore:
+        return BlockingMemoryStore(
+            lambda: ((hub := self._present()).memory, hub._services.home.loop)
+        )
+
+    @property
+    def tokens(self) -> BlockingTokens:
+        return BlockingTokens(self)
+
+    def cursor(self) -> str:
+        return self._present().cursor()
+
+    def acting_as(self, principal: Principal) -> "BlockingHub":
+        return BlockingHub(self._target.acting_as(principal), self._services)
+
+    def case(self, id: str) -> BlockingCase:
+        return BlockingCase(self._target.case(id), self._services)
+
+    def asynchronous(self) -> Hub:
+        """The same hub to await, on any event loop of this process."""
+        return self._present()
+
+    def open(self) -> Self:
+        """Begin to run jobs in this process now, instead of at its first call."""
+        self._present()
+        return self
+
+    def close(self) -> None:
+        """Give running work `drain` seconds, and close the hub. It is also done at exit."""
+        if self._close is None:
+            raise InvalidInput("Only the hub that open_hub_blocking gave can be closed.")
+        self._close()
+
+    def __enter__(self) -> Self:
+        return self.open()
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
 def _case_filter(

@@ -1,33 +1,44 @@
-"""`open_hub`."""
+"""`open_hub` and `open_hub_blocking`."""
 
+import functools
+import inspect
 import logging
 import os
-from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
-from typing import Any, TypeVar
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from typing import Any, ParamSpec, TypeVar
 
-from casehub.addresses import read_address
-from casehub.commit.memory import HubMemory, MemoryChoice
+from casehub.commit.memory import MemoryChoice
 from casehub.definition import Definition
 from casehub.errors import InvalidInput
 from casehub.hub.catalog import Catalog, DefinitionSource, loaded
-from casehub.hub.clock import Clock, check_clock, reading_of
-from casehub.hub.engine import Engine
-from casehub.hub.hub import Hub
+from casehub.hub.clock import Clock, check_clock
+from casehub.hub.hub import BlockingHub, Hub
+from casehub.hub.setup import Setup
 from casehub.hub.staff import Staff
 from casehub.jobs.observer import Observer
 from casehub.jobs.options import Seconds, seconds
 from casehub.jobs.worker import Worker
 from casehub.limits import DEFAULT_LIMITS, Limits
-from casehub.storage.storage import open_storage
 
 logger = logging.getLogger("casehub")
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
-@asynccontextmanager
-async def open_hub(
+def _entered(set_up: Callable[P, Setup]) -> Callable[P, AbstractAsyncContextManager[Hub]]:
+    @asynccontextmanager
+    @functools.wraps(set_up)
+    async def open(*args: P.args, **kwargs: P.kwargs) -> AsyncIterator[Hub]:
+        async with set_up(*args, **kwargs).serving() as hub:
+            yield hub
+
+    return open
+
+
+@_entered
+def open_hub(
     db: str | os.PathLike[str],
     *,
     definitions: Iterable[DefinitionSource] = (),
@@ -38,7 +49,7 @@ async def open_hub(
     limits: Limits | None = None,
     drain: Seconds = 5,
     id_prefixes: bool = True,
-) -> AsyncIterator[Hub]:
+) -> Setup:
     """Open a hub on a path, ":memory:" or a PostgreSQL URL, and resume its unfinished work.
 
     `memory` is a URL or an open store; by default it lives in `db`. Closing gives running work
@@ -55,45 +66,35 @@ async def open_hub(
         raise InvalidInput(f"id_prefixes= takes True or False, not {id_prefixes!r:.80}.")
     for warning in catalog.warnings():
         logger.warning("%s", warning)
-    async with _engine(db, catalog, staff, memory, clock, limits, id_prefixes) as engine:
-        await engine.serve(patience)
-        yield engine.hub
+    return Setup(db, catalog, staff, memory, clock, limits, patience, id_prefixes)
 
 
-@asynccontextmanager
-async def look_at_hub(
+def _on_own_loop(open: Callable[P, AbstractAsyncContextManager[Hub]]) -> Callable[P, BlockingHub]:
+    set_up: Callable[P, Setup] = inspect.unwrap(open)
+
+    @functools.wraps(set_up, assigned=())
+    def open_hub_blocking(*args: P.args, **kwargs: P.kwargs) -> BlockingHub:
+        """`open_hub` for code with no event loop. Use it in `with`, or keep it and `close` it.
+
+        The arguments and the database are checked at once. Each process begins to run jobs at its
+        first call or `with`, so one that only imports the hub, or forks others, runs none.
+        """
+        return set_up(*args, **kwargs).blocking()
+
+    return open_hub_blocking
+
+
+open_hub_blocking = _on_own_loop(open_hub)
+
+
+def look_at_hub(
     db: str | os.PathLike[str],
     *,
     definitions: Iterable[Definition] = (),
     memory: MemoryChoice = None,
-) -> AsyncIterator[Hub]:
+) -> AbstractAsyncContextManager[Hub]:
     """A hub that runs no jobs, joins no roster and pins nothing, for a caller that only looks."""
-    catalog, staff = Catalog(definitions), Staff([], [])
-    async with _engine(db, catalog, staff, memory, None, DEFAULT_LIMITS) as engine:
-        yield engine.hub
-
-
-@asynccontextmanager
-async def _engine(
-    db: str | os.PathLike[str],
-    catalog: Catalog,
-    staff: Staff,
-    memory: MemoryChoice,
-    clock: Clock | None,
-    limits: Limits,
-    id_prefixes: bool = True,
-) -> AsyncIterator[Engine]:
-    storage = await open_storage(db, reading_of(clock))
-    try:
-        hub_memory = HubMemory(memory, storage.address, read_address(db, of="hub").twin, limits)
-        engine = Engine(storage, catalog, staff, hub_memory, clock, limits, id_prefixes=id_prefixes)
-    except BaseException:
-        await storage.close()
-        raise
-    try:
-        yield engine
-    finally:
-        await engine.close()
+    return Setup(db, Catalog(definitions), Staff([], []), memory).looking()
 
 
 def _listed(values: Iterable[T], what: str) -> list[T]:

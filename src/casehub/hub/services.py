@@ -49,13 +49,13 @@ class Services:
     waiter: Waiter
 
 
-class _Served(Protocol):
+class Served(Protocol):
     _services: Services
 
 
 P = ParamSpec("P")
 R = TypeVar("R")
-S = TypeVar("S", bound=_Served)
+S = TypeVar("S", bound=Served)
 
 
 def on_hub_loop(

@@ -2,10 +2,10 @@
 
 import functools
 import inspect
-from collections.abc import Awaitable, Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from datetime import datetime
 from functools import cached_property
-from typing import Any, Concatenate, ParamSpec, TypeVar, overload
+from typing import Any, ParamSpec, TypeVar, overload
 
 from casehub import bridge, threads
 from casehub.case.model.panels import Panels
@@ -152,25 +152,15 @@ class _Unwound(BaseException):
     """Takes a plain worker's thread out of a run that is over. `except Exception` lets it pass."""
 
 
-def _blocking(
-    method: Callable[Concatenate[WorkContext, P], Coroutine[Any, Any, T]],
-) -> Callable[Concatenate["BlockingWork", P], T]:
-    @functools.wraps(method)
-    def call(view: "BlockingWork", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return view._on_loop(lambda: method(view._work, *args, **kwargs))
-
-    return call
-
-
 class BlockingWork:
     """What `WorkContext.blocking` gives."""
 
     def __init__(self, work: WorkContext) -> None:
         self._work = work
 
-    receive = _blocking(WorkContext.receive)
-    ask = _blocking(WorkContext.ask)
-    sleep = _blocking(WorkContext.sleep)
+    receive = bridge.blocking(WorkContext.receive)
+    ask = bridge.blocking(WorkContext.ask)
+    sleep = bridge.blocking(WorkContext.sleep)
 
     @overload
     def step(
@@ -198,6 +188,9 @@ class BlockingWork:
                 current_step.reset(outer)
             recorded = self._on_loop(lambda: step.finish(value))
         return step.value_of(recorded)
+
+    def _call(self, start: Callable[[WorkContext], Awaitable[T]]) -> T:
+        return self._on_loop(lambda: start(self._work))
 
     def _on_loop(self, start: Callable[[], Awaitable[T]]) -> T:
         return bridge.run_on(

@@ -1,18 +1,17 @@
 """Memory for code that does not await: each operation is handed to the store's event loop."""
 
 import asyncio
-import functools
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
-from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from typing import TypeAlias, TypeVar
 
 from casehub import bridge
+from casehub.bridge import blocking
 from casehub.errors import CasehubError, MemoryUnavailable
 from casehub.identity import Principal
 from casehub.memory.backend import Capability
 from casehub.memory.operations import MemoryOperations
 from casehub.memory.records import Memory
 
-P = ParamSpec("P")
 T = TypeVar("T")
 
 Locate: TypeAlias = Callable[[], tuple[MemoryOperations, asyncio.AbstractEventLoop | None]]
@@ -21,48 +20,30 @@ Locate: TypeAlias = Callable[[], tuple[MemoryOperations, asyncio.AbstractEventLo
 _EXPORT_PAGE = 500
 
 
-def _blocking(
-    operation: Callable[Concatenate[MemoryOperations, P], Coroutine[Any, Any, T]],
-) -> Callable[Concatenate["BlockingMemoryStore", P], T]:
-    @functools.wraps(operation)
-    def method(view: "BlockingMemoryStore", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        store, loop = view._locate()
-        positional: Any = [_settled(value) for value in args]
-        named: Any = {name: _settled(value) for name, value in kwargs.items()}
-        return run_on(loop, lambda: operation(store, *positional, **named))
-
-    return method
-
-
-def _settled(argument: object) -> object:
-    """A generator is the caller's code, which may block, so it runs on the caller's thread."""
-    return list(argument) if isinstance(argument, Iterator) else argument
-
-
 class BlockingMemoryStore:
     """The operations of `MemoryStore`, with the same arguments, as plain calls."""
 
     def __init__(self, locate: Locate) -> None:
         self._locate = locate
 
-    store = _blocking(MemoryOperations.store)
-    store_all = _blocking(MemoryOperations.store_all)
-    query = _blocking(MemoryOperations.query)
-    erase = _blocking(MemoryOperations.erase)
-    erase_by_id = _blocking(MemoryOperations.erase_by_id)
-    erase_entity = _blocking(MemoryOperations.erase_entity)
-    erase_entity_across_tenants = _blocking(MemoryOperations.erase_entity_across_tenants)
-    erase_by_key = _blocking(MemoryOperations.erase_by_key)
-    erase_by_case = _blocking(MemoryOperations.erase_by_case)
-    count = _blocking(MemoryOperations.count)
-    domains = _blocking(MemoryOperations.domains)
-    restore = _blocking(MemoryOperations.restore)
+    store = blocking(MemoryOperations.store)
+    store_all = blocking(MemoryOperations.store_all)
+    query = blocking(MemoryOperations.query)
+    erase = blocking(MemoryOperations.erase)
+    erase_by_id = blocking(MemoryOperations.erase_by_id)
+    erase_entity = blocking(MemoryOperations.erase_entity)
+    erase_entity_across_tenants = blocking(MemoryOperations.erase_entity_across_tenants)
+    erase_by_key = blocking(MemoryOperations.erase_by_key)
+    erase_by_case = blocking(MemoryOperations.erase_by_case)
+    count = blocking(MemoryOperations.count)
+    domains = blocking(MemoryOperations.domains)
+    restore = blocking(MemoryOperations.restore)
 
     def export(self, *, tenant_id: str) -> Iterator[Memory]:
         """Yield all of the tenant's memories."""
         store, loop = self._locate()
         memories = store.export(tenant_id=tenant_id)
-        while page := run_on(loop, lambda: _page(memories)):
+        while page := _run_on(loop, lambda: _page(memories)):
             yield from page
 
     @property
@@ -84,8 +65,12 @@ class BlockingMemoryStore:
         locate()
         return BlockingMemoryStore(locate)
 
+    def _call(self, start: Callable[[MemoryOperations], Awaitable[T]]) -> T:
+        store, loop = self._locate()
+        return _run_on(loop, lambda: start(store))
 
-def run_on(loop: asyncio.AbstractEventLoop | None, start: Callable[[], Awaitable[T]]) -> T:
+
+def _run_on(loop: asyncio.AbstractEventLoop | None, start: Callable[[], Awaitable[T]]) -> T:
     return bridge.run_on(
         loop,
         start,

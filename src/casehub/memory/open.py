@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager
 from typing import TYPE_CHECKING, TypeAlias
 
 from casehub.addresses import read_address, scheme_of
@@ -13,7 +13,7 @@ from casehub.limits import DEFAULT_LIMITS, Limits
 from casehub.memory.backend import MemoryBackend
 from casehub.memory.backends.none import NoBackend
 from casehub.memory.backends.sqlite import InProcessBackend, SqliteBackend
-from casehub.memory.blocking import BlockingMemoryStore, run_on
+from casehub.memory.blocking import BlockingMemoryStore
 from casehub.memory.embedding import Embedder, Embeddings
 from casehub.memory.stems import Stems
 from casehub.memory.store import MemoryStore, close, prepare
@@ -48,11 +48,8 @@ async def open_memory(
     store = unconnected(
         url, principal=principal, embedder=embedder, language=language, limits=limits
     )
-    try:
-        await prepare(store)
+    async with _prepared(store):
         yield store
-    finally:
-        await close(store)
 
 
 @contextmanager
@@ -65,23 +62,34 @@ def open_memory_blocking(
     limits: Limits | None = None,
 ) -> Iterator[BlockingMemoryStore]:
     """`open_memory` for code with no event loop. A forked child may go on using it."""
-    from casehub.memory.own_loop import OwnLoop
+    from casehub.own_loop import OwnLoop  # It imports ctypes, which is slow.
 
     def store_over(backend: MemoryBackend) -> MemoryStore:
         return MemoryStore(backend, principal=principal, limits=limits or DEFAULT_LIMITS)
 
-    backend = _backend_at(url, embedder, language)
-    # SQLite sees to a fork itself. The rest hold sockets, which a child must not share.
-    kept = backend if isinstance(backend, SqliteBackend) else None
-    own = OwnLoop(
-        store_over(backend), lambda: store_over(kept or _backend_at(url, embedder, language))
-    )
+    backend, parent = _backend_at(url, embedder, language), os.getpid()
+
+    def opener() -> AbstractAsyncContextManager[MemoryStore]:
+        # SQLite sees to a fork itself. The rest hold sockets, which a child must not share.
+        kept = os.getpid() == parent or isinstance(backend, SqliteBackend)
+        return _prepared(store_over(backend if kept else _backend_at(url, embedder, language)))
+
+    own = OwnLoop(opener, name="memory")
     try:
-        store, loop = own.locate()
-        run_on(loop, lambda: prepare(store))
-        yield BlockingMemoryStore(own.locate)
+        first = own.locate()
+        assert first
+        yield BlockingMemoryStore(lambda: own.locate() or (first[0], None))
     finally:
         own.close()
+
+
+@asynccontextmanager
+async def _prepared(store: MemoryStore) -> AsyncIterator[MemoryStore]:
+    try:
+        await prepare(store)
+        yield store
+    finally:
+        await close(store)
 
 
 def unconnected(

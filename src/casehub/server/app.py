@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from casehub import CasehubError, Hub
+from casehub import BlockingHub, CasehubError, Hub
 from casehub.server import api, metrics
 from casehub.server.access import TheSite
 from casehub.server.api.wire import Json
@@ -20,13 +20,13 @@ from casehub.server.tracing import restoring_query
 
 
 def create_app(
-    hub: Hub,
+    hub: Hub | BlockingHub,
     *,
     tenant: str = "default",
     github: Receiver | None = None,
     authenticate: Authenticate | None = None,
 ) -> AuthMiddleware:
-    """An ASGI application for the hub that `open_hub` gave, at a host's root or under a path.
+    """An ASGI application for the hub as it was opened, at a host's root or under a path.
 
     `tenant` is that of whoever runs the server. `github` is an attached `GitHubIntegration`.
     `authenticate` says who sent a request, or None for nobody. It may be plain or async. It takes

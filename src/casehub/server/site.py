@@ -6,7 +6,7 @@ from typing import Protocol, TypeAlias
 
 from fastapi import Request
 
-from casehub import LOCAL, Hub, InvalidInput, Principal
+from casehub import LOCAL, BlockingHub, Hub, InvalidInput, Principal
 
 Authenticate: TypeAlias = Callable[[Request], Principal | Awaitable[Principal | None] | None]
 
@@ -18,13 +18,17 @@ class Receiver(Protocol):
 
 class Site:
     def __init__(
-        self, hub: Hub, host_tenant: str, github: Receiver | None, authenticate: Authenticate | None
+        self,
+        hub: Hub | BlockingHub,
+        host_tenant: str,
+        github: Receiver | None,
+        authenticate: Authenticate | None,
     ) -> None:
         if hub.principal is not LOCAL:
             raise InvalidInput("A server acts for many people: give it the hub from open_hub.")
         if authenticate is not None and not callable(authenticate):
             raise InvalidInput(f"authenticate= takes a function, not {authenticate!r:.80}.")
-        self.hub = hub
+        self._hub = hub
         self.authenticate = authenticate
         """The sign-in of the application around this one. It takes the place of our sessions."""
         self.github = github
@@ -32,3 +36,8 @@ class Site:
         """Of those who run the server. Only they see or change what all tenants share."""
         self.closing = asyncio.Event()
         """Set when the server stops, so that open streams do not hold it up."""
+
+    @property
+    def hub(self) -> Hub:
+        """A blocking hub is opened anew in each process that serves."""
+        return self._hub.asynchronous() if isinstance(self._hub, BlockingHub) else self._hub

@@ -6,14 +6,15 @@ row does, and a row goes with the token that opened it.
 
 import hashlib
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 
+from casehub.bridge import HomeLoop
 from casehub.case.model.instants import Instant, later, moment
 from casehub.errors import InvalidInput, NotFound
 from casehub.identity import SESSION_LIFE, Grant, GrantKind, Principal
 from casehub.storage.database import Database, Row
-from casehub.storage.statements import named_statements
+from casehub.storage.statements import Sql, Statement, named_statements
 from casehub.values import decode, encode
 
 SQL = named_statements("casehub.storage", "sql/tokens.sql")
@@ -29,6 +30,7 @@ class Tokens:
     def __init__(self, database: Database, now: Callable[[], Instant]) -> None:
         self._database = database
         self._now = now
+        self._home = HomeLoop()
 
     async def create(self, principal: Principal) -> str:
         """A token, which holds until it is revoked. It cannot be shown again."""
@@ -49,15 +51,15 @@ class Tokens:
         return await self._open(session, await self.find(code, "link"), "link", values)
 
     async def find(self, secret: str, kind: GrantKind) -> Grant | None:
-        rows = await self._database.fetch(SQL["by_digest"], _digest(secret), kind, self._now())
+        rows = await self._fetch(SQL["by_digest"], _digest(secret), kind, self._now())
         return _grant(rows[0]) if rows else None
 
     async def stands(self, grant: Grant) -> bool:
-        return bool(await self._database.fetch(SQL["stands"], grant.id, self._now()))
+        return bool(await self._fetch(SQL["stands"], grant.id, self._now()))
 
     async def listed(self, tenant: str | None = None) -> list[Grant]:
         """Oldest first: tokens, and the links and sessions that belong to no token."""
-        grants = map(_grant, await self._database.fetch(SQL["listed"], self._now()))
+        grants = map(_grant, await self._fetch(SQL["listed"], self._now()))
         return [grant for grant in grants if tenant in (None, grant.principal.tenant)]
 
     async def named(self, name: str) -> Grant:
@@ -74,14 +76,14 @@ class Tokens:
 
     async def revoke(self, grant: Grant) -> None:
         """End it, and the sessions that were opened with it."""
-        await self._database.write((SQL["revoke"], (grant.id,)))
+        await self._write((SQL["revoke"], (grant.id,)))
 
     async def _add(
         self, secret: str, kind: GrantKind, who: Principal, expiry: Instant | None
     ) -> str:
         now, names = self._now(), (encode(sorted(who.groups)), encode(sorted(who.roles)))
         row = _new_id(), _digest(secret), kind, who.tenant, who.id, *names, now, expiry
-        await self._database.write((SQL["drop_expired"], (now,)), (SQL["add"], row))
+        await self._write((SQL["drop_expired"], (now,)), (SQL["add"], row))
         return secret
 
     async def _open(
@@ -89,10 +91,17 @@ class Tokens:
     ) -> str | None:
         if source is None:
             return None  # A stranger's guess costs no write.
-        await self._database.write(
+        await self._write(
             (SQL["drop_expired"], (self._now(),)), (SQL[f"session_from_{kind}"], values)
         )
         return session if await self.find(session, "session") else None
+
+    async def _fetch(self, sql: Sql, *arguments: object) -> Sequence[Row]:
+        """A server may run on another event loop than the hub does."""
+        return await self._home.run(self._database.fetch(sql, *arguments))
+
+    async def _write(self, *statements: Statement) -> None:
+        await self._home.run(self._database.write(*statements))
 
 
 def _secret() -> str:
