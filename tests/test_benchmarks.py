@@ -9,6 +9,7 @@ import pytest
 from benchmarks import (
     durable_steps,
     engine,
+    inbox,
     long_case,
     precedents,
     steps,
@@ -104,3 +105,8 @@ async def test_waiting_cases_open_afresh_list_their_tasks_and_expire(tmp_path):
 async def test_retrieval_agrees_with_a_scan(tmp_path):
     seconds = await precedents.measure(tmp_path, 30, questions=3)
     assert [len(each) for each in seconds.values()] == [4, 4, 4]
+
+
+async def test_the_inbox_gives_its_pages_in_the_order_of_the_inputs(tmp_path):
+    medians = await inbox.measure({500: tmp_path / "cases.db"}, rounds=1)
+    assert len(medians) == 3

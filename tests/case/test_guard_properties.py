@@ -19,7 +19,7 @@ ASKED = {"candidateGroups": "staff", "outcomes": ["APPROVED"], "evidence": ".doc
 GUARDED = case_with(
     task("review", inputMapping="{doc}", **ASKED),
     task("sign", inputMapping="{doc}", excludeUsers=".review.completedBy", **ASKED),
-    task("vote", forEach='["a", "b"]', itemKey=".", notBy="vote", **ASKED),
+    task("vote", forEach='["a", "b"]', itemKey=".", inputMapping="{doc}", notBy="vote", **ASKED),
     work(
         "pay",
         '.review.outcome == "APPROVED" and .pay == null',
@@ -53,6 +53,10 @@ def signal(rng):
     )
 
 
+def seat_of(task):
+    return f"{task.binding}.{task.key}" if task.key else task.binding
+
+
 def value_at(working, seat):
     for key in seat.split("."):
         working = (working or {}).get(key)
@@ -64,6 +68,9 @@ class Trial:
         self.stage, self.rng, self.doc = stage, rng, 0
         self.authors = {seat: set() for seat in SEATS}
         """Who has given each answer about the present document."""
+        self.assignees, self.known = {}, {}
+        self.moved = False
+        """Whether a vote has gone to another seat than the one that it was sent to."""
 
     def someone(self):
         name = self.rng.choice(list(GROUPS))
@@ -80,15 +87,46 @@ class Trial:
             except CasehubError:
                 continue
             self.case = self.stage.case(case.id)
+            await self.some_task()
             return
 
+    async def some_task(self):
+        """Mostly an open one, whoever has it. Else one that was, as on a page left open."""
+        tasks = await self.open_tasks()
+        self.known.update((each.id, each) for each in tasks)
+        return self.rng.choice(
+            tasks if tasks and self.rng.random() < 0.7 else [*self.known.values()]
+        )
+
+    async def open_tasks(self):
+        assigned = await self.stage.hub.tasks(case_id=self.case.id, assigned=True)
+        return [*await self.stage.hub.tasks(case_id=self.case.id, assigned=False), *assigned]
+
     async def complete(self):
-        (name, hub), tasks = self.someone(), await self.case.tasks()
-        if tasks:
-            chosen = self.rng.choice(tasks)
-            await hub.complete_task(chosen.id, "APPROVED")
-            seat = f"vote.{chosen.input}" if chosen.binding == "vote" else chosen.binding
-            self.authors[seat] = {name}
+        (name, hub), chosen = self.someone(), await self.some_task()
+        await hub.complete_task(chosen.id, "APPROVED")
+        seat = seat_of(chosen)
+        if chosen.binding == "vote":
+            last = (await self.case.logged("PlanItemCompleted", "vote"))[-1]
+            self.moved |= last.data["key"] != chosen.key
+            seat = f"vote.{last.data['key']}"
+        await self.note_answer(seat, name)
+        self.authors[seat] = {name}
+
+    async def claim(self):
+        name, hub = self.someone()
+        taken = await hub.claim_task((await self.some_task()).id)
+        assert (self.assignees.setdefault(seat_of(taken), name), GROUPS[name]) == (name, "staff")
+
+    async def assign(self):
+        chosen, name = await self.some_task(), self.rng.choice(list(GROUPS))
+        await self.someone()[1].assign_task(chosen.id, name)
+        self.assignees[seat_of(chosen)] = name
+
+    async def release(self):
+        chosen = await self.some_task()
+        await self.someone()[1].release_task(chosen.id)
+        self.assignees.pop(seat_of(chosen), None)
 
     async def signal(self):
         (name, hub), (path, value) = self.someone(), signal(self.rng)
@@ -97,10 +135,25 @@ class Trial:
             self.doc, self.authors = value, {seat: set() for seat in SEATS}
         for seat in [f"vote.{key}" for key in value] if path == "vote" else SEATS:
             if path == "vote" or f"{path}.".startswith(f"{seat}."):
+                await self.note_answer(seat, name)
                 self.authors[seat].add(name)
+
+    async def note_answer(self, seat, name):
+        """Only its assignee answers for a seat, and so loses the seats that clash with it."""
+        assert self.assignees.get(seat, name) == name, seat
+        if seat not in map(seat_of, await self.open_tasks()):
+            self.assignees.pop(seat, None)
+        for rival in {each for pair in RIVALS if seat in pair for each in pair} - {seat}:
+            if self.assignees.get(rival, "").lower() == name.lower():
+                del self.assignees[rival]
+
+    async def check_assignees(self):
+        for each in await self.open_tasks():
+            assert each.assignee == self.assignees.get(seat_of(each)), seat_of(each)
 
     async def check(self):
         working = (await self.case.settled()).working
+        await self.check_assignees()
         done = [seat for seat in SEATS if value_at(working, seat) is not None]
         for seat in done:
             assert {GROUPS[name] for name in self.authors[seat]} == {"staff"}, seat
@@ -124,10 +177,15 @@ async def test_no_work_is_done_without_its_answer_and_nobody_gives_two_that_clas
     for _ in range(10):
         trial = Trial(stage, rng)
         await trial.start()
-        for _ in range(30):
+        answers = [trial.complete, trial.signal] * 4
+        for _ in range(40):
+            act = rng.choice([*answers, trial.claim, trial.claim, trial.assign, trial.release])
             try:
-                await rng.choice([trial.complete, trial.signal, trial.signal])()
+                await act()
+                seen[act.__name__] += 1
             except CasehubError:
                 seen["refused"] += 1
             seen.update(await trial.check())
-    assert seen.keys() == {*SEATS, "refused"}
+        seen.update(["moved"] * trial.moved)
+    acts = {"complete", "signal", "claim", "assign", "release", "moved", "refused"}
+    assert seen.keys() == {*SEATS, *acts}

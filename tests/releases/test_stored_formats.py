@@ -73,3 +73,18 @@ async def test_every_open_case_can_be_finished(db, told, clock):
             assert (part, view.status) == (part, "COMPLETED")
             assert view.panels["extracted"] == {"pages": {"0": {"length": 2}, "1": {"length": 1}}}
     assert cases["unobserved"].id in ended
+
+
+async def test_its_tasks_are_listed_by_urgency_claimed_and_answered(db, told, clock):
+    async with open_hub(db, clock=clock) as hub:
+        ana, bo = (hub.acting_as(Principal(name, roles={"admin"})) for name in ("ana", "bo"))
+        oldest_first = await ana.tasks()
+        claimed = await bo.claim_task(oldest_first[1].id)
+        rest = [task for task in oldest_first if task.id != claimed.id]
+        expected = sorted(rest, key=lambda task: (not task.overdue, task.due is None, task.due))
+        assert expected != rest
+        assert await ana.tasks(order="urgency", after=expected[0].id) == expected[1:]
+        assert await ana.tasks(order="urgency") == expected
+        assert await ana.tasks(order="urgency", assignee="bo") == [claimed]
+        await bo.complete_task(claimed.id, "APPROVED")
+        assert await ana.tasks(assignee="bo") == []

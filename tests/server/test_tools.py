@@ -71,9 +71,10 @@ async def test_an_agent_sees_only_its_own_tenant_whatever_it_passes():
     async with agent_of(STRANGER) as (call, _, hub):
         case = await hub.start("fraud-check", payments.payment())
         await case.settle()
-        for tool in ("get_case", "explain_case", "list_events", "list_tasks"):
+        for tool in ("get_case", "explain_case", "list_events", "list_tasks", "list_comments"):
             assert "no case" in await call(tool, case_id=case.id, tenant="default")
         assert "no case" in await call("signal_case", case_id=case.id, path="a", value=1)
+        assert "no case" in await call("add_comment", case_id=case.id, text="Hello.")
         assert await call("list_cases", tenant="default") == {"items": []}
 
         await call("store_memory", **FACT, tenant_id="default")
@@ -101,3 +102,14 @@ async def test_a_signals_value_arrives_exactly():
         for value in ("null", "[1]", "12", None, True, 2**70, 1.0, {"a": ["\0é"]}):
             view = await call("signal_case", case_id=case["id"], path="news", value=value)
             assert repr(view["working"]["news"]) == repr(value)
+
+
+async def test_an_agent_comments_and_sees_who_has_a_task():
+    async with agent_of(OPERATOR) as (call, _, hub):
+        case = await hub.start("fraud-check", payments.payment())
+        await case.settle()
+        await hub.acting_as(ANALYST).claim_task((await hub.tasks())[0].id)
+        await call("add_comment", case_id=case.id, text="The card is new.")
+        [said] = (await call("list_comments", case_id=case.id))["items"]
+        [had] = (await call("list_tasks", assignee="ana", order="urgency"))["items"]
+    assert (said["author"], said["text"], had["assignee"]) == ("olga", "The card is new.", "ana")

@@ -7,6 +7,8 @@ from casehub.memory import MemoryQuery
 from tests.erasure.traces import holds
 from tests.soak.claims import TENANTS, claim_of
 
+_OWNING = "TaskClaimed", "TaskAssigned", "TaskInherited", "TaskReleased"
+
 
 class Checks:
     """Collects a line in `faults` for each thing that is not as it must be."""
@@ -36,6 +38,7 @@ class Checks:
         self._expect(f"Claims of {tenant}", await hub.count(definition="claim"), len(claims))
         self._expect(f"Jobs of {tenant}", await hub.count_jobs(), {})
         self._expect(f"Tasks of {tenant}", await hub.tasks(), [])
+        self._expect(f"Assigned tasks of {tenant}", await hub.tasks(assigned=True), [])
         views = [view for view in await hub.cases(limit=None) if not view.erased]
         unheard = [view.id for view in views if view.id not in self._notes["heard"]]
         self._expect(f"Cases of {tenant} whose end was not observed", unheard, [])
@@ -67,6 +70,9 @@ class Checks:
         )
         closed = not view.erased and claim.status != "CANCELLED"
         self._expect(f"{name}, memories", len(await hub.memory.query(query)), int(closed))
+        said = [(each.author, each.text) for each in await case.comments()]
+        rang = [("ben", f"Rang {claim.input['customer']}.")]
+        self._expect(f"{name}, comments", said, [] if view.erased else rang)
         if closed:
             self._check_results(name, claim, view.working)
             self._check_log(name, claim, await case.events())
@@ -94,6 +100,11 @@ class Checks:
         wanted = Counter(verify=1, assess=rounds, review=rounds, pay=claim.status == "COMPLETED")
         wanted.update(read=len(claim.input["pages"]), screen=len(claim.input["owners"]))
         self._expect(f"{name}, results", counted, wanted)
+        had = Counter((each.type, each.binding) for each in events if each.type in _OWNING)
+        owned = Counter({("TaskClaimed", "verify"): 1})
+        owned.update([("TaskClaimed", "review"), ("TaskAssigned", "review")] * rounds)
+        owned.update([("TaskClaimed", "pay"), ("TaskInherited", "pay")] * (rounds - 1))
+        self._expect(f"{name}, assignees", had, owned)
         steps = sum(each.type == "StepRecorded" for each in events)
         self._expect(f"{name}, steps", steps, 2)
         reviewed = {each.input["amount"] for each in results if each.binding == "review"}

@@ -73,12 +73,14 @@ class People:
         for letter in ("first", "second"):
             await self._admin.send(f"bank:{claim.n}", letter, key=letter)
         with suppress(Conflict):  # It has ended since an earlier process did this.
+            await self._ben.case(case.id).comment(f"Rang {claim.input['customer']}.", key="rang")
             await self._steer(case)
         while (view := await case.view()).status not in ("COMPLETED", "FAILED", "CANCELLED"):
             if view.fault:
                 self._journal.note("faulted", claim.n, view.fault)
                 await case.retry()
-            for task in await self._admin.tasks(case_id=case.id):
+            free = await self._admin.tasks(case_id=case.id)
+            for task in [*free, *await self._admin.tasks(case_id=case.id, assigned=True)]:
                 with suppress(Conflict, NotFound):  # It has been withdrawn.
                     await self._answer(case, task)
             await asyncio.sleep(_GLANCE_SECONDS)
@@ -99,14 +101,19 @@ class People:
 
     async def _answer(self, case, task):
         claim = self._claim
+        if task.binding == "review" and task.assignee != "ana":
+            await self._ben.claim_task(task.id)
+            await self._ben.assign_task(task.id, "ana")
         if task.binding == "verify":
+            await self._ana.claim_task(task.id)
             await self._ana.complete_task(task.id, data={"seen": task.input})
         elif task.binding == "review":
             outcome = "REJECTED" if claim.turn == "reject" else "APPROVED"
             await self._ana.complete_task(task.id, outcome, data=task.input)
             self._journal.note("reviewed", claim.n, task.input["amount"])
         elif task.input["amount"] != claim.amount:
-            # The approval that has just been given must now stop counting.
+            await self._ben.claim_task(task.id)
+            # The approval that has just been given must now stop counting. Ben keeps the gate.
             await case.signal("amount", claim.amount, key="correction")
         else:
             await self._ben.complete_task(task.id, "APPROVED")
