@@ -9,7 +9,10 @@ _BINDING_KEYS = {
     *("on", "after", "contextWrite", "inputProjectionOverride", "conflictResolverStrategy"),
     *("outcomePolicy", "evidence", "once", "gate", "forEach", "itemKey"),
 }
-_TOP_KEYS = {"namespace", "name", "version", "semanticData", "panels", "episodic", "subjects"}
+_TOP_KEYS = {
+    *("namespace", "name", "version", "semanticData", "panels", "episodic", "subjects"),
+    *("label", "fields"),
+}
 
 
 def define(spec, *, name="case", top="", version="1"):

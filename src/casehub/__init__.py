@@ -34,9 +34,13 @@ if TYPE_CHECKING:
         PlanItemDeclined,
         PlanItemFailed,
     )
+    from casehub.queries.filters import CaseFilter
     from casehub.queries.views import (
+        BulkResult,
+        CaseSummary,
         CaseView,
         Comment,
+        FaultGroup,
         Migration,
         Pruning,
         Receipt,
@@ -65,8 +69,10 @@ else:
             "casehub.hub.hub": ("BlockingHub Hub"),
             "casehub.jobs.observer": ("Observer observer"),
             "casehub.hub.open": ("open_hub open_hub_blocking"),
+            "casehub.queries.filters": ("CaseFilter"),
             "casehub.queries.views": (
-                "CaseView Comment Migration Pruning Receipt RosterEntry Task"
+                "BulkResult CaseSummary CaseView Comment FaultGroup "
+                "Migration Pruning Receipt RosterEntry Task"
             ),
             "casehub.jobs.worker": ("Decline GiveUp RetryAfter Worker worker"),
             "casehub.hub.work_context": ("WorkContext"),
@@ -77,8 +83,11 @@ __all__ = [
     "LOCAL",
     "BlockingCase",
     "BlockingHub",
+    "BulkResult",
     "Case",
     "CaseEnded",
+    "CaseFilter",
+    "CaseSummary",
     "CaseView",
     "CasehubError",
     "CbrCaseEntry",
@@ -89,6 +98,7 @@ __all__ = [
     "DefinitionError",
     "Event",
     "Explanation",
+    "FaultGroup",
     "GiveUp",
     "Hub",
     "InvalidInput",

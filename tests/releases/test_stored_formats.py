@@ -88,3 +88,31 @@ async def test_its_tasks_are_listed_by_urgency_claimed_and_answered(db, told, cl
         assert await ana.tasks(order="urgency", assignee="bo") == [claimed]
         await bo.complete_task(claimed.id, "APPROVED")
         assert await ana.tasks(assignee="bo") == []
+
+
+async def test_its_cases_are_found(db, told, clock):
+    parts = {case_id: part for part, case_id in told["ids"].items()}
+    async with open_hub(db, clock=clock) as hub:
+
+        async def found(**filters):
+            return {parts.get(case.id, "child"): case for case in await hub.summaries(**filters)}
+
+        assert list(await found(search=told["ids"]["long"][:8])) == ["long"]
+        assert list(await found(search="waiting for a child")) == ["waiting for a child"]
+        assert await found(search="foreign") == {}
+        assert await found(search="customer:c1") == await found(subject="customer:c1") != {}
+        [child] = (await found(parent=told["ids"]["gated"])).values()
+        assert (child.parent_binding, child.parent_key) == ("audit", None)
+        assert list(await found(fault="bank is down")) == ["faulted"]
+        assert [group.count for group in await hub.fault_groups()] == [1]
+        assert {part: case.attention for part, case in (await found(attention=True)).items()} == {
+            "faulted": ["faulted"],
+            "running": ["no worker"],
+        }
+
+
+async def test_a_list_shows_its_faults_and_a_retry_finds_them(db, told, clock):
+    async with open_hub(db, clock=clock) as hub:
+        [faulted] = await hub.summaries(status="faulted")
+        assert faulted.fault == told["views"][faulted.id]["fault"]
+        assert (await hub.act_on_cases("retry", definition="claim")).changed == 1

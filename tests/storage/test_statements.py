@@ -3,14 +3,15 @@
 from pathlib import Path
 
 from casehub import storage
-from casehub.storage.statements import Sql, all_of, named_statements
+from casehub.storage.fragments import all_of, filled, listed
+from casehub.storage.statements import Sql, named_statements
 
 
 def test_a_filled_statement_keeps_its_traits_and_is_made_once():
     sql, part = Sql("a", "DELETE FROM {table} WHERE {rows}", ends_job=True), Sql("b", "jobs")
-    filled = sql.format(table=part)
-    assert (filled.text, filled.ends_job) == ("DELETE FROM jobs WHERE {rows}", True)
-    assert sql.format(table=part) is filled
+    whole = sql.format(table=part)
+    assert (whole.text, whole.ends_job) == ("DELETE FROM jobs WHERE {rows}", True)
+    assert sql.format(table=part) is whole
 
 
 def test_named_parameters_are_numbered_once_each():
@@ -19,8 +20,10 @@ def test_named_parameters_are_numbered_once_each():
 
 
 def test_conditions_count_their_parameters_on():
-    conditions = Sql("a", "a = $1 OR b = $2"), Sql("b", "c = 1"), Sql("c", "d = $1")
-    assert all_of(conditions, 2).text == "(a = $2 OR b = $3) AND (c = 1) AND (d = $4)"
+    among = filled(Sql("a", "a = $1 OR b IN ({some})"), "x", some=listed([1, 2, 3]))
+    sql, values = all_of([(Sql("b", "c = $1"), [0]), (Sql("c", "d = 1"), ()), among])
+    assert sql.text == "(c = $1) AND (d = 1) AND (a = $2 OR b IN ($3, $4, $5, $6))"
+    assert values == [0, "x", 1, 2, 3, None]
 
 
 def test_whatever_changes_the_epoch_says_so():

@@ -14,13 +14,9 @@ from casehub.commit.roster import Roster
 from casehub.definition import Definition
 from casehub.errors import Conflict
 from casehub.storage.database import CaseHeader
-from casehub.storage.tables.directory import Directory
+from casehub.storage.tables.directory import Directory, start_key
 from casehub.storage.tables.log_rows import Recall
-from casehub.values import digest, fingerprint
-
-
-def start_key(tenant: str, namespace: str, name: str, key: str) -> str:
-    return digest([tenant, namespace, name, key])
+from casehub.values import fingerprint
 
 
 class Starter:

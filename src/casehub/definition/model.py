@@ -300,7 +300,7 @@ class Definition:
     fields: Mapping[str, Expression] = field(default_factory=dict, repr=False)
 
     @cached_property
-    def listing_expressions(self) -> tuple[Expression, ...]:
+    def caption_expressions(self) -> tuple[Expression, ...]:
         """Those of `label` and `fields`, which describe a case and decide nothing."""
         inserted = (part for part in self.label if isinstance(part, Expression))
         return (*inserted, *self.fields.values())

@@ -45,6 +45,7 @@ from casehub.memory.operations import Outbox
 from casehub.queries.cases import CaseQueries
 from casehub.queries.explainer import Explainer
 from casehub.queries.history import History
+from casehub.queries.lists import CaseLists
 from casehub.queries.subscriptions import Subscriptions
 from casehub.queries.tasks import TaskQueries
 from casehub.queries.waiter import Waiter
@@ -88,6 +89,9 @@ class Engine:
         committer = Committer(storage, cache, roster, committed, now, limits)
         self._adoption = adoption = Adoption(committer, roster, storage.backlog, storage.queue)
         self._memory_writer = MemoryWriter(storage, loader, committer, library, memory)
+        cases = CaseQueries(loader, definitions, storage.directory, id_prefixes=id_prefixes)
+        fields = {name for each in catalog.definitions for name in each.fields}
+        lists = CaseLists(storage.finder, storage.directory, cases, fields, id_prefixes=id_prefixes)
         self._services = Services(
             home=HomeLoop(),
             now=now,
@@ -113,11 +117,13 @@ class Engine:
                 drop_caches=self._drop_caches,
             ),
             loader=loader,
-            cases=CaseQueries(loader, definitions, storage.directory, id_prefixes=id_prefixes),
+            cases=cases,
+            lists=lists,
             tasks=TaskQueries(
                 loader,
                 definitions,
                 storage.inbox,
+                lists,
                 TrackRecord(storage.precedents),
                 id_prefixes=id_prefixes,
             ),

@@ -3,19 +3,18 @@
 from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing, suppress
 from datetime import datetime, timedelta
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, Unpack
 
 from casehub.bridge import blocking
 from casehub.case.model import commands
 from casehub.case.model.facts import CaseRevised
 from casehub.case.model.instants import later, moment
-from casehub.case.model.state import Status
-from casehub.commit.starter import start_key
 from casehub.commit.trust import scores
 from casehub.definition import Definition
 from casehub.errors import InvalidInput, NotFound, PermissionDenied
 from casehub.hub.arguments import admit_object, check_limit, command_key
 from casehub.hub.blocking import BlockingTokens, BlockingView, immediate, iterated
+from casehub.hub.bulk import BulkAction, BulkRun, Progress
 from casehub.hub.case import BlockingCase, Case, giving_case, giving_case_or_none
 from casehub.hub.services import Services, on_hub_loop
 from casehub.hub.task_commands import submit_to_task
@@ -26,12 +25,21 @@ from casehub.memory import BlockingMemoryStore, MemoryStore
 from casehub.memory.operations import Outbox
 from casehub.memory.store import writing_to
 from casehub.queries.events import Event
-from casehub.queries.prefixes import check_id
+from casehub.queries.filters import CaseFilter, Filters, combined
 from casehub.queries.roster import roster_entries
 from casehub.queries.tasks import TaskFilter
-from casehub.queries.views import CaseView, Pruning, Receipt, RosterEntry, Task
+from casehub.queries.views import (
+    BulkResult,
+    CaseSummary,
+    CaseView,
+    FaultGroup,
+    Pruning,
+    Receipt,
+    RosterEntry,
+    Task,
+)
 from casehub.storage.tables.backlog import JobCounts
-from casehub.storage.tables.directory import CaseFilter
+from casehub.storage.tables.directory import start_key
 from casehub.storage.tables.messages import Message, reference_digest
 from casehub.storage.tables.tokens import Tokens
 from casehub.values import admit, check_name, check_text, digest
@@ -144,37 +152,84 @@ class Hub:
     @on_hub_loop
     async def cases(
         self,
+        filter: CaseFilter | None = None,
         *,
-        status: Status | str | None = None,
-        definition: str | None = None,
-        subject: str | None = None,
-        stalled: bool | None = None,
         limit: int | None = 100,
         after: str | None = None,
+        **filters: Unpack[Filters],
     ) -> list[CaseView]:
-        """Newest first. `after` is the id of the last case of the previous page."""
-        ids = await self._services.storage.directory.newest(
-            self._principal.tenant,
-            _case_filter(status, definition, subject, stalled),
-            limit=check_limit(limit),
-            after=None if after is None else check_id(after, "case"),
+        """Newest first, with all their data. `after` is the last id of the previous page.
+
+        Here and below, the filter is a `CaseFilter`, its fields as keywords, or both.
+        """
+        services, tenant = self._services, self._principal.tenant
+        page = await services.lists.page(
+            tenant, combined(filter, filters), check_limit(limit), after
         )
-        return await self._services.cases.views(self._principal.tenant, ids)
+        return await services.cases.views(tenant, [case.id for case in page])
+
+    @on_hub_loop
+    async def summaries(
+        self,
+        filter: CaseFilter | None = None,
+        *,
+        limit: int | None = 100,
+        after: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> list[CaseSummary]:
+        """The same cases as `cases` gives, as rows for a list. It loads none of them."""
+        lists, tenant = self._services.lists, self._principal.tenant
+        page = await lists.page(tenant, combined(filter, filters), check_limit(limit), after)
+        return await lists.summaries(tenant, page)
 
     @on_hub_loop
     async def count(
         self,
+        filter: CaseFilter | None = None,
         *,
-        status: Status | str | None = None,
-        definition: str | None = None,
-        subject: str | None = None,
-        stalled: bool | None = None,
         limit: int | None = None,
+        **filters: Unpack[Filters],
     ) -> int:
         """How many cases `cases` would list. Counting stops at `limit`, and so does its cost."""
-        wanted = _case_filter(status, definition, subject, stalled)
-        directory = self._services.storage.directory
-        return await directory.count(self._principal.tenant, wanted, check_limit(limit))
+        found = await self._services.lists.select(self._principal.tenant, combined(filter, filters))
+        return await found.count(check_limit(limit))
+
+    def case_ids(
+        self, filter: CaseFilter | None = None, **filters: Unpack[Filters]
+    ) -> AsyncGenerator[list[str], None]:
+        """The ids of all that match, newest first, in batches of up to 1,024."""
+        services, wanted = self._services, combined(filter, filters)
+        return services.home.iterate(services.lists.ids(self._principal.tenant, wanted))
+
+    @on_hub_loop
+    async def fault_groups(
+        self, filter: CaseFilter | None = None, **filters: Unpack[Filters]
+    ) -> list[FaultGroup]:
+        """The faults of the cases that match, counted by cause, the commonest first."""
+        wanted = combined(filter, filters)
+        return await self._services.lists.fault_groups(self._principal.tenant, wanted)
+
+    @on_hub_loop
+    async def field_names(self) -> list[str]:
+        """Those that `where` takes: of the hub's definitions, and of the tenant's cases."""
+        return await self._services.lists.field_names(self._principal.tenant)
+
+    @on_hub_loop
+    async def act_on_cases(
+        self,
+        action: BulkAction,
+        filter: CaseFilter | None = None,
+        *,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+        **filters: Unpack[Filters],
+    ) -> BulkResult:
+        """`retry`, `cancel`, `suspend` or `resume` all that match. It is safe to repeat.
+
+        `progress` is called with the result so far, before each batch and at the end.
+        """
+        bulk = BulkRun(self._services, self._principal, action)
+        return await bulk.run(combined(filter, filters), progress, dry_run=dry_run)
 
     @on_hub_loop
     async def count_jobs(self) -> dict[str, JobCounts]:
@@ -190,6 +245,7 @@ class Hub:
         case_id: str | None = None,
         scope: str | None = None,
         type: str | None = None,
+        search: str | None = None,
         assignee: str | None = None,
         assigned: bool | None = None,
         order: Literal["oldest", "urgency"] = "oldest",
@@ -199,10 +255,11 @@ class Hub:
         """The open tasks that the caller could complete. `after` is a task's id.
 
         With `assignee` or `assigned=True`, those that someone has, whoever asks. By `urgency`,
-        overdue tasks come first, then the higher priority, then the earlier deadline.
+        overdue tasks come first, then the higher priority, then the earlier deadline. `search`
+        keeps those of the cases that it finds.
         """
         wanted = TaskFilter(
-            order=order, scope=scope, type=type, assignee=assignee, assigned=assigned
+            order=order, scope=scope, type=type, search=search, assignee=assignee, assigned=assigned
         )
         most, found = check_limit(limit), []
         case = None if case_id is None else (await self.case(case_id)._read()).state
@@ -406,6 +463,11 @@ class BlockingHub(BlockingView[Hub]):
     find = giving_case_or_none(Hub.find)
     cases = blocking(Hub.cases)
     count = blocking(Hub.count)
+    summaries = blocking(Hub.summaries)
+    case_ids = iterated(Hub.case_ids)
+    fault_groups = blocking(Hub.fault_groups)
+    field_names = blocking(Hub.field_names)
+    act_on_cases = blocking(Hub.act_on_cases)
     count_jobs = blocking(Hub.count_jobs)
     tasks = blocking(Hub.tasks)
     task = blocking(Hub.task)
@@ -476,27 +538,3 @@ class BlockingHub(BlockingView[Hub]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-def _case_filter(
-    status: Status | str | None, definition: str | None, subject: str | None, stalled: bool | None
-) -> CaseFilter:
-    namespace, name = None, None
-    if definition is not None:
-        namespace, _, name = check_name(definition, "a definition's name").rpartition("/")
-    return CaseFilter(
-        status=None if status is None else _status(status).value,
-        stalled=None if stalled is None else bool(stalled),
-        namespace=namespace or None,
-        name=name,
-        subject=None if subject is None else check_text(subject, "A subject"),
-    )
-
-
-def _status(status: Status | str) -> Status:
-    try:
-        return Status(str(status).upper())
-    except ValueError:
-        raise InvalidInput(
-            f"There is no status {status!r:.80}. The statuses are {', '.join(Status)}."
-        ) from None

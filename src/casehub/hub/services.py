@@ -18,6 +18,7 @@ from casehub.limits import Limits
 from casehub.queries.cases import CaseQueries
 from casehub.queries.explainer import Explainer
 from casehub.queries.history import History
+from casehub.queries.lists import CaseLists
 from casehub.queries.subscriptions import Subscriptions
 from casehub.queries.tasks import TaskQueries
 from casehub.queries.waiter import Waiter
@@ -42,6 +43,7 @@ class Services:
 
     loader: Loader
     cases: CaseQueries
+    lists: CaseLists
     tasks: TaskQueries
     history: History
     explainer: Explainer

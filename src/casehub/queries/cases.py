@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from casehub.case.explain.captions import Caption, caption_of
 from casehub.case.explain.stalls import is_stalled
 from casehub.case.model import facts
 from casehub.case.model.ids import ID_LENGTH
@@ -47,11 +48,11 @@ class CaseQueries:
         state = stored.state
         if stored.erased:
             namespace, name = await self._directory.names(stored.number)
-            version, stalled = "", False
+            version, stalled, caption = "", False, Caption(None, {})
         else:
             definition = await self._definitions.get(state.definition)
             namespace, name, version = definition.namespace, definition.name, definition.version
-            stalled = is_stalled(definition, state)
+            stalled, caption = is_stalled(definition, state), caption_of(definition, state.panels)
         panels = copy(state.panels)
         return CaseView(
             id=state.case_id,
@@ -72,6 +73,8 @@ class CaseQueries:
             updated_at=moment(state.updated_at),
             hold=state.hold,
             erased=stored.erased,
+            label=caption.label,
+            fields=caption.fields,
         )
 
 

@@ -9,6 +9,7 @@ from typing import get_args
 
 from msgspec.structs import replace
 
+from casehub.case.explain.captions import caption_of
 from casehub.case.model import candidates, facts
 from casehub.case.model.ids import task_id
 from casehub.case.model.instants import moment
@@ -20,6 +21,8 @@ from casehub.commit.requests import Erased
 from casehub.errors import CasehubError, Conflict, Damaged, InvalidInput
 from casehub.identity import Principal
 from casehub.learning.track_record import TrackRecord
+from casehub.queries.filters import CaseFilter
+from casehub.queries.lists import CaseLists
 from casehub.queries.prefixes import check_id, the_one
 from casehub.queries.views import Task
 from casehub.storage.tables.definitions import Definitions
@@ -37,6 +40,7 @@ class TaskFilter:
     order: Order
     scope: str | None
     type: str | None
+    search: str | None
     assignee: str | None
     assigned: bool | None
 
@@ -46,6 +50,10 @@ class TaskFilter:
             raise InvalidInput(f"There is no order {self.order!r:.80}. The orders are {orders}.")
         if self.assignee is not None:
             check_name(self.assignee, "an assignee")
+
+    @property
+    def of_cases(self) -> CaseFilter:
+        return CaseFilter(search=self.search)
 
     def audiences(self, person: Principal) -> list[str]:
         if self.assignee or self.assigned:
@@ -68,6 +76,7 @@ class TaskQueries:
         loader: Loader,
         definitions: Definitions,
         inbox: Inbox,
+        lists: CaseLists,
         track_record: TrackRecord,
         *,
         id_prefixes: bool,
@@ -76,6 +85,7 @@ class TaskQueries:
         self._loader = loader
         self._definitions = definitions
         self._inbox = inbox
+        self._lists = lists
         self._track_record = track_record
 
     async def find(self, tenant: str, id: str) -> TaskRow:
@@ -137,8 +147,10 @@ class TaskQueries:
         last = await self.find(person.tenant, after) if after is not None else None
         if case is None:
             offered = self._offered(person, wanted, last, min(page, _LARGEST_PAGE))
-        else:
+        elif wanted.search is None or await self._lists.includes(case, wanted.of_cases):
             offered = _in_case(case, wanted.order, last)
+        else:
+            return
         read, seats = Reader(), None
         async for state, item_id in offered:
             item = state.asking.get(item_id)
@@ -155,7 +167,12 @@ class TaskQueries:
         self, person: Principal, wanted: TaskFilter, after: TaskRow | None, page: int
     ) -> AsyncIterator[tuple[State, int]]:
         tenant, audiences = person.tenant, wanted.audiences(person)
-        while rows := await self._inbox.offered(tenant, audiences, wanted.order, after, page):
+        scope = None
+        if wanted.search is not None:
+            scope = (await self._lists.select(tenant, wanted.of_cases)).scope
+        while rows := await self._inbox.offered(
+            tenant, audiences, wanted.order, after, page, scope
+        ):
             async for row, state in self._with_states(tenant, rows):
                 yield state, row.item
             after = rows[-1]
@@ -205,6 +222,7 @@ class TaskQueries:
         offer = item.offer
         assert offer
         definition = await self._definitions.get(offer.definition)
+        present = await self._definitions.get(state.definition)
         shown = offer.shows
         # An input that read something recalled fails once that has been erased.
         with suppress(CasehubError):
@@ -229,6 +247,7 @@ class TaskQueries:
             key=item.key or None,
             assignee=state.assignee_of(item.id),
             refusal=refusal,
+            case_label=caption_of(present, state.panels).label,
             suggestion=await self._track_record.beside(
                 state.tenant, definition.cbr, state.panels["episodic"]["suggestion"]
             ),

@@ -33,6 +33,58 @@ class CaseView:
     hold: str | None = field(repr=False)
     """The reason, while the case is kept from erasure and pruning."""
     erased: bool = field(repr=False)
+    label: str | None = field(default=None, repr=False)
+    fields: dict[str, Any] = field(default_factory=dict, repr=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CaseSummary:
+    """What a list shows of a case. Its cost does not depend on the case's data or history."""
+
+    id: str
+    definition: str
+    """Its name."""
+    namespace: str
+    status: Status
+    stalled: bool
+    label: str | None
+    fields: dict[str, Any]
+    fault: str | None
+    attention: list[str]
+    """Why it needs any: `faulted`, `stalled`, `no worker`, `parked job` or `sub-case`."""
+    parent_id: str | None = field(repr=False)
+    parent_binding: str | None = field(repr=False)
+    """The binding that started it."""
+    parent_key: str | None = field(repr=False)
+    """Under `forEach`, the key of its element."""
+    seq: int = field(repr=False)
+    created_at: datetime = field(repr=False)
+    updated_at: datetime = field(repr=False)
+    held: bool = field(repr=False)
+    erased: bool = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FaultGroup:
+    cause: str
+    """A fault's text without its ids, numbers and values. The filter `cause` finds its cases."""
+    count: int
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BulkResult:
+    """What an action on many cases has done, or in a dry run would do."""
+
+    action: str
+    dry_run: bool
+    matched: int
+    """At the end, the sum of the next three."""
+    changed: int = 0
+    skipped: int = 0
+    """The action would not change them, or they no longer matched when their turn came."""
+    failed: int = 0
+    errors: dict[str, str] = field(default_factory=dict)
+    """Why, by the ids of the first 100 that failed."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -55,6 +107,7 @@ class Task:
     scope: str | None
     types: list[str]
     priority: float = 0
+    case_label: str | None = None
     suggestion: Suggestion | None = None
     """Under `similarity: learned`, what the case's precedents suggest."""
     key: str | None = None

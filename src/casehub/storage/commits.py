@@ -9,6 +9,7 @@ from casehub.case.rules import jobs
 from casehub.case.rules.draft import Draft
 from casehub.storage.checksums import checksum
 from casehub.storage.database import CaseHeader, Commit, Outcome
+from casehub.storage.search import index
 from casehub.storage.tables import directory, erasures, inbox, log, messages
 from casehub.storage.tables.log import Stored
 from casehub.storage.tables.log_rows import Recall
@@ -47,7 +48,14 @@ def prepare_commit(
         statements += messages.receiver_statements(before, state, draft.entries, draft.now)
     if entities := state.subjects[len(before.subjects) :]:
         statements += directory.subject_statements(state.tenant, state.case_id, entities)
-    if before.definition not in ("", state.definition):
+    migrated = before.definition not in ("", state.definition)
+    if definition.label or definition.fields or migrated:
+        statements += index.caption_statements(definition, before, state)
+    if before.faults != state.faults:
+        statements.append(index.fault_statement(state))
+    if before.tallies is not state.tallies:
+        statements += index.child_statements(state, draft.entries, before.live)
+    if migrated:
         name = definition.namespace, definition.name
         statements.append(directory.rename_statement(state.case_id, *name))
 

@@ -21,7 +21,6 @@ _NAME = re.compile(r"^-- name: (\w+)\n(?:-- traits: (.*)\n)?", re.MULTILINE)
 _COMMENT = re.compile(r"^\s*--.*\n?", re.MULTILINE)
 _SLOT = re.compile(r"\{(\w+)\}")
 _NAMED_PARAMETER = re.compile(r"\$([a-z]\w*)")
-_NUMBERED_PARAMETER = re.compile(r"\$(\d+)")
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -67,19 +66,6 @@ def named_statements(package: str, file: str) -> dict[str, Sql]:
 def placeholders(count: int, first: int) -> Sql:
     """For an `IN` list of `count` parameters."""
     return Sql("placeholders", ", ".join(f"${each}" for each in range(first, first + count)))
-
-
-@lru_cache(maxsize=256)
-def all_of(conditions: tuple[Sql, ...], first: int) -> Sql:
-    """Conditions that each count their parameters from `$1`, as one that counts from `first`."""
-    texts = []
-    for condition in conditions:
-        pieces = _NUMBERED_PARAMETER.split(condition.text)
-        numbers = [int(each) for each in pieces[1::2]]
-        pieces[1::2] = [f"${first + number - 1}" for number in numbers]
-        texts.append(f"({''.join(pieces)})")
-        first += max(numbers, default=0)
-    return Sql("all_of", " AND ".join(texts))
 
 
 @lru_cache(maxsize=1024)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from casehub.case.model.instants import Instant
 from casehub.storage.database import Database, Feed
 from casehub.storage.open import open_database
+from casehub.storage.search.finder import Finder
 from casehub.storage.tables.backlog import Backlog
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.directory import Directory
@@ -36,6 +37,7 @@ class Storage:
         self.erasures = Erasures(database)
         self.inbox = Inbox(database)
         self.log = Log(database, self.definitions.get)
+        self.finder = Finder(database, self.log)
         self.members = Members(database)
         self.messages = Messages(database)
         self.precedents = Precedents(database)

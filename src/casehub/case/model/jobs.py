@@ -96,5 +96,9 @@ def worker_address(capability: str, worker: str) -> str:
     return f"worker{_SEPARATOR}{capability}{_SEPARATOR}{worker}"
 
 
+def is_worker_address(address: str) -> bool:
+    return address.startswith(f"worker{_SEPARATOR}")
+
+
 def observer_address(observer: str) -> str:
     return f"observer{_SEPARATOR}{observer}"

@@ -35,7 +35,7 @@ _GOALS = ("episodic", "goals")
 
 def warn(definition: Definition, sites: Sites, report: Report) -> None:
     flow = Flow(definition)
-    deciding = {each: sites[each] for each in sites if each not in definition.listing_expressions}
+    deciding = {each: sites[each] for each in sites if each not in definition.caption_expressions}
     findings = {
         "bare-key": _bare_keys(sites),
         "wrong-panel": _wrong_panels(definition, sites, flow),

@@ -30,38 +30,6 @@ WITH RECURSIVE line (parent, status, erased) AS (
 )
 SELECT 1 FROM line WHERE status = 'CANCELLED' AND erased = 0 LIMIT 1
 
--- name: newest
-SELECT id FROM cases WHERE {conditions} ORDER BY number DESC LIMIT $1
-
--- name: count
-SELECT count(*) FROM (SELECT 1 FROM cases WHERE {conditions} LIMIT $1) AS few
-
--- Conditions for those two. A flag is spelt out, so that its partial index serves.
-
--- name: of_tenant
-tenant = $1
-
--- name: with_status
-status = $1
-
--- name: in_namespace
-namespace = $1
-
--- name: with_name
-name = $1
-
--- name: older
-number < $1
-
--- name: with_subject
-number IN ({about} SELECT number FROM about)
-
--- name: stalled
-stalled = 1
-
--- name: not_stalled
-stalled = 0
-
 -- name: add_subject
 INSERT INTO subjects (subject, case_number) VALUES ($2, (SELECT number FROM cases WHERE id = $1))
 ON CONFLICT DO NOTHING

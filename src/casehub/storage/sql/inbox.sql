@@ -28,7 +28,18 @@ WHERE inbox.tenant = $2 AND {conditions}
     AND tasks.number = task_number AND cases.number = case_number
 ORDER BY {order} LIMIT $1
 
--- Conditions and orders for it.
+-- name: offered_in_cases
+-- It begins from a few cases, where `offered` begins from an audience.
+SELECT tasks.number, tasks.id, cases.id, item, closed, inbox.on_time, inbox.rank, inbox.due
+FROM tasks CROSS JOIN inbox CROSS JOIN cases
+WHERE case_number IN ({cases}) AND task_number = tasks.number AND cases.number = case_number
+    AND inbox.tenant || '' = $2 AND {conditions}
+ORDER BY {order} LIMIT $1
+
+-- Conditions and orders for them.
+
+-- name: in_scope
+(SELECT 1 FROM cases WHERE number = tasks.case_number AND {condition}) IS NOT NULL
 
 -- name: to_audience
 audience = $1

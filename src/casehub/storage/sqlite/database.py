@@ -6,7 +6,7 @@ import re
 import sqlite3
 from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
-from functools import cache, partial
+from functools import lru_cache, partial
 from itertools import count
 from pathlib import Path
 from typing import Any, Self
@@ -243,6 +243,6 @@ def _read_epoch(connection: sqlite3.Connection) -> int:
     return int(connection.execute(SQL["epoch"].text).fetchall()[0][0])
 
 
-@cache
+@lru_cache(maxsize=2048)
 def _translated(sql: str) -> str:
     return re.sub(r"\$(\d+)", r"?\1", sql)

@@ -24,6 +24,9 @@ class Definitions:
             for hash, each in new.items()
             if not await self._database.fetch(SQL["has_definition"], hash)
         ]
+        for names in sorted({(each.namespace, each.name) for each in new.values()}):
+            if not await self._database.fetch(SQL["has_names"], *names):
+                statements.append((SQL["add_names"], names))
         if statements:
             await self._database.write(*statements)
         self._loaded.update(new)

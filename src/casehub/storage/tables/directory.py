@@ -1,4 +1,4 @@
-"""Finding cases: by key, by a prefix of the id, and in lists."""
+"""Finding cases: by key, and by a prefix of the id."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -6,20 +6,10 @@ from typing import NamedTuple
 from casehub.case.model.instants import Instant
 from casehub.errors import NotFound
 from casehub.storage.database import Database
-from casehub.storage.statements import Sql, Statement, all_of, named_statements
+from casehub.storage.statements import Statement, named_statements
 from casehub.values import digest
 
 SQL = named_statements("casehub.storage", "sql/directory.sql")
-
-_WITH_SUBJECT = SQL["with_subject"].format(about=SQL["about"])
-
-
-class CaseFilter(NamedTuple):
-    status: str | None = None
-    stalled: bool | None = None
-    namespace: str | None = None
-    name: str | None = None
-    subject: str | None = None
 
 
 class Listing(NamedTuple):
@@ -34,6 +24,10 @@ class Listing(NamedTuple):
     created_at: Instant
     updated_at: Instant
     held: int
+
+
+def start_key(tenant: str, namespace: str, name: str, key: str) -> str:
+    return digest([tenant, namespace, name, key])
 
 
 def subject_digest(tenant: str, entity: str) -> str:
@@ -80,40 +74,11 @@ class Directory:
     async def namespaces(self, tenant: str, name: str) -> list[str]:
         return [row[0] for row in await self._fetch(SQL["namespaces"], tenant, name)]
 
-    async def newest(
-        self, tenant: str, wanted: CaseFilter, *, limit: int, after: str | None = None
-    ) -> list[str]:
-        """Ids, newest first, beginning after the case `after`."""
-        before = None if after is None else await self._number(tenant, after)
-        sql, values = _filtered(SQL["newest"], tenant, wanted, before)
-        return [row[0] for row in await self._fetch(sql, limit, *values)]
-
-    async def count(self, tenant: str, wanted: CaseFilter, limit: int) -> int:
-        sql, values = _filtered(SQL["count"], tenant, wanted, None)
-        return int((await self._fetch(sql, limit, *values))[0][0])
-
-    async def _number(self, tenant: str, case_id: str) -> int:
+    async def number(self, tenant: str, case_id: str) -> int:
         rows = await self._fetch(SQL["number"], case_id, tenant)
         if not rows:
             raise NotFound(f'There is no case "{case_id}" to list after.')
         return int(rows[0][0])
-
-
-def _filtered(
-    query: Sql, tenant: str, wanted: CaseFilter, before: int | None
-) -> tuple[Sql, list[object]]:
-    """The query with its conditions, and their values, which follow its limit."""
-    tests = {
-        SQL["of_tenant"]: tenant,
-        SQL["with_status"]: wanted.status,
-        SQL["in_namespace"]: wanted.namespace,
-        SQL["with_name"]: wanted.name,
-        SQL["older"]: before,
-        _WITH_SUBJECT: None if wanted.subject is None else subject_digest(tenant, wanted.subject),
-    }
-    given = {test: value for test, value in tests.items() if value is not None}
-    flags = [] if wanted.stalled is None else [SQL["stalled" if wanted.stalled else "not_stalled"]]
-    return query.format(conditions=all_of((*given, *flags), 2)), list(given.values())
 
 
 def rename_statement(case_id: str, namespace: str, name: str) -> Statement:

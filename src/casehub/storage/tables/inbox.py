@@ -9,7 +9,8 @@ from casehub.case.model.facts import Entry
 from casehub.case.model.ids import task_id
 from casehub.case.model.state import Item, State
 from casehub.storage.database import Database
-from casehub.storage.statements import Sql, Statement, all_of, named_statements
+from casehub.storage.fragments import all_of, filled
+from casehub.storage.statements import Sql, Statement, named_statements
 from casehub.storage.tables.directory import past_prefix
 
 SQL = named_statements("casehub.storage", "sql/inbox.sql")
@@ -61,6 +62,14 @@ class TaskRow(NamedTuple):
         return (*self.urgency, self.number) if order == "urgency" else (self.number,)
 
 
+class CaseScope(NamedTuple):
+    """The cases that a search has found."""
+
+    condition: Statement
+    few: Statement | None
+    """Selects at least their numbers, if they are few enough to begin from."""
+
+
 class Inbox:
     def __init__(self, database: Database) -> None:
         self._fetch = database.fetch
@@ -70,18 +79,27 @@ class Inbox:
         return await self._rows(SQL["by_prefix"], prefix, past_prefix(prefix), tenant)
 
     async def offered(
-        self, tenant: str, audiences: Iterable[str], order: Order, after: TaskRow | None, limit: int
+        self,
+        tenant: str,
+        audiences: Iterable[str],
+        order: Order,
+        after: TaskRow | None,
+        limit: int,
+        scope: CaseScope | None = None,
     ) -> list[TaskRow]:
         """Open tasks for any of the audiences."""
         ordering, is_later = _ORDERS[order]
-        conditions = (SQL["to_audience"], is_later) if after else (SQL["to_audience"],)
-        sql = SQL["offered"].format(conditions=all_of(conditions, 3), order=ordering)
-        start = after.place(order) if after else ()
-        found = {
-            row.number: row
-            for audience in audiences
-            for row in await self._rows(sql, limit, tenant, audience, *start)
-        }
+        query, parts = SQL["offered"], dict[str, Statement](order=(ordering, ()))
+        conditions: list[Statement] = [(is_later, after.place(order))] if after else []
+        if scope:
+            conditions.append(filled(SQL["in_scope"], condition=scope.condition))
+        if scope and scope.few:
+            query, parts = SQL["offered_in_cases"], {**parts, "cases": scope.few}
+        found: dict[int, TaskRow] = {}
+        for audience in audiences:
+            wanted = all_of([(SQL["to_audience"], [audience]), *conditions])
+            sql, values = filled(query, limit, tenant, conditions=wanted, **parts)
+            found |= {row.number: row for row in await self._rows(sql, *values)}
         return sorted(found.values(), key=lambda row: row.place(order))[:limit]
 
     async def unranked(self, tenant: str, limit: int) -> list[TaskRow]:

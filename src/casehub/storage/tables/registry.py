@@ -31,6 +31,11 @@ CASE_TABLES = (
     CaseTable("recalls"),
     CaseTable("command_keys"),
     CaseTable("receivers"),
+    CaseTable("captions"),
+    CaseTable("terms"),
+    CaseTable("faults"),
+    CaseTable("children"),
+    CaseTable("unindexed"),
     CaseTable("commits", at_erasure=SQL["keep_outlines"]),
     CaseTable("jobs", at_erasure=SQL["keep_memory_jobs"]),
     CaseTable("subjects", at_erasure=Untouched.ERASED_LATER, at_pruning=SQL["keep_for_precedents"]),
@@ -40,6 +45,7 @@ CASE_TABLES = (
 """Each comes before the tables through which its rows are found."""
 
 HUB_TABLES = (
+    "definition_names",
     "definitions",
     "epoch",
     "erasures",

@@ -1,0 +1,116 @@
+"""One action on all that a filter finds."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from casehub import CaseEnded, InvalidInput, PermissionDenied
+from casehub.hub import bulk
+from tests.find.orders import ACME, ORDER, charger, found, started
+from tests.hub.stage import hearing, in_memory
+
+
+def counts(result):
+    return result.matched, result.changed, result.skipped, result.failed
+
+
+async def test_a_retry_says_how_many_has_a_dry_run_and_can_be_repeated(stage, monkeypatch):
+    monkeypatch.setattr(bulk, "_AT_ONCE", 2)
+    charge, steps = charger(), []
+    hub = await stage.open(ORDER, workers=[charge])
+    errors = ["timed out", "timed out", "refused", "timed out"]
+    ids = await started(hub, *({"error": each} for each in errors))
+    await started(hub.acting_as(ACME), {"error": "timed out"})
+    charge.mended = True
+
+    dry = await hub.act_on_cases("retry", fault="timed out", dry_run=True)
+    assert (counts(dry), await found(hub, status="faulted")) == ((3, 3, 0, 0), ids)
+    real = await hub.act_on_cases("retry", fault="timed out", progress=steps.append)
+    assert (counts(real), await found(hub, status="faulted")) == ((3, 3, 0, 0), [ids[2]])
+    assert [counts(step) for step in steps] == [(3, 0, 0, 0), (3, 2, 0, 0), (3, 3, 0, 0)]
+    assert counts(await hub.act_on_cases("retry", fault="timed out")) == (0, 0, 0, 0)
+    assert await hub.acting_as(ACME).count(status="faulted") == 1
+
+
+async def test_an_action_skips_the_cases_that_it_would_not_change(stage):
+    hub = await stage.open(ORDER)
+    *_, ended = await started(hub, {}, {}, {"done": True})
+    changed = [
+        (await hub.act_on_cases(action, definition="order")).changed
+        for action in ("resume", "retry", "suspend", "suspend", "resume", "cancel", "cancel")
+    ]
+    assert changed == [0, 0, 2, 0, 2, 2, 0]
+    assert await hub.count(status="cancelled") == 2
+    assert await found(hub, status="completed") == [ended]
+
+
+@in_memory
+async def test_a_retry_revives_a_parked_job(stage):
+    audit = hearing(CaseEnded, attempts=1)
+    audit.error = OSError("The disk is full.")
+    hub = await stage.open(ORDER, observers=[audit])
+    [id] = await started(hub, {"done": True})
+    audit.error = None
+
+    assert (await hub.act_on_cases("retry", attention=True)).changed == 1
+    await hub.case(id).settle()
+    assert len(audit.events) == 2
+
+
+async def test_a_parent_is_cancelled_before_it_can_fault_for_a_lost_child(stage, monkeypatch):
+    monkeypatch.setattr(bulk, "_AT_ONCE", 2)
+    hub = await stage.open(ORDER)
+    [parent] = await started(hub, {"lines": [{"id": id, "asks": True} for id in "abcde"]})
+
+    await hub.act_on_cases("cancel", definition="order")
+    await hub.case(parent).settle()
+
+    assert await hub.count(status="cancelled") == 6
+    assert await stage.case(parent).logged("CaseFaulted") == []
+
+
+@in_memory
+async def test_a_case_that_stops_matching_before_its_turn_is_left_alone(stage, monkeypatch):
+    hub = await stage.open(ORDER)
+    first, second = await started(hub, {"amount": 1}, {"amount": 1})
+    cancel = bulk._ACTIONS["cancel"]
+
+    async def cancel_and_change_the_other(case):
+        await case.cancel()
+        await hub.case(second).signal("amount", 2)
+
+    monkeypatch.setattr(bulk, "_AT_ONCE", 1)
+    monkeypatch.setitem(bulk._ACTIONS, "cancel", cancel._replace(apply=cancel_and_change_the_other))
+
+    assert counts(await hub.act_on_cases("cancel", where={"amount": 1})) == (2, 1, 1, 0)
+    assert await found(hub, status="cancelled") == [first]
+
+
+@pytest.mark.parametrize("db", ["sqlite"], indirect=True)
+async def test_a_damaged_case_is_reported_and_the_rest_go_on(stage, db):
+    damaged, whole = await started(await stage.open(ORDER), {}, {})
+    await stage.close()
+    with closing(sqlite3.connect(db)) as connection, connection:
+        connection.execute("UPDATE commits SET at = at + 1 WHERE case_number = 1")
+    hub = await stage.restart()
+
+    result = await hub.act_on_cases("suspend", status="waiting")
+
+    assert (counts(result), await found(hub, status="suspended")) == ((2, 1, 0, 1), [whole])
+    assert "is damaged" in result.errors[damaged]
+
+
+@in_memory
+async def test_it_takes_a_role_a_known_action_and_a_filter(stage):
+    hub = await stage.open(ORDER)
+    await started(hub, {})
+
+    with pytest.raises(PermissionDenied, match="operator"):
+        await stage.person("vic").act_on_cases("cancel", status="waiting", dry_run=True)
+    with pytest.raises(InvalidInput, match="actions are retry, cancel, suspend and resume"):
+        await hub.act_on_cases("erase", status="waiting")
+    for nothing in ({}, {"where": {}}, {"search": None}):
+        with pytest.raises(InvalidInput, match="at least one filter"):
+            await hub.act_on_cases("cancel", **nothing)
+    assert await hub.count(status="waiting") == 1
