@@ -82,6 +82,7 @@ PAGES = [
     Route("GET", "/cases"),
     Route("GET", "/cases/{case}"),
     Route("POST", "/cases/{case}/signal", "operator", form={"path": "a", "value": "1"}),
+    Route("POST", "/cases/{case}/comment", form={"text": "A remark."}),
     Route("POST", "/cases/{case}/cancel", "operator"),
     Route("POST", "/cases/{case}/suspend", "operator"),
     Route("POST", "/cases/{case}/resume", "operator", subject="suspend"),
@@ -100,6 +101,8 @@ PAGES = [
     Route("POST", "/tasks/{task}", "analyst", form={"outcome": "APPROVED"}),
     Route("GET", "/memory", query="entity=customer:c1&domain=payments"),
     Route("GET", "/trust"),
+    Route("GET", "/erasure", "admin", query="entity=customer:c1"),
+    Route("POST", "/erasure", "admin", form={"entity": "customer:c1"}),
     Route("POST", "/signout"),
 ]
 

@@ -102,6 +102,6 @@ async def test_a_mount_may_have_any_name_and_lie_behind_a_proxy(
     server, proxy, mount, asked, led_to
 ):
     host = FastAPI()
-    host.mount(mount, create_app(server.hub, authenticate=lambda request: ANALYST))
+    host.mount(mount, create_app(server.hub, authenticate=lambda request: ADMIN))
     async with httpx.AsyncClient(transport=httpx.ASGITransport(host, root_path=proxy)) as client:
         assert (await client.get(f"http://127.0.0.1{asked}")).headers["location"] == led_to

@@ -80,9 +80,9 @@ async def test_a_case_shows_a_person_only_what_they_may_do(server):
         page = await (await server.client_of(person)).get(f"/cases/{case.id}")
         return set(re.findall(r'action="/(?:cases/\w+/)?(\w+)', page.text)) - {"signout"}
 
-    assert await actions(VIEWER) == set()
-    assert await actions(ANALYST) == {"tasks"}
-    assert await actions(ADMIN) == {"tasks", "suspend", "signal", "cancel", "hold"}
+    assert await actions(VIEWER) == {"comment"}
+    assert await actions(ANALYST) == {"comment", "tasks"}
+    assert await actions(ADMIN) == {"comment", "tasks", "suspend", "signal", "cancel", "hold"}
 
 
 async def test_a_long_timeline_is_paged_and_a_large_value_is_cut(server):
@@ -93,7 +93,7 @@ async def test_a_long_timeline_is_paged_and_a_large_value_is_cut(server):
     page = await client.get(f"/cases/{case.id}")
     assert len(page.content) < 100_000 and "Read all of it" in page.text
     assert "Started by" not in page.text
-    earlier = await client.get(re.search(r'id="earlier" href="(.*?)#', page.text)[1])
+    earlier = await client.get(re.search(r'rel="next" href="(.*?)#', page.text)[1])
     assert "Started by local" in earlier.text
 
 

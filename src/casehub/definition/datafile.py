@@ -16,6 +16,9 @@ from casehub.values import Json, admit, show
 _SIZE_LIMIT = "value_bytes"
 _JSON_LINES = (".jsonl", ".ndjson")
 _YAML = (".yaml", ".yml")
+_FOR_A_SHELL = (
+    """Text needs double quotes, which a shell keeps inside single ones: '"yes"' or '{"a": 1}'."""
+)
 
 
 def read_inputs(
@@ -42,15 +45,14 @@ def read_inputs(
     return inputs
 
 
-def parse_json(text: str, what: str, limits: Limits) -> Json:
+def parse_json(text: str, what: str, limits: Limits, advice: str = _FOR_A_SHELL) -> Json:
     """One JSON value, such as an argument on the command line. Messages call it `what`."""
     try:
         return _json(text, what, limits)
     except json.JSONDecodeError as error:
         line = f"line {error.lineno}, " if "\n" in text else ""
         raise InvalidInput(
-            f"{what} is not JSON: {_cause(error)} at {line}column {error.colno}. Text needs double "
-            """quotes, which a shell keeps inside single ones: '"yes"' or '{"a": 1}'."""
+            f"{what} is not JSON: {_cause(error)} at {line}column {error.colno}. {advice}"
         ) from None
 
 

@@ -15,7 +15,8 @@ async def test_an_analyst_finds_a_case_reads_why_answers_and_sees_it_finish(page
     await server.paid_case(id=1)
     case, _ = await server.waiting_case(id=2)
     await page.goto(f"/signin?code={await server.tokens.create_link(ANALYST)}")
-    assert page.url == f"{server.url}/cases"
+    assert page.url == f"{server.url}/tasks"
+    await page.get_by_role("link", name="Cases").click()
     await page.get_by_role("link", name="Waiting").click()
     await page.get_by_role("link", name="fraud-check").click()
     await expect(page.locator("#why")).to_contain_text('waiting for an answer to "analyst"')
@@ -108,7 +109,7 @@ async def test_an_operator_mends_a_fault_from_the_page(page, server):
     await enter(page, server, OPERATOR, (await furnish(server))["faulted"])
     await page.get_by_text("Send a signal").click()
     await page.get_by_label("Path").fill("payment.amount")
-    await page.get_by_label("Value").fill("twenty")
+    await page.get_by_label("Value").fill("[20")
     await button(page, "Send").click()
     await expect(page.get_by_role("alert")).to_contain_text("not JSON")
 

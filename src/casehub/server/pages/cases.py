@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from casehub import CaseView, Hub, Status
+from casehub.identity import OPERATOR
 from casehub.server.access import TheCaller
 from casehub.server.mount import link
 from casehub.server.pages.renderer import render
@@ -16,8 +17,9 @@ _STALLED = "STALLED"
 
 
 @router.get("/")
-async def home() -> Response:
-    return go_to("/cases")
+async def home(caller: TheCaller) -> Response:
+    """Whoever cannot steer a case is here for their tasks."""
+    return go_to("/cases" if caller.principal.has_role(OPERATOR) else "/tasks")
 
 
 @router.get("/cases")

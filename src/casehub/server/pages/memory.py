@@ -1,45 +1,54 @@
 """What outlives cases: memory, and trust in workers."""
 
-from fastapi import APIRouter, Request, Response
+from dataclasses import dataclass
+from typing import Annotated
 
-from casehub import Definition, InvalidInput
-from casehub.memory import MemoryQuery
+from fastapi import APIRouter, Query, Request, Response
+
+from casehub import Hub, InvalidInput
+from casehub.memory import Memory, MemoryQuery
 from casehub.server.access import TheCaller
 from casehub.server.pages.renderer import render
 
 router = APIRouter()
 
-_MEMORIES = 50
+_PAGE = 25
+
+
+@dataclass(frozen=True, slots=True)
+class _Known:
+    """Of one entity."""
+
+    domains: dict[str, int]
+    memories: list[Memory]
+    """A page, and one more if there is another."""
+    cases: int
 
 
 @router.get("/memory")
 async def search_memory(
-    request: Request, caller: TheCaller, entity: str = "", domain: str = "", question: str = ""
+    request: Request,
+    caller: TheCaller,
+    entity: str = "",
+    domain: str = "",
+    question: str = "",
+    page: Annotated[int, Query(ge=1, le=10_000)] = 1,
 ) -> Response:
-    found, error = None, ""
+    """With no `domain`, all of them."""
+    entity, domain, question = entity.strip(), domain.strip(), question.strip()
+    known, error = None, ""
     try:
-        if entity and domain:
-            query = MemoryQuery(
-                entity_ids=[entity],
-                domain=domain,
-                tenant_id=caller.tenant,
-                question=question,
-                limit=_MEMORIES,
-            )
-            found = await caller.hub.memory.query(query)
+        known = await _look_up(caller.hub, entity, domain, question, page) if entity else None
     except InvalidInput as refusal:
         error = str(refusal)
-    domains = _domains(caller.hub.definitions)
     return render(
         request,
         "memory.html",
         status=422 if error else 200,
-        entity=entity,
-        domain=domain or next(iter(domains), ""),
-        question=question,
-        domains=domains,
-        found=found,
-        most=_MEMORIES,
+        asked={"entity": entity, "domain": domain, "question": question},
+        known=known,
+        page=page,
+        size=_PAGE,
         error=error,
     )
 
@@ -50,6 +59,16 @@ async def show_trust(request: Request, caller: TheCaller) -> Response:
     return render(request, "trust.html", scores=scores)
 
 
-def _domains(definitions: list[Definition]) -> list[str]:
-    uses = (use for each in definitions for use in (each.recall, *each.remember, each.cbr))
-    return list(dict.fromkeys(use.domain for use in uses if use))
+async def _look_up(hub: Hub, entity: str, domain: str, question: str, page: int) -> _Known:
+    """A query is of one domain and has no pages, so each is asked for all up to this page."""
+    tenant, end = hub.principal.tenant, page * _PAGE + 1
+    domains = await hub.memory.domains(entity, tenant_id=tenant)
+    found: list[Memory] = []
+    for each in [domain] if domain else domains:
+        found += await hub.memory.query(
+            MemoryQuery(
+                entity_ids=[entity], domain=each, tenant_id=tenant, question=question, limit=end
+            )
+        )
+    found.sort(key=lambda memory: (memory.score or 0, memory.created_at), reverse=True)
+    return _Known(domains, found[end - _PAGE - 1 : end], await hub.count(subject=entity, limit=1))

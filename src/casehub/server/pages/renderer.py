@@ -10,6 +10,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from casehub.case.explain.explanation import counted
 from casehub.server.mount import link
 from casehub.server.pages.assets import edition
 from casehub.values import Json, encode, hundredths, show, storable
@@ -83,6 +84,8 @@ _templates.filters.update(
     indented=_indented,
     brief=show,
     hundredths=hundredths,
+    thousands="{:,}".format,
+    counted=counted,
     gist=_gist,
     json_size=lambda value: len(encode(value)),
 )

@@ -2,10 +2,10 @@
 
 from fastapi import APIRouter
 
-from casehub.server.pages import assets, cases, inbox, memory, signin
+from casehub.server.pages import assets, cases, erasure, inbox, memory, signin
 from casehub.server.pages.case import controls, page
 
-PARTS = (assets, signin, cases, page, controls, inbox, memory)
+PARTS = (assets, signin, cases, page, controls, inbox, memory, erasure)
 
 router = APIRouter(include_in_schema=False)
 for part in PARTS:

@@ -31,6 +31,24 @@ def layered(feeders: Sequence[set[int]]) -> Layers:
     return Layers(_ordered(depths, routes), routes)
 
 
+def window(layers: Layers, ranks: Sequence[int], *, length: int, breadth: int) -> Layers:
+    """At most `length` layers of `breadth` nodes, around the last node of the highest rank."""
+    depths = {slot: depth for depth, layer in enumerate(layers.slots) for slot in layer}
+    centre = max(range(len(ranks)), key=lambda node: (ranks[node], depths[node]))
+    first = max(min(depths[centre] - length // 2, len(layers.slots) - length), 0)
+    near = {end for route in layers.routes if centre in route for end in (route[0], route[-1])}
+
+    kept: set[int] = set()
+    for layer in layers.slots[first : first + length]:
+        nodes = [slot for slot in layer if slot < len(ranks)]
+        nodes.sort(key=lambda node: (node != centre, node not in near, -ranks[node]))
+        kept.update(nodes[:breadth])
+    routes = [route for route in layers.routes if {route[0], route[-1]} <= kept]
+    kept.update(*routes)
+    slots = [[slot for slot in layer if slot in kept] for layer in layers.slots]
+    return Layers([layer for layer in slots if layer], routes)
+
+
 def _without_cycles(feeders: Sequence[set[int]]) -> tuple[list[set[int]], list[set[int]]]:
     """Of a cycle, the arrow that points back in the order of the file is left out."""
     sources = [{each for each in some if each < node} for node, some in enumerate(feeders)]

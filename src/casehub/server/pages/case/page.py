@@ -1,43 +1,65 @@
-"""One case: its picture, its tasks, why it is where it is, its data and its timeline."""
+"""One case: what it needs, its tasks, why it is where it is, its data and its timeline."""
 
+from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
+from casehub import CaseView, Hub, NotFound
+from casehub.errors import Damaged
 from casehub.server.access import TheCaller
-from casehub.server.pages.case import picture, timeline
+from casehub.server.pages.case import picture, standings, timeline
+from casehub.server.pages.case.typed_values import as_typed
 from casehub.server.pages.forms import forms_of
 from casehub.server.pages.renderer import render
 
 router = APIRouter()
 
-_EVENTS = 60
-_TASKS = 20
+_TASKS = 3
 
 
 @router.get("/cases/{id}")
 async def show_case(
-    request: Request, caller: TheCaller, id: str, upto: Annotated[int | None, Query(ge=1)] = None
+    request: Request,
+    caller: TheCaller,
+    id: str,
+    upto: Annotated[int | None, Query(ge=1)] = None,
+    whole: bool = False,
+    comments: bool = False,
 ) -> Response:
-    """The timeline ends at the event `upto`, or at the latest."""
-    case = caller.hub.case(id)
+    """The timeline ends at the event `upto`, or has only `comments`. `whole` is of the picture."""
+    hub, case = caller.hub, caller.hub.case(id)
     # The view is read first: the page listens from its `seq` on, and so misses no later change.
     view = await case.view()
-    why = await case.explain()
-    last = min(upto or view.seq, view.seq)
-    earlier = max(last - _EVENTS, 0)
-    events = await case.events(after=earlier, limit=last - earlier)
-    definition = None if view.erased else await case.definition()
-    tasks = await caller.hub.tasks(case_id=case.id, limit=_TASKS)
+    why, definition = await case.explain(), await case.definition()
+    tasks = await hub.tasks(case_id=case.id, limit=_TASKS + 1)
     return render(
         request,
         "case.html",
         view=view,
+        here=f"/cases/{case.id}",
         title=(definition and definition.title) or view.definition,
+        ancestors=await _ancestors(hub, view),
         why=why,
-        pictures=picture.draw(definition, why) if definition else [],
-        tasks=[(task, forms_of(task)) for task in tasks],
-        moments=timeline.moments(events),
-        earlier=earlier,
-        is_latest=last == view.seq,
+        standings=standings,
+        pictures=picture.draw(definition, standings.marks(why), whole=whole) if definition else [],
+        whole=whole,
+        tasks=[(task, forms_of(task)) for task in tasks[:_TASKS]],
+        has_more_tasks=len(tasks) > _TASKS,
+        outcome=await case.outcome(),
+        as_typed=as_typed,
+        recalled=await case.recalled(),
+        comments=await case.comments(),
+        only_comments=comments,
+        timeline=await timeline.ending_at(case, min(upto or view.seq, view.seq)),
     )
+
+
+async def _ancestors(hub: Hub, view: CaseView) -> list[CaseView]:
+    """From the root down, or from below the first that cannot be read."""
+    found: list[CaseView] = []
+    with suppress(NotFound, Damaged):
+        while view.parent_id:
+            view = await hub.case(view.parent_id).view()
+            found.insert(0, view)
+    return found

@@ -1,11 +1,10 @@
 """Events in words, each with what it changed."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from casehub import Event
+from casehub import Case, Event
 from casehub.values import Json, show, show_path
 
 _SENTENCES = {
@@ -61,16 +60,19 @@ _BOOKKEEPING = {"BindingRested", "EvidenceRead", "GuardDropped", "SubjectsNoted"
 _BOOKKEEPING |= {"RunClaimed", "WorkerUnwound"}
 _TROUBLE = re.compile("Fault|Fail|Overdue|Expired|Exhausted|Kept")
 _MOST_CHANGES = 8
+_EVENTS = 60
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TimelineEntry:
     seq: int
+    type: str
     at: datetime
     binding: str | None
     text: str
     tone: str
     note: str
+    given: str
     changes: list[tuple[str, str]]
     """Paths and their new values."""
     unshown: int
@@ -78,21 +80,33 @@ class TimelineEntry:
     child: str | None
 
 
-def moments(events: Iterable[Event]) -> list[TimelineEntry]:
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    moments: list[TimelineEntry]
     """Newest first, without the engine's notes to itself."""
+    last: int
+    earlier: int
+    """The `seq` at which the page before this one ends, or 0."""
+
+
+async def ending_at(case: Case, last: int) -> Timeline:
+    earlier = max(last - _EVENTS, 0)
+    events = await case.events(after=earlier, limit=last - earlier)
     shown = (each for each in events if each.changed_panels or each.type not in _BOOKKEEPING)
-    return [_moment(event) for event in shown][::-1]
+    return Timeline([_moment(event) for event in shown][::-1], last, earlier)
 
 
 def _moment(event: Event) -> TimelineEntry:
     data, writes, text = event.data, _writes(event), _sentence(event)
     return TimelineEntry(
         seq=event.seq,
+        type=event.type,
         at=event.at,
         binding=event.binding,
         text=text if event.binding else text[:1].upper() + text[1:],
         tone=_tone(event),
-        note=data.get("reason") or data.get("note") or data.get("text") or _given(event),
+        note=data.get("reason") or data.get("note") or data.get("text") or "",
+        given=_given(event),
         changes=[(_place(path), show(value, 160)) for path, value in writes[:_MOST_CHANGES]],
         unshown=max(len(writes) - _MOST_CHANGES, 0),
         panels=event.changed_panels,
@@ -114,6 +128,8 @@ def _sentence(event: Event) -> str:
         return sentence.format_map(data)
     if event.type == "GateAnswered" and data:
         return f"{'approved' if data['approved'] else 'rejected'} at its gate by {data['actor']}"
+    if event.type == "CaseEnded" and data.get("status") == "CANCELLED" and data.get("actor"):
+        return f"Cancelled by {data['actor']}"
     if event.type == "CaseRevised" and data:
         return f"Marked {'right' if data['success'] else 'wrong'} by {data['actor']}"
     try:
@@ -124,7 +140,9 @@ def _sentence(event: Event) -> str:
 
 
 def _given(event: Event) -> str:
-    """What a step or a wait gave its worker. It is in no panel."""
+    """What a step or a wait gave its worker, or a revision its case. It is in no panel."""
+    if event.type == "CaseRevised" and event.data.get("solution") is not None:
+        return f"The right solution is {show(event.data['solution'], 160)}."
     field = {"StepRecorded": "result", "WaitEnded": "value"}.get(event.type)
     return show(event.data[field], 160) if field and field in event.data else ""
 

@@ -17,3 +17,14 @@ export function tell(element, text) {
   element.textContent = text;
   element.hidden = !text;
 }
+
+const NOTICE_MS = 6000;
+let noticeEnds = null;
+
+/** Say for a few seconds that something has been done. */
+export function announce(text) {
+  const notice = document.querySelector("#notice");
+  notice.textContent = text;
+  clearTimeout(noticeEnds);
+  noticeEnds = setTimeout(() => (notice.textContent = ""), NOTICE_MS);
+}

@@ -2,9 +2,12 @@
 //
 //   <form data-in-place="always">    stay on the page, whatever the answer
 //   <form data-in-place="errors">    stay only if it is refused
+//   <form data-done="Sent.">         announce this once it is accepted
 
 import { refresh } from "./live.js";
-import { causeIn, fetchPage, tell } from "./pages.js";
+import { announce, causeIn, fetchPage, tell } from "./pages.js";
+
+const SIGNED_OUT = "You are signed out. Sign in again in another tab, then reload.";
 
 const listeners = [];
 
@@ -27,17 +30,17 @@ async function submitInPlace(form, submitter) {
     tell(alert, "");
     accept(form, card, answer.response.url);
   } else {
-    tell(alert, causeIn(answer.page) || "You are signed out. Sign in again in another tab, then reload.");
+    tell(alert, causeIn(answer.page) || SIGNED_OUT);
+    alert.scrollIntoView({ block: "nearest" });
   }
 }
 
 function accept(form, card, next) {
   for (const listener of listeners) listener(form, card);
   if (form.dataset.inPlace === "errors") return location.assign(next);
-  // The form may have been swapped for its like meanwhile.
-  const shown = [...document.forms].find((each) => each.action === form.action);
-  shown?.reset();
-  shown?.closest("details")?.removeAttribute("open");
+  if (form.dataset.done) announce(form.dataset.done);
+  form.reset();
+  form.closest("details")?.removeAttribute("open");
   refresh();
 }
 
