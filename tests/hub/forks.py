@@ -7,6 +7,7 @@ import threading
 
 from casehub import CasehubError, open_hub_blocking, worker
 from tests.hub.elsewhere import CASE, NOTE
+from tests.hub.stage import PATIENCE
 
 PARENT = os.getpid()
 
@@ -57,7 +58,7 @@ def in_use(db):
 
 def parent_ends_first(db, end=lambda hub: hub.close()):
     hub, (ended, held) = opened(db), os.pipe()
-    (ready, tell) = os.pipe()
+    ready, tell = os.pipe()
     run_case(hub)
     if os.fork():
         os.read(ready, 1)
@@ -79,12 +80,13 @@ def parent_dies(db):
 
 def from_worker(db):
     @worker("a", attempts=1)
-    def fork(_):
+    def fork(_, work):
         if not (child := os.fork()):
-            try:
-                say(hub.count())
-            except CasehubError as error:
-                say("refused" if "spawn" in str(error) else error)
+            for use in (hub.count, work.hub.blocking().count, lambda: work.blocking().sleep(1)):
+                try:
+                    say(use())
+                except CasehubError as error:
+                    say("refused" if "fork" in str(error) else error)
             os._exit(0)
         return os.waitpid(child, 0)[0] == child
 
@@ -106,4 +108,6 @@ def exit_while_working(db):
 
 
 if __name__ == "__main__":
+    # A test that fails can end only the parent.
+    os.register_at_fork(after_in_child=lambda: signal.alarm(PATIENCE))
     globals()[sys.argv[1]](sys.argv[2])

@@ -25,7 +25,8 @@ def test_a_child_takes_over_when_its_parent_is_killed(db):
 
 
 def test_a_worker_that_forks_is_not_disturbed(db):
-    assert run("from_worker", db) == ["1" if db.startswith("postgres") else "refused", "True"]
+    counted = "1" if db.startswith("postgres") else "refused"
+    assert run("from_worker", db) == [counted, "refused", "refused", "True"]
 
 
 def test_work_that_is_running_at_exit_is_finished(db):

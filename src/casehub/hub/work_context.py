@@ -193,6 +193,7 @@ class BlockingWork:
         return self._on_loop(lambda: start(self._work))
 
     def _on_loop(self, start: Callable[[], Awaitable[T]]) -> T:
+        self._work._home.refuse_fork()
         return bridge.run_on(
             self._work._home.loop,
             start,

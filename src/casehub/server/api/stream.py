@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from itertools import count
 from typing import Any
 
@@ -20,6 +20,9 @@ _FIRST_LOOK_SECONDS = 0.05
 _QUIET_SECONDS = 1.0
 # Proxies drop a connection that stays silent.
 _QUIET_SPELLS_PER_HEARTBEAT = 15
+# Under WSGI a stream holds a thread, and is told neither that its listener has gone nor that the
+# server is stopping. So it ends well within gunicorn's 30 s of grace, and the listener resumes.
+_WSGI_SECONDS = 10.0
 
 
 class EventStream(Response):
@@ -40,9 +43,14 @@ class EventStream(Response):
             asyncio.ensure_future(_hung_up(receive)),
             asyncio.ensure_future(self._caller.site.closing.wait()),
         ]
+        if under_wsgi := "wsgi_environ" in scope:
+            ends.append(asyncio.ensure_future(asyncio.sleep(_WSGI_SECONDS)))
         async with aclosing(self._events):
             try:
-                await self._respond(send, ends)
+                # There, a write to a listener who has gone never returns.
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(2 * _WSGI_SECONDS if under_wsgi else None):
+                        await self._respond(send, ends)
             finally:
                 for task in (self._coming, *ends):
                     task.cancel()
