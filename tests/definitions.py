@@ -7,7 +7,7 @@ from casehub.definition import parse_definition
 
 _BINDING_KEYS = {
     *("on", "after", "contextWrite", "inputProjectionOverride", "conflictResolverStrategy"),
-    *("outcomePolicy", "evidence", "once", "gate", "forEach", "itemKey"),
+    *("outcomePolicy", "evidence", "once", "undo", "gate", "forEach", "itemKey"),
 }
 _TOP_KEYS = {
     *("namespace", "name", "version", "semanticData", "panels", "episodic", "subjects"),
@@ -51,8 +51,9 @@ def _binding(name, when, kind, action, keys):
 def source_with(*bindings, done=None, **keys):
     """`keys` are those of the top level and of `spec`. `done` is the completion's `doneWhen`."""
     capabilities = [each["capability"] for each in bindings if "capability" in each]
+    undos = dict.fromkeys(each["undo"] for each in bindings if "undo" in each)
     spec = {
-        "capabilities": capabilities,
+        "capabilities": [*capabilities, *({"name": name} for name in undos)],
         "bindings": [
             {**each, "capability": each["capability"]["name"]} if "capability" in each else each
             for each in bindings

@@ -13,16 +13,18 @@ from casehub import LOCAL, CasehubError, Limits, Status
 from casehub.case.model import commands
 from casehub.case.model.fold import apply
 from casehub.case.model.state import Phase, State
+from casehub.case.rules import undo
 from casehub.case.rules.decide import decide
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.routing import Candidate
+from casehub.case.rules.work import needs_logging
 from casehub.definition import SubCase
 from tests.definitions import case_with, sub_case, task, work
 
 NAMES = ("p", "q", "r", "s", "t")
 PLACES = ("a", "b", "c", "d")
 HOUR = 3600 * 10**6
-ROUTES = {name: [Candidate("first"), Candidate("second")] for name in NAMES}
+ROUTES = {name: [Candidate("first"), Candidate("second")] for name in (*NAMES, "undo")}
 PINS = {"/child@": "the child's hash"}
 BLANK = State("0" * 24, "default")
 
@@ -71,8 +73,9 @@ def _binding(random, name):
     sometimes(0.3, "conflictResolverStrategy", "FIRST_WRITER_WINS", "FAIL", "DEEP_MERGE")
     sometimes(0.3, "outcomePolicy", {"onFailure": "REROUTE"}, {"onExpired": "FAULT"})
     sometimes(0.1, "after", "PT2H")
+    schedules = [{"schedule": {"every": "PT3H", "from": origin}} for origin in ("start", "guard")]
     listening = [{"contextChange": {"listenPanel": panel}} for panel in ("notes", "working")]
-    sometimes(0.2, "on", {"schedule": {"every": "PT3H"}}, *listening)
+    sometimes(0.2, "on", *schedules, *listening)
     when = random.choice([f".{place} == null", f".{place} == null and ({_condition(random)})"])
     when = random.choice([when, _condition(random)])
 
@@ -87,6 +90,7 @@ def _binding(random, name):
             sometimes(0.4, "waitForCompletion", False)
         return sub_case(name, "child", when, inputMapping=given, outputMapping=output, **keys)
     sometimes(0.2, "gate", {"title": "Go on?"}, {"when": ".y > 0", "expiresIn": "PT2H"})
+    sometimes(0.4, "undo", "undo")
     return work(name, when, input=given, output=output, **keys)
 
 
@@ -170,7 +174,7 @@ def life(seed):
         lived.steps.append(Step(now, command, draft, not take(draft, command)))
         definition, state, memo = draft.definition, draft.state, draft.memo
         asked += [(item, state.seen[item.id]) for item in state.live.values()]
-        if state.ended and random.random() < 0.3:
+        if state.ended and not state.is_undoing and random.random() < 0.3:
             break
         if number == 30 and seed % 4 == 0:
             bindings[-1] = _binding(random, bindings[-1]["name"])
@@ -198,10 +202,10 @@ def _docs(random):
 
 def _command(random, definition, state, asked):
     chance = random.random()
-    if state.halted and chance < 0.3:
+    if (state.halted or undo.parked(state)) and chance < 0.3:
         return (commands.Resume if state.suspended else commands.Retry)("local")
     if chance > 0.97:
-        return (commands.Cancel if chance > 0.998 else commands.Suspend)("local")
+        return (commands.Cancel if chance > 0.99 else commands.Suspend)("local")
     if chance < 0.6 and state.live:
         item = random.choice(list(state.live.values()))
         return _answer(random, definition, item, state.seen[item.id])
@@ -234,7 +238,7 @@ def _answer(random, definition, item, seen):
     if isinstance(binding.action, SubCase):
         status = random.choice([Status.COMPLETED] * 4 + [Status.FAILED])
         return commands.EndChild(item.id, item.child.id if item.child else "", status, result)
-    if item.once and not item.called:
+    if needs_logging(item):
         return commands.Call(item.id, item.run)
     if random.random() < 0.25:
         how, pause = random.choice([("declined", None), ("failed", None), ("failed", timedelta(1))])

@@ -8,13 +8,13 @@ import pytest
 from msgspec.structs import asdict
 
 from casehub import Limits
-from casehub.case.model import codec, commands
+from casehub.case.model import codec, commands, facts
 from casehub.case.model.facts import FACTS
 from casehub.case.model.fold import apply, fold
 from casehub.case.model.panels import differences
 from casehub.case.model.reader import Reader
 from casehub.case.model.state import Phase
-from casehub.case.rules import jobs
+from casehub.case.rules import jobs, undo
 from casehub.case.rules.draft import Draft, Memo
 from casehub.expr import PathSet
 from casehub.values import encode
@@ -131,11 +131,17 @@ def test_a_refused_command_emits_nothing(lived):
 
 def called_for(state):
     wanted = {
-        (f"work/{item.id}/{item.run}", jobs.worker_address(item.binding, item.route.worker))
+        (
+            f"work/{item.id}/{item.run}",
+            jobs.worker_address("undo" if item.undoes else item.binding, item.route.worker),
+        )
         for item in state.live.values()
         if item.phase is Phase.WORKING and not state.suspended
         if item.called or not (item.once and state.faults)
     }
+    if item := undo.parked(state):
+        address = jobs.worker_address("undo", item.route.worker)
+        wanted.add((f"parked-undo/{item.id}/{item.run}", address))
     if state.timers and not state.halted:
         wanted.add((f"tick/{min(state.timers.values())}", jobs.ENGINE))
     return wanted
@@ -150,7 +156,8 @@ def test_the_stored_jobs_are_those_that_the_state_calls_for(lived):
             for name in dropped:
                 del stored[name]
             assert stored.keys().isdisjoint(job.name for job in added)
-            stored.update({job.name: job.address for job in added if job.kind in ("work", "tick")})
+            kinds = "work", "tick", "parked-undo"
+            stored.update({job.name: job.address for job in added if job.kind in kinds})
             assert set(stored.items()) == called_for(draft.state)
 
 
@@ -178,10 +185,38 @@ def test_work_marked_once_is_never_opened_again_after_its_call(lived):
             return
         for entry in step.draft.entries:
             kind = type(entry.fact).__name__
-            if kind == "WorkerCalled":
+            if kind == "WorkerCalled" and not lived.definition.bindings[entry.binding].undo:
                 called.add((entry.binding, step.draft.before.live[entry.fact.item].key))
             elif kind == "PlanItemOpened":
                 assert (entry.binding, entry.fact.key) not in called
+
+
+@for_every_seed
+def test_a_result_is_undone_at_most_once_and_no_badly_ended_case_keeps_one(lived):
+    entries, state = lived.entries, lived.steps[-1].draft.state
+    begun = {each.fact.item for each in entries if type(each.fact) is facts.WorkerCalled}
+    begun &= {each.seq for each in entries if getattr(each.fact, "undoable", False)}
+    results = (facts.PlanItemCompleted, facts.ResultKept, facts.ResultRefused)
+    done = {
+        each.fact.item
+        for each in entries
+        if isinstance(each.fact, results) and each.fact.actor == "first"
+    }
+    undone = [each.fact.of for each in entries if type(each.fact) is facts.UndoOpened]
+    assert len(undone) == len(set(undone))
+    assert set(undone) <= done
+    if state.ended in ("CANCELLED", "FAILED") and not state.is_undoing:
+        assert begun & done <= set(undone)
+
+
+@for_every_seed
+def test_nothing_fires_while_its_earlier_work_is_being_undone(lived):
+    state = BLANK.copy()
+    for entry in lived.entries:
+        if type(entry.fact) is facts.PlanItemOpened:
+            undoing = [(deed.binding, deed.key) for deed in undo.outstanding(state)]
+            assert (entry.binding, entry.fact.key) not in undoing
+        apply(state, entry)
 
 
 @pytest.fixture(scope="module")
@@ -193,4 +228,5 @@ def test_the_random_cases_reach_the_events_of_every_rule(events_seen):
     rules = {name for name in FACTS if name.startswith(("Plan", "Binding", "Milestone", "Goal"))}
     rules |= {"RetractionWaived", "ResultKept", "ResultRefused", "GateAnswered", "CaseMigrated"}
     rules |= {"ChildCancelled", "TaskExpired", "Ticked", "DelayElapsed", "ReroutesExhausted"}
+    rules |= {"UndoCompleted", "UndoFailed", "LateWorkEnded", "ScheduleStopped"}
     assert rules - {"PlanItemRebased"} <= events_seen.keys()

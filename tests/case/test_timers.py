@@ -142,3 +142,50 @@ async def test_scheduled_work_that_new_evidence_cuts_short_begins_again_at_once(
     await stage.advance(hours=1)
     await case.signal("x", 2)
     assert await case.fired() == ["poll", "poll"]
+
+
+@pytest.mark.parametrize("schedule", [{"every": "PT1H"}, {"cron": "0 * * * *"}])
+async def test_ticks_under_a_false_guard_stop_and_later_go_on_in_step(stage, schedule):
+    case = await stage.start(case_with(task("check", ".go", on={"schedule": schedule})))
+    await stage.advance(days=30, minutes=20)
+    assert len(await case.events()) == 3
+    await case.signal("go", True)
+    await stage.advance(minutes=39)
+    assert await case.fired() == []
+    await stage.advance(minutes=1)
+    assert await case.fired() == ["check"]
+
+
+FROM_GUARD = {"schedule": {"every": "PT1H", "from": "guard"}}
+
+
+async def test_a_schedule_from_its_guard_counts_anew_each_time_that_it_holds(stage):
+    remind = giving("remind")
+    case = await stage.start(case_with(work("remind", ".go", on=FROM_GUARD)), {}, remind)
+    await stage.advance(days=30, minutes=20)
+    assert len(await case.events()) == 1
+    for holds in (True, False, True):
+        await case.signal("go", holds)
+        await stage.advance(minutes=50)
+    assert remind.inputs == []
+    await stage.advance(minutes=70)
+    assert len(remind.inputs) == 2
+    await case.signal("go", False)
+    assert [wait.kind for wait in (await case.explain()).waits] == []
+
+
+async def test_a_delay_that_ends_with_a_tick_lets_it_count(stage):
+    case = await stage.start(case_with(task("check", on=FROM_GUARD, after="PT2H")))
+    await stage.advance(hours=1)
+    assert await case.fired() == []
+    await stage.advance(hours=1)
+    assert await case.fired() == ["check"]
+
+
+async def test_a_migration_drops_a_stopped_schedule_that_it_changes(stage):
+    case = await stage.start(case_with(task("check", ".go", on=HOURLY)))
+    await stage.advance(minutes=90)
+    await case.migrate(case_with(task("check", ".go", on=FROM_GUARD)))
+    await case.signal("go", True)
+    await stage.advance(minutes=59)
+    assert await case.fired() == []

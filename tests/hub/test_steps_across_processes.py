@@ -1,6 +1,7 @@
-"""Real processes are killed and paused in the middle of a worker's steps and waits."""
+"""Real processes are killed and paused in the middle of a worker's steps, waits and undos."""
 
 import asyncio
+import json
 import os
 import random
 import signal
@@ -11,13 +12,14 @@ from pathlib import Path
 import pytest
 
 from casehub import open_hub, worker
+from tests.hub import undoing_node
 from tests.hub.durable_node import DEFINITION, STEPS, job_of
 
 
 @asynccontextmanager
-async def node(db, log, moment):
+async def node(db, log, moment, program="tests.hub.durable_node"):
     process = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "tests.hub.durable_node", db, log, str(moment)),
+        *(sys.executable, "-m", program, db, log, str(moment)),
         cwd=Path(__file__).parents[2],
         stdin=asyncio.subprocess.PIPE,
     )
@@ -66,6 +68,30 @@ async def test_no_recorded_step_runs_again_and_the_result_counts_once(db, tmp_pa
     for step in STEPS:
         assert f"called {step}" not in lines[lines.index(f"recorded {step}") :]
     assert sum(line.startswith("called") for line in lines) <= len(STEPS) + len(moments)
+
+
+async def test_each_result_is_undone_once_and_in_order_though_processes_are_killed(db, tmp_path):
+    db, log = db.replace("takeover=4", "takeover=0.5"), tmp_path / "log"
+
+    async def killed_in(call):
+        async with node(db, log, call, undoing_node.__name__) as process:
+            assert await process.wait() == -signal.SIGKILL
+
+    async with open_hub(db, definitions=[undoing_node.DEFINITION]) as hub:
+        case = await hub.start("case")
+        await killed_in("book c")
+        await case.cancel()
+        await killed_in("release c")
+        await killed_in("release a")
+        async with open_hub(db, workers=undoing_node.workers(log)):
+            await case.settle()
+        assert [event.type for event in await case.events()].count("UndoCompleted") == 3
+    calls = [tuple(json.loads(line)) for line in log.read_text().splitlines()]
+    assert [call for call, _ in calls] == [
+        *("book a", "book b", "book c", "book c"),
+        *("release c", "release c", "release b", "release a", "release a"),
+    ]
+    assert len(set(calls)) == len({key for _, key in calls}) == 6
 
 
 async def test_a_paused_node_whose_work_was_taken_over_cannot_record(postgres_url, tmp_path):

@@ -64,7 +64,7 @@ async def test_a_pause_before_a_retry_is_counted_again(stage, clock):
 @pytest.mark.parametrize("schedule", [{"every": "PT0.2S"}, {"cron": "* * * * * *"}])
 @pytest.mark.parametrize("suspended", [False, True])
 async def test_a_schedule_ticks_again(stage, clock, schedule, suspended):
-    case = await stage.start(case_with(work("a", "false", on={"schedule": schedule})))
+    case = await stage.start(case_with(work("a", "true", on={"schedule": schedule})))
     if suspended:
         await case.suspend()
     clock.correct()
@@ -75,8 +75,16 @@ async def test_a_schedule_ticks_again(stage, clock, schedule, suspended):
     assert (await case.until("Ticked", after=seq)).at <= clock.now()
 
 
+async def test_so_does_one_that_its_guard_had_stopped(stage, clock):
+    case = await stage.start(case_with(work("a", ".go", on={"schedule": {"every": "PT0.01S"}})))
+    await case.until("ScheduleStopped")
+    clock.correct()
+    await case.signal("go", True)
+    assert (await case.until("Ticked")).at <= clock.now()
+
+
 async def test_a_delay_never_comes_early_for_a_clock_that_goes_back(stage, clock):
-    ticking = work("t", "false", on={"schedule": {"every": "PT0.2S"}})
+    ticking = work("t", "true", on={"schedule": {"every": "PT0.2S"}})
     case = await stage.start(case_with(work("a", after="PT1H"), ticking))
     [before] = [wait.due for wait in (await case.explain()).waits if wait.binding == "a"]
     clock.correct()

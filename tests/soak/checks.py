@@ -61,6 +61,7 @@ class Checks:
         self._expect(f"{name}, other tenants", tenants - {claim.tenant}, set())
         payments = [amount for amount, _ in {tuple(each) for each in notes["paid"][claim.n]}]
         self._expect(f"{name}, payments", payments, [claim.amount] * (claim.status == "COMPLETED"))
+        self._check_reserves(name, claim)
 
         query = MemoryQuery(
             entity_ids=[claim.input["customer"]],
@@ -80,6 +81,14 @@ class Checks:
             self._expect(f"{name}, version", view.version, "2")
         return None
 
+    def _check_reserves(self, name, claim):
+        """A call that is repeated with its idempotency key counts once."""
+        reserved = dict(self._notes["reserved"][claim.n])
+        released = Counter(key for key, _ in set(map(tuple, self._notes["released"][claim.n])))
+        self._expect(f"{name}, releases", released, Counter(released.keys() & reserved.keys()))
+        left = [amount for key, amount in reserved.items() if key not in released]
+        self._expect(f"{name}, reserves", left, [claim.amount] * (claim.status == "COMPLETED"))
+
     def _check_results(self, name, claim, working):
         pages, owners = claim.input["pages"], claim.input["owners"]
         lengths = {str(key): len(page) for key, page in enumerate(pages)}
@@ -97,7 +106,8 @@ class Checks:
         results = [each for each in events if isinstance(each, PlanItemCompleted)]
         counted = Counter(each.binding for each in results if each.binding != "remind")
         rounds = 1 + (claim.turn == "correct")
-        wanted = Counter(verify=1, assess=rounds, review=rounds, pay=claim.status == "COMPLETED")
+        wanted = Counter(verify=1, pay=claim.status == "COMPLETED")
+        wanted.update(reserve=rounds, assess=rounds, review=rounds)
         wanted.update(read=len(claim.input["pages"]), screen=len(claim.input["owners"]))
         self._expect(f"{name}, results", counted, wanted)
         had = Counter((each.type, each.binding) for each in events if each.type in _OWNING)

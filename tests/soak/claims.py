@@ -28,6 +28,8 @@ spec:
       outputProjection: "{{assessed: .amount}}"
     - {{name: verify, inputProjection: "{{n}}", outputProjection: "{{verified: .}}"}}
     - {{name: pay, inputProjection: "{{n, amount}}", outputProjection: "{{paid: .}}"}}
+    - {{name: reserve, inputProjection: "{{n, amount}}", outputProjection: "{{reserved: true}}"}}
+    - {{name: release}}
     - {{name: remind, inputProjection: "{{}}", outputProjection: "{{reminded: true}}"}}
   bindings:
     - {{name: read, capability: read, forEach: .pages}}
@@ -35,9 +37,16 @@ spec:
       forEach: .owners
       subCase: {{name: screening, inputMapping: "{{owner: $item}}"}}
     - {{name: verify, capability: verify, when: .verified == null}}
+    - name: reserve
+      capability: reserve
+      when: .reserved == null
+      evidence: .amount
+      once: true
+      undo: release
     - name: assess
       capability: assess
-      when: .verified and (.lengths | length) == (.pages | length) and .assessed == null
+      on: {{contextChange: {{filter: .verified and .reserved}}}}
+      when: (.lengths | length) == (.pages | length) and .assessed == null
       evidence: .amount
     - name: review
       when: .assessed != null and (.screen | length) == (.owners | length) and .review == null
@@ -153,6 +162,17 @@ def staff(journal):
         time.sleep(0.01)
         return input["amount"]
 
+    @worker("reserve")
+    async def reserve(input, work):
+        journal.note("reserved", input["n"], [work.idempotency_key, input["amount"]])
+        await asyncio.sleep(0.03)
+        return work.idempotency_key
+
+    @worker("release")
+    async def release(given, work):
+        journal.note("released", given["input"]["n"], [given["result"], work.idempotency_key])
+        await asyncio.sleep(0.01)
+
     @worker("remind")
     async def remind(_):
         return None
@@ -163,4 +183,5 @@ def staff(journal):
         ended = MemoryInput(entity_id="audit", domain="ends", tenant_id=event.tenant, text="Ended.")
         await hub.memory.store(ended)
 
-    return {"workers": [skim, scan, look, verify, assess, pay, remind], "observers": [audit]}
+    workers = [skim, scan, look, verify, reserve, release, assess, pay, remind]
+    return {"workers": workers, "observers": [audit]}

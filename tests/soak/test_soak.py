@@ -16,9 +16,11 @@ async def test_killed_processes_lose_nothing_and_the_checks_would_tell(db, tmp_p
 
     journal = Journal(tmp_path / "journal")
     journal.note("paid", 0, [1, "another key"])
+    journal.note("reserved", 0, ["a key that nobody releases", 1])
+    journal.note("released", 0, ["a key that nobody reserved", "its own key"])
     journal.note("begun", 10**6)
     journal.close()
     async with open_hub(db) as hub:
         faults = await Checks(hub, db, 3, journal.read()).run()
-    assert any("payments" in fault for fault in faults)
-    assert any("found by its key" in fault for fault in faults)
+    for check in ("payments", "reserves", "releases", "found by its key"):
+        assert any(check in fault for fault in faults)

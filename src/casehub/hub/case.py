@@ -10,6 +10,7 @@ from casehub.bridge import blocking
 from casehub.case.explain.explanation import Explanation
 from casehub.case.model import commands
 from casehub.case.model.commands import Command
+from casehub.case.rules import undo
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.migration import evidence_seqs
 from casehub.commit.requests import Erased
@@ -154,12 +155,12 @@ class Case:
 
     @on_hub_loop
     async def retry(self) -> None:
-        """Go on from a fault, and give parked observers and memory writes fresh attempts."""
+        """Go on from a fault, and give parked undos, observers and memory writes fresh attempts."""
         stored = await self._steerable(OPERATOR, "retry a case")
         backlog = self._services.storage.backlog
         if any(job.failures for job in await backlog.of_family(self._id)):
             await backlog.revive(self._id, self._services.now())
-            if stored.state.ended:
+            if stored.state.ended and not undo.parked(stored.state):
                 return
         await self._submit(commands.Retry(self._principal.id))
 

@@ -2,6 +2,7 @@
 
 It is written down before it begins and has three stages, each harmless when repeated. So one that
 is cut short, by a crash or by a backend that is down, is finished by whichever hub comes next.
+A case that has work to undo is left to a *sequel*: an erasure that waits, and then does the same.
 """
 
 import asyncio
@@ -14,7 +15,7 @@ from contextlib import suppress
 
 from casehub.case.model import commands, facts
 from casehub.case.model.jobs import MEMORY, Job, Kind
-from casehub.case.model.state import Status
+from casehub.case.model.state import State, Status
 from casehub.commit.committer import Committer
 from casehub.commit.loader import Loader
 from casehub.commit.memory import HubMemory
@@ -37,6 +38,8 @@ from casehub.values import check_name
 logger = logging.getLogger("casehub")
 
 _KINDS = "cases", "memories", "queued_writes", "precedents", "recalled_copies", "trust_records"
+_SEQUEL = "awaiting undo"
+"""A stage. Stages are in alphabetical order."""
 _AT_A_TIME = 100
 _WAIT_FOR_WRITES = 2.0
 _OUT_OF_REACH = (
@@ -78,7 +81,8 @@ class Eraser:
         self._under_way = asyncio.Lock()
 
     async def erase(self, tenant: str, entity: str, *, dry_run: bool) -> Receipt:
-        rows, subject, pending = self._rows, subject_digest(tenant, entity), []
+        rows, subject = self._rows, subject_digest(tenant, entity)
+        pending: list[str] = []
         async with self._under_way:
             cases = [case for case in await rows.cases(subject) if not case.erased]
             precedents = await rows.precedents(subject)
@@ -96,16 +100,17 @@ class Eraser:
             else:
                 erasure = Erasure(secrets.token_hex(12), tenant, entity, "log")
                 await rows.begin(erasure)
-                rest = self._carry_out(erasure, counts)
+                rest = self._carry_out(erasure, counts, pending)
             try:
                 await rest
             except (_Unfinished, MemoryUnavailable) as reason:
                 pending.append(str(reason))
         if not dry_run:
             # A hold may have come since they were counted.
-            spared = {case.id for case in await rows.cases(subject) if not case.erased}
-            going = {case.id for case in cases} - spared
-        held = [case.id for case in cases if case.id not in going]
+            left = {case.id: case for case in await rows.cases(subject) if not case.erased}
+            cases = [left.get(case.id, case) for case in cases]
+            going = {case.id for case in cases} - left.keys()
+        held = [case.id for case in cases if case.held and case.id not in going]
         return Receipt(
             dry_run=dry_run,
             counts={**{kind: counts[kind] for kind in _KINDS}, "cases": len(going)},
@@ -121,29 +126,64 @@ class Eraser:
         async with self._under_way:
             for erasure in await self._rows.unfinished():
                 try:
-                    await self._carry_out(erasure, Counter())
+                    if erasure.stage == _SEQUEL and await self._has_to_wait(erasure):
+                        finished = False
+                    else:
+                        await self._carry_out(erasure, Counter(), [])
                 except CasehubError as reason:
                     finished = False
                     logger.warning("An erasure is not finished yet. %s", reason)
         return finished
 
-    async def _carry_out(self, erasure: Erasure, counts: Counter[str]) -> None:
+    async def _carry_out(self, erasure: Erasure, counts: Counter[str], pending: list[str]) -> None:
+        """`pending` gets a line for each case that is left to a sequel."""
         if entity := erasure.entity:
-            if erasure.stage == "log":
-                await self._erase_from_log(erasure, entity, counts)
+            from_log = erasure.stage in (_SEQUEL, "log")
+            if from_log:
+                undoing = await self._erase_from_log(erasure, entity, counts)
+                pending += (f"Case {id} is erased once it has undone its work." for id in undoing)
             try:
                 await self._erase_memories(erasure, entity, counts)
             except (_Unfinished, MemoryUnavailable, StorageError) as reason:
-                if erasure.stage == "log":
+                if from_log:
                     await self._scrub()  # What has just gone should not wait for the rest.
                 raise _Unfinished(str(reason)) from reason
         await self._scrub()
         await self._rows.finish(erasure)
 
-    async def _erase_from_log(self, erasure: Erasure, entity: str, counts: Counter[str]) -> None:
+    async def _has_to_wait(self, sequel: Erasure) -> bool:
+        """Whether it has cases left, and none that can go yet. Asking writes nothing."""
+        undoing = [await self._is_undoing(sequel.tenant, id) for id in await self._left(sequel)]
+        return bool(undoing) and all(undoing)
+
+    async def _is_undoing(self, tenant: str, case_id: str) -> bool:
+        state = await self._state(tenant, case_id)
+        return state is not None and state.awaits_erasure and state.is_undoing
+
+    async def _state(self, tenant: str, case_id: str) -> State | None:
+        with suppress(NotFound, Damaged):
+            return (await self._loader.read(tenant, case_id)).state
+        return None
+
+    async def _left(self, erasure: Erasure) -> list[str]:
+        """The cases that it has yet to erase. A sequel spares those that were started since."""
+        assert erasure.entity
+        cases = await self._rows.cases(subject_digest(erasure.tenant, erasure.entity))
+        due = {case.id for case in cases if case.erased or erasure.stage != _SEQUEL}
+        for case in [each for each in cases if each.id not in due]:
+            state = await self._state(erasure.tenant, case.id)
+            if not state or state.awaits_erasure or (state.parent and state.parent.case_id in due):
+                due.add(case.id)
+        return [case.id for case in cases if case.id in due and not (case.held or case.erased)]
+
+    async def _erase_from_log(
+        self, erasure: Erasure, entity: str, counts: Counter[str]
+    ) -> list[str]:
+        """Gives the cases that are left to a sequel."""
         tenant = erasure.tenant
         subject = subject_digest(tenant, entity)
-        await self._erase_cases(tenant, subject)
+        if undoing := await self._erase_cases(erasure):
+            await self._rows.begin(Erasure(secrets.token_hex(12), tenant, entity, _SEQUEL))
         await self._rows.withhold(subject)
         for job in await self._held_writes(tenant, entity):
             await self._backlog.finish(job)
@@ -154,15 +194,18 @@ class Eraser:
                 counts["memories"] += await own.erase_entity(entity, tenant_id=tenant)
         await self._rows.unlearn(erasure, subject, self._worker_named_by(entity))
         self._drop_caches()
+        return undoing
 
-    async def _erase_cases(self, tenant: str, subject: str) -> None:
-        """Until, after a fence, none is left: a child's start may have been in flight."""
-        fenced = False
+    async def _erase_cases(self, erasure: Erasure) -> list[str]:
+        """Until, after a fence, none is left: a child's start may have been in flight.
+
+        Gives those that have work to undo first.
+        """
+        tenant, fenced = erasure.tenant, False
         while True:
-            found = await self._rows.cases(subject)
-            ids = [case.id for case in found if not (case.held or case.erased)]
-            if fenced and not ids:
-                return
+            ids = await self._left(erasure)
+            if fenced and all([await self._is_undoing(tenant, each) for each in ids]):
+                return ids
             going = set(ids)
             for start in range(0, len(ids), _AT_A_TIME):
                 page = ids[start : start + _AT_A_TIME]

@@ -19,7 +19,7 @@ from casehub.case.model import commands
 from casehub.case.model.commands import Command
 from casehub.case.model.jobs import Job
 from casehub.case.model.state import Item, State
-from casehub.case.rules.work import awaited, may_run
+from casehub.case.rules.work import awaited, may_run, needs_logging
 from casehub.commit.cache import Cache, OpenCase, Watcher
 from casehub.commit.committer import Committer
 from casehub.commit.loader import Loader
@@ -31,6 +31,7 @@ from casehub.jobs.executors import Executors
 from casehub.jobs.options import FIRST_STORAGE_PAUSE, LONGEST_STORAGE_PAUSE
 from casehub.jobs.pacer import Pacer
 from casehub.jobs.run import Run
+from casehub.jobs.undo_input import undo_input
 from casehub.jobs.worker import Worker
 from casehub.limits import Limits
 from casehub.storage.storage import Storage
@@ -160,10 +161,13 @@ class WorkerRunner:
             threads = self._threads[attempt.job.address]
             panels = state.seen[item.id]
             call = WorkCall(worker, case.tenant, case.id, item, panels, threads, self._executors)
-            try:
-                given = case.reader.input(definition.bindings[item.binding], item.key, call.panels)
-            except CasehubError as error:  # A migration has changed the projection.
-                return self._report(attempt, failure(worker, item, "failed", str(error)))
+            if deed := item.undoes:
+                given = await undo_input(self._loader, self._definitions, case, deed)
+            else:
+                try:
+                    given = case.reader.input(definition.bindings[item.binding], item.key, panels)
+                except CasehubError as error:  # A migration has changed the projection.
+                    return self._report(attempt, failure(worker, item, "failed", str(error)))
             context = self._context(attempt, call) if worker._takes_work else None
             attempt.item, attempt.call = item, call
             if attempt.deadlines:
@@ -225,11 +229,11 @@ class WorkerRunner:
             attempt.deadlines.begin(attempt)
 
     async def _make_sure(self, attempt: _Attempt) -> tuple[State, Item | None]:
-        """The item, if by the database it is to run. That `once` work begins is logged first."""
+        """The item, if by the database it is to run. Some work is logged before it begins."""
         tenant, case_id = attempt.case.tenant, attempt.case.id
         state = (await self._loader.read(tenant, case_id)).state
         item = awaited(state, attempt.item_id, attempt.run)
-        if item and item.once and not item.called:
+        if item and needs_logging(item):
             draft = await self._committer.submit(tenant, case_id, commands.Call(item.id, item.run))
             assert draft
             state, item = draft.state, awaited(draft.state, item.id, item.run)
@@ -362,7 +366,7 @@ def _known_to_be_wanted(attempt: _Attempt) -> tuple[State, Item] | None:
         return None
     state = case.stored.state
     item = awaited(state, attempt.item_id, attempt.run)
-    return (state, item) if item and not (item.once or state.halted) else None
+    return (state, item) if item and not (item.once or item.undoable or state.halted) else None
 
 
 def _is_unwanted(item: Item, case: OpenCase) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from casehub.case.model.codec import Outline
 from casehub.case.model.state import State
+from casehub.case.rules import undo
 from casehub.commit.loader import Loader
 from casehub.errors import Damaged, InvalidInput, NotFound
 from casehub.queries.events import Event, copy_of
@@ -46,7 +47,7 @@ class Subscriptions:
     async def of_case(
         self, tenant: str, case_id: str, panel: str | None, after: str
     ) -> AsyncGenerator[Event, None]:
-        """Ends when the case has. A cursor here is a `seq`."""
+        """Ends when the case has, and its undoing is over or parked. A cursor here is a `seq`."""
         seq, fresh = _number(after, after), True
         with self._topics.subscribed(tenant, case_id) as topic:
             while True:
@@ -59,9 +60,10 @@ class Subscriptions:
                         yield copy_of(event, str(seq))
                 if seq >= state.seq:
                     # What has ended can still be revised, held or erased while it is being read.
-                    if state.ended and not events:
+                    over = state.ended and (not state.is_undoing or undo.parked(state))
+                    if over and not events:
                         return
-                    if not state.ended:
+                    if not over:
                         await self._topics.wait(topic, mark)
 
     async def of_tenant(

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 
 from casehub.case.explain.stalls import is_stalled
 from casehub.case.model import codec
+from casehub.case.model.jobs import Kind
 from casehub.case.model.state import Status
 from casehub.case.rules import jobs
 from casehub.case.rules.draft import Draft
 from casehub.storage.checksums import checksum
 from casehub.storage.database import CaseHeader, Commit, Outcome
 from casehub.storage.search import index
-from casehub.storage.tables import directory, erasures, inbox, log, messages
+from casehub.storage.tables import backlog, directory, erasures, inbox, log, messages
 from casehub.storage.tables.log import Stored
 from casehub.storage.tables.log_rows import Recall
 from casehub.storage.tables.precedents import NewPrecedent, RevisedPrecedent, precedent_statements
@@ -66,6 +67,8 @@ def prepare_commit(
 
     status = state.status
     added, dropped = jobs.plan(draft, observers)
+    if state.aside:
+        statements += (backlog.parking(job) for job in added if job.kind == Kind.PARKED_UNDO)
     commit = Commit(
         tenant=state.tenant,
         case_id=state.case_id,

@@ -55,7 +55,7 @@ class Standing:
     state: str
     """A goal or a milestone is `reached` or `not reached`. A binding is `working`, `waiting`,
     `asking`, `delegated`, `stuck`, `done`, `exhausted`, `rejected`, `blocked`, `delayed`,
-    `scheduled`, `idle` or `cancelled`."""
+    `scheduled`, `idle`, `cancelled`, `undoing` or `undone`."""
     text: str
     """The state in words."""
     clauses: list[Unmet] = field(default_factory=list)
@@ -75,7 +75,8 @@ class Wait:
 
     kind: str
     """`fault`, `suspension`, `task`, `work`, `retry`, `rate`, `no worker`, `absent worker`,
-    `child`, `timer`, `signal`, `message`, `sleep`, `observer`, `memory` or `engine`."""
+    `child`, `timer`, `signal`, `message`, `sleep`, `undo`, `parked undo`, `observer`, `memory` or
+    `engine`."""
     text: str
     binding: str | None = None
     id: str | None = None

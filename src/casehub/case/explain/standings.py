@@ -8,6 +8,7 @@ from casehub.case.explain.waits import as_written, when
 from casehub.case.model.instants import Instant
 from casehub.case.model.reader import Reader
 from casehub.case.model.state import LIVE, Item, Phase, State, timer
+from casehub.case.rules import undo
 from casehub.definition import Binding, Definition, Goal, Milestone
 from casehub.definition.analysis.flow import Flow, overlap
 from casehub.errors import CasehubError
@@ -39,7 +40,9 @@ class Standings:
     def of_binding(self, binding: Binding) -> Standing:
         clauses = self._unmet(binding.guard)
         items = self._items(binding.name)
-        if items and (any(item.phase in LIVE for item in items) or not self._pending(binding)):
+        if undoing := self._undoing(binding, items):
+            state, text = undoing
+        elif items and (any(item.phase in LIVE for item in items) or not self._pending(binding)):
             state, text = _progress(binding, items)
         else:
             state, text = self._idle(binding, blocked=bool(clauses))
@@ -92,6 +95,19 @@ class Standings:
             if item.stands and (item.has_result or item.phase is not Phase.WITHDRAWN)
         ]
 
+    def _undoing(self, binding: Binding, items: list[Item]) -> tuple[str, str] | None:
+        if binding.undo is None:
+            return None
+        deeds = [deed for deed in undo.outstanding(self._state) if deed.binding == binding.name]
+        if deeds:
+            results = f"{counted(len(deeds), 'result')} " if len(deeds) > 1 else ""
+            return "undoing", f"{results}to be undone, since {deeds[0].reason}"
+        undone = any(item.undone for item in self._state.items.get(binding.name, {}).values())
+        counts = any(item.phase is Phase.COMPLETED and not item.undone for item in items)
+        if self._state.ended and undone and not counts:
+            return "undone", f'undone by "{binding.undo.name}"'
+        return None
+
     def _pending(self, binding: Binding) -> bool:
         return any(
             timer(kind, binding.name) in self._state.timers for kind in ("after", "schedule")
@@ -106,7 +122,8 @@ class Standings:
         if self._items(binding.name):
             history = "has run before"
         elif past:
-            history = "was taken back" + (f" ({past.reason.rstrip('.')})" if past.reason else "")
+            history = "was undone" if past.undone else "was taken back"
+            history += f" ({past.reason.rstrip('.')})" if past.reason else ""
         if blocked:
             return "blocked", history
         if state.ended:

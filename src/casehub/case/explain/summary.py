@@ -7,6 +7,7 @@ from casehub.case.explain.stalls import is_stalled
 from casehub.case.explain.standings import Standings
 from casehub.case.explain.waits import Surroundings, waits_of
 from casehub.case.model.state import State, Status
+from casehub.case.rules import undo
 from casehub.definition import Completion, Definition, GoalSet
 from casehub.values import copy
 
@@ -32,6 +33,8 @@ def explain(definition: Definition, state: State, around: Surroundings) -> Expla
     waits = waits_of(definition, state, around)
     stalled = is_stalled(definition, state)
     verdict = _stall([*bindings, *goals]) if stalled else _verdict(state, goals, waits)
+    if state.is_undoing:
+        verdict += _undoing(state)
     return Explanation(
         case_id=state.case_id,
         definition=definition.name,
@@ -75,7 +78,25 @@ def _verdict(state: State, goals: list[Standing], waits: list[Wait]) -> str:
             return "is suspended, and starts nothing until it is resumed."
         case Status.FAULTED:
             return f"has faulted, and goes on only after a retry. {state.faults[0]}"
-    return f"is waiting for {listed(_awaited(waits)) or 'the engine'}."
+    undoing = _being_undone(state)
+    awaited = _awaited([wait for wait in waits if wait.binding not in undoing])
+    if undoing:
+        awaited.append(f"the undo of {_names(undoing)}")
+    return f"is waiting for {listed(awaited) or 'the engine'}."
+
+
+def _being_undone(state: State) -> list[str]:
+    return list(dict.fromkeys(deed.binding for deed in undo.outstanding(state)))
+
+
+def _undoing(state: State) -> str:
+    text = ""
+    if state.ended and (names := _names(_being_undone(state))):
+        text = f" It has yet to undo {names}"
+        text += ", and is then erased." if state.awaits_erasure else "."
+    if parked := undo.parked(state):
+        text += f' The undo of "{parked.binding}" is parked until the case is retried.'
+    return text
 
 
 def _having_reached(goals: list[Standing], kind: str) -> str:

@@ -10,7 +10,8 @@ from casehub.case.model.candidates import is_held_back
 from casehub.case.model.ids import task_id
 from casehub.case.model.instants import Instant, moment
 from casehub.case.model.jobs import Job, Kind
-from casehub.case.model.state import Item, Phase, State
+from casehub.case.model.state import Deed, Item, Phase, State
+from casehub.case.rules import undo
 from casehub.case.rules.routing import Routes
 from casehub.case.rules.work import may_run
 from casehub.definition import Definition
@@ -47,14 +48,13 @@ class Surroundings(NamedTuple):
 
 def waits_of(definition: Definition, state: State, around: Surroundings) -> list[Wait]:
     jobs = [wait for each in around.jobs if (wait := _job(each, around.now))]
-    if state.ended:
-        return jobs
     return [
         *_halts(state),
         *(wait for item in state.live.values() if (wait := _item(item, state, around))),
         *(wait for item in state.live.values() for wait in _inside(item, state, around)),
+        *_undos_to_come(state),
         *_timers(state, around),
-        *_signals(definition, state),
+        *(() if state.ended else _signals(definition, state)),
         *jobs,
     ]
 
@@ -87,6 +87,9 @@ def _item(item: Item, state: State, around: Surroundings) -> Wait | None:
         return _task(item, state, around.now)
     if item.phase is Phase.WORKING:
         return _work(item, name, state, around)
+    if item.phase is Phase.STUCK and item.undoes:
+        text = f"A retry of {name}, which is parked. Its last attempt ended: {item.reason}"
+        return Wait(kind="parked undo", text=text, binding=item.binding)
     if item.phase is Phase.DELEGATED and item.child:
         status = around.children.get(item.child.id, "about to start")
         text = f"Sub-case {item.child.id} of {name}, which is {status}."
@@ -112,8 +115,17 @@ def _inside(item: Item, state: State, around: Surroundings) -> Iterator[Wait]:
             yield Wait(kind="message", text=text, binding=item.binding, due=due)
 
 
-def _name_of(item: Item) -> str:
-    return f'"{item.binding}"' + (f" [{item.key}]" if item.key else "")
+def _undos_to_come(state: State) -> Iterator[Wait]:
+    for deed in undo.outstanding(state):
+        if deed.item in state.owed:
+            turn = "in its turn" if deed.finished else "once its work has given a result"
+            text = f"The undo of {_name_of(deed)}, {turn}, since {deed.reason}."
+            yield Wait(kind="undo", text=text, binding=deed.binding)
+
+
+def _name_of(work: Item | Deed) -> str:
+    name = f'"{work.binding}"' + (f" [{work.key}]" if work.key else "")
+    return f"the undo of {name}" if isinstance(work, Item) and work.undoes else name
 
 
 def _task(item: Item, state: State, now: Instant) -> Wait:
@@ -143,7 +155,7 @@ def _work(item: Item, name: str, state: State, around: Surroundings) -> Wait:
         kind = "no worker"
         text = f'A worker for {name}: no process has brought one that offers "{capability}".'
     elif not worker:
-        text = f'{name} to be taken up by "{present[0]}".'
+        text = f'{name[:1].upper()}{name[1:]} to be taken up by "{present[0]}".'
     elif worker not in present:
         kind = "absent worker"
         text = f'Worker "{worker}" to do {name}, but no running process has that worker.'

@@ -84,6 +84,6 @@ def decode_snapshot(data: bytes, recalled: dict[str, Json]) -> State:
     for layer in snapshot.layers:
         state.ledger.setdefault(layer.path[:2], {})[layer.owner, layer.path] = layer.value
     items = [item for keyed in state.items.values() for item in keyed.values()]
-    for item in sorted(items, key=lambda item: item.id):
+    for item in sorted([*items, *state.aside.values()], key=lambda item: item.id):
         state.keep(item)
     return state

@@ -108,7 +108,7 @@ class Hold(Command, frozen=True):
 
 
 class Erase(Command, frozen=True):
-    """Does nothing to a case under a hold."""
+    """Does nothing to a case under a hold, and only ends one that has work to undo."""
 
 
 class Tick(Command, frozen=True):
@@ -120,7 +120,7 @@ class Remember(Command, frozen=True):
 
 
 class Call(Command, frozen=True):
-    """Work marked `once` is about to begin."""
+    """Work that is marked `once`, or has an `undo`, is about to begin."""
 
     item: int
     run: int

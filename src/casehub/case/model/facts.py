@@ -174,6 +174,10 @@ class CaseErased(Fact, frozen=True):
     """The last event. Its commit removes the data of them all."""
 
 
+class ErasureDeferred(Fact, frozen=True):
+    """The case is erased once it has undone its work."""
+
+
 class SubjectsNoted(Fact, frozen=True):
     entities: tuple[str, ...]
 
@@ -246,6 +250,13 @@ class Ticked(Fact, frozen=True):
     next_due: Instant | None
 
 
+class ScheduleStopped(Fact, frozen=True):
+    """It does not tick while the guard is false."""
+
+    last_tick: Instant | None = None
+    """What it goes on counting from, unless it counts from its guard."""
+
+
 class EvidenceRead(Fact, frozen=True):
     evidence: str | None
     key: str = ""
@@ -274,6 +285,7 @@ class PlanItemOpened(Fact, frozen=True):
     evidence: str | None = None
     route: Route | None = None
     offer: Offer | None = None
+    undoable: bool = False
 
 
 class PlanItemRebased(Fact, frozen=True):
@@ -282,6 +294,7 @@ class PlanItemRebased(Fact, frozen=True):
     item: int
     once: bool
     input_digest: str | None = None
+    undoable: bool = False
 
 
 class PlanItemCompleted(Fact, frozen=True):
@@ -354,7 +367,7 @@ class WorkAssigned(Fact, frozen=True):
 
 
 class WorkerCalled(Fact, frozen=True):
-    """On disk before work marked `once` begins."""
+    """On disk before work marked `once` begins, and before each run of work that has an `undo`."""
 
     item: int
 
@@ -444,6 +457,49 @@ class TaskReleased(Fact, frozen=True):
 class Commented(Fact, frozen=True):
     actor: str
     text: str
+
+
+# Undo. Its item has attempts, steps and waits, which are logged like those of any other.
+
+
+class LateWorkEnded(Fact, frozen=True):
+    """A call that was under way when its item ended, and was left to finish, is over."""
+
+    item: int
+    reason: str = ""
+    """Why it gave no result."""
+
+
+class UndoOpened(Fact, frozen=True):
+    """Its `seq` is the id of an item that takes back the result of the item `of`."""
+
+    of: int
+    route: Route
+    reason: str
+    key: str = ""
+
+
+class UndoCompleted(Fact, frozen=True):
+    item: int
+    actor: str
+    result: Json = None
+    key: str = ""
+    usage: Json = None
+
+
+class UndoFailed(Fact, frozen=True):
+    """A worker has declined it, or has used up its attempts."""
+
+    item: int
+    actor: str
+    reason: str
+
+
+class UndoParked(Fact, frozen=True):
+    """Nobody is left to try. It waits for `retry`."""
+
+    item: int
+    reason: str
 
 
 # Inside a worker. A call is known by its kind, its name, and how often that has occurred before.

@@ -26,6 +26,8 @@ class Kind(StrEnum):
     REMEMBER = "remember"
     RETAIN = "retain"
     RECEIVE = "receive"
+    PARKED_UNDO = "parked-undo"
+    """It never runs. It lets whatever looks for parked jobs find an undo that waits for `retry`."""
 
 
 class Job(Struct, frozen=True, gc=False):

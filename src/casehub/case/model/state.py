@@ -64,8 +64,23 @@ class Answerer(Record, frozen=True):
     signalled: bool = False
 
 
+class Deed(Record, frozen=True):
+    """Work that has an `undo` and has been called."""
+
+    item: int
+    binding: str
+    key: str
+    definition: str = ""
+    """The one under which its worker got its input."""
+    result: Json = None
+    finished: int = 0
+    """The `seq` at which its result came, or 0 while there is none."""
+    reason: str | None = None
+    """Why it no longer counts."""
+
+
 class Item(Record, frozen=True):
-    """The latest plan item of one binding and key."""
+    """The latest plan item of one binding and key, or one that is `aside`."""
 
     id: int
     binding: str
@@ -99,6 +114,23 @@ class Item(Record, frozen=True):
     progress: Progress | None = None
     answerers: tuple[Answerer, ...] = ()
     """Of this item and the earlier ones."""
+    undoable: bool = False
+    called_run: int | None = None
+    """For undoable work, the latest run that has begun."""
+    undone: bool = False
+    aside: bool = False
+    """It is live, yet stands for its binding nowhere, and outlasts the case. It is an undo, or
+    *late work*: undoable work that was under way when its item ended."""
+    undoes: Deed | None = None
+
+    @property
+    def is_late(self) -> bool:
+        return self.aside and self.undoes is None
+
+    @property
+    def is_under_way(self) -> bool:
+        """Known only of undoable work."""
+        return self.called_run == self.run and self.phase is _WORKING
 
 
 class Slot(Record, frozen=True):
@@ -165,6 +197,7 @@ class State(Struct, gc=False):
     hold: str | None = None
     revision: CaseRevised | None = None
     revised_at: Instant = 0
+    awaits_erasure: bool = False
     erased: bool = False
 
     panels: Panels = {}
@@ -191,6 +224,14 @@ class State(Struct, gc=False):
     """By task. A withdrawn task keeps its own, for the task that replaces it."""
     comments: tuple[int, ...] = ()
     """The `seq` of each. Their text is in the log alone."""
+    stopped_schedules: dict[str, Instant] = {}
+    """By timer, the last tick of each schedule that rests until its guard holds."""
+
+    deeds: dict[int, Deed] = {}
+    """By item, those that count."""
+    owed: dict[int, Deed] = {}
+    """Those that do not. Each is undone in its turn, once it has a result."""
+    aside: dict[int, Item] = {}
 
     live: dict[int, Item] = {}
     asking: dict[int, Item] = {}
@@ -229,6 +270,11 @@ class State(Struct, gc=False):
             return Status.FAULTED
         return Status.RUNNING if self.working_count else Status.WAITING
 
+    @property
+    def is_undoing(self) -> bool:
+        """An undo or late work is live. Whatever else is owed waits behind those."""
+        return bool(self.aside)
+
     def item(self, binding: str, key: str) -> Item | None:
         items = self.items.get(binding)
         return items.get(key) if items else None
@@ -242,15 +288,20 @@ class State(Struct, gc=False):
         return known or reduce(Tally.counting, self.items.get(binding, {}).values(), Tally())
 
     def keep(self, item: Item) -> None:
-        """Store `item` as the latest of its binding and key, and index it."""
+        """Store `item` as the latest of its binding and key, or as one aside, and index it."""
         if item.progress and item.phase not in LIVE:
             item = structs.replace(item, progress=None)
         if ("items", item.binding) not in self.owned:
             self._own_items(item.binding)
-        if item.binding in self.tallies:
-            tally = self.tallies[item.binding].counting(self.item(item.binding, item.key), -1)
-            self.tallies = {**self.tallies, item.binding: tally.counting(item)}
-        self.items[item.binding][item.key] = item
+        if item.aside:
+            self._keep_aside(item)
+        else:
+            if item.binding in self.tallies:
+                tally = self.tallies[item.binding].counting(self.item(item.binding, item.key), -1)
+                self.tallies = {**self.tallies, item.binding: tally.counting(item)}
+            self.items[item.binding][item.key] = item
+            if item.id in self.aside:
+                return  # What is live under this id is its late work.
         self.touched.add(item.id)
         past = self.live.get(item.id)
         was, phase = past.phase if past else None, item.phase
@@ -281,6 +332,18 @@ class State(Struct, gc=False):
             self.assignees = self.assignees.copy()
         return self.assignees
 
+    def own_deeds(self) -> dict[int, Deed]:
+        if "deeds" not in self.owned:
+            self.owned.add("deeds")
+            self.deeds = self.deeds.copy()
+        return self.deeds
+
+    def own_owed(self) -> dict[int, Deed]:
+        if "owed" not in self.owned:
+            self.owned.add("owed")
+            self.owed = self.owed.copy()
+        return self.owed
+
     def own_resting(self, binding: str) -> dict[str, str]:
         if ("resting", binding) not in self.owned or binding not in self.resting:
             self.owned.add(("resting", binding))
@@ -303,6 +366,11 @@ class State(Struct, gc=False):
             self.items, self.live, self.seen = self.items.copy(), self.live.copy(), self.seen.copy()
         self.owned.add(("items", binding))
         self.items[binding] = self.items[binding].copy() if binding in self.items else {}
+
+    def _keep_aside(self, item: Item) -> None:
+        self.aside = {**self.aside, item.id: item}
+        if item.phase not in LIVE:
+            del self.aside[item.id]
 
     def _index_task(self, item: Item, *, was_asking: bool) -> None:
         self._own_asking()

@@ -44,7 +44,7 @@ def assign(draft: Draft, command: commands.AssignTask) -> None:
 def release(draft: Draft, command: commands.ReleaseTask) -> None:
     """A withdrawn task can be released too, so that its replacement goes to nobody."""
     state, task = draft.state, command.item
-    if state.ended or not (task in state.asking or task in state.assignees):
+    if task not in state.asking and (state.ended or task not in state.assignees):
         raise tasks.TaskClosed
     if had := state.assignees.get(task):
         _require_say(draft, task, command.person, "release")

@@ -23,6 +23,7 @@ from casehub.case.rules import (
     subcases,
     tasks,
     timers,
+    undo,
     work,
 )
 from casehub.case.rules.draft import Draft
@@ -85,14 +86,25 @@ def _resume(draft: Draft, command: commands.Resume) -> None:
 
 
 def _retry(draft: Draft, command: commands.Retry) -> None:
-    _require_open(draft, "be retried")
+    state, parked = draft.state, undo.parked(draft.state)
+    if parked is None:
+        _require_open(draft, "be retried")
+    faulted = bool(state.faults)
+    if faulted or parked:
+        draft.emit(facts.CaseRetried(command.actor))
+    if parked:
+        work.assign(draft, parked)
+    if faulted:
+        _go_on_from_faults(draft)
+
+
+def _go_on_from_faults(draft: Draft) -> None:
     state = draft.state
-    if not state.faults:
-        return
-    draft.emit(facts.CaseRetried(command.actor))
     _catch_up(draft)
     checked: dict[str, int] = {}
-    for stuck in [item for item in state.live.values() if item.phase is Phase.STUCK]:
+    for stuck in [
+        item for item in state.live.values() if item.phase is Phase.STUCK and not item.aside
+    ]:
         binding = draft.binding_of(stuck)
         try:
             # Merging a kept result reads the evidence anew, so a change has to be seen first.
@@ -159,10 +171,17 @@ def _comment(draft: Draft, command: commands.Comment) -> None:
 
 def _erase(draft: Draft, command: commands.Erase) -> None:
     # Its children are left alone: the erasure reaches each in turn, unless it is under a hold.
-    if draft.state.hold is None:
-        if not draft.state.ended:
-            draft.emit(facts.CaseEnded(Status.CANCELLED.value))
+    state = draft.state
+    if state.hold is not None:
+        return
+    if not state.ended:
+        draft.emit(facts.CaseEnded(Status.CANCELLED.value))
+    if state.owed:
+        undo.open_next(draft)
+    if not state.is_undoing:
         draft.emit(facts.CaseErased())
+    elif not state.awaits_erasure:
+        draft.emit(facts.ErasureDeferred())
 
 
 def _tick(draft: Draft, command: commands.Tick) -> None:

@@ -8,7 +8,7 @@ from casehub.case.model.instants import later
 from casehub.case.model.panels import merged
 from casehub.case.model.reader import guard_holds
 from casehub.case.model.state import LIVE, REJECTED_AT_GATE, State, timer
-from casehub.case.rules import assignees, subcases, tasks, timers, work
+from casehub.case.rules import assignees, subcases, tasks, timers, undo, work
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.routing import first_route
 from casehub.definition import Binding, Capability, HumanTask, SubCase
@@ -50,21 +50,27 @@ def consider(draft: Draft, binding: Binding) -> None:
             return
     else:
         holds = held
+    delays = holds and binding.after is not None and name not in state.delayed
+    if delays and binding.after and timer("after", name) not in state.timers:
+        draft.emit(facts.GuardHeld(later(draft.now, binding.after)), name)
+    # Of two timers with one due time, the one that was set first fires first.
+    if binding.schedule:
+        timers.follow_guard(draft, binding, holds=holds)
     if not holds:
         if draft.prompted:
             draft.prompted.discard(name)
         if (state.resting or binding.after is not None) and _waits_for_a_drop(state, name):
             draft.emit(facts.GuardDropped(), name)
         return
-    if binding.after is not None and name not in state.delayed:
-        if timer("after", name) not in state.timers:
-            draft.emit(facts.GuardHeld(later(draft.now, binding.after)), name)
+    if delays:
         draft.prompted.discard(name)
         return
-    for key in _keys_to_consider(draft, binding, newly=not held):
+    keys = _keys_to_consider(draft, binding, newly=not held)
+    undoing = undo.keys_being_undone(state, name) if keys and binding.undo else ()
+    for key in keys:
         if state.halted:
             return
-        if should_fire(draft, binding, key):
+        if key not in undoing and should_fire(draft, binding, key):
             _fire(draft, binding, key)
 
 
@@ -159,7 +165,8 @@ def _fire(draft: Draft, binding: Binding, key: str) -> None:
         panels = merged(panels, "working", context_write, deep=True)
     evidence = draft.read.evidence(binding, key, panels)
 
-    opened = facts.PlanItemOpened(key, binding.once, context_write, evidence, route, offer)
+    once, undoable = binding.once, binding.undo is not None
+    opened = facts.PlanItemOpened(key, once, context_write, evidence, route, offer, undoable)
     draft.emit(opened, binding.name)
     item = state.live[state.seq]
     if past and past.id in state.assignees:

@@ -10,10 +10,12 @@ from casehub.case.model.jobs import (
     Job,
     Kind,
     at_once,
+    in_line,
     observer_address,
     worker_address,
 )
 from casehub.case.model.state import Phase, State, Status
+from casehub.case.rules import undo
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.timers import next_due
 from casehub.case.rules.work import may_run
@@ -41,6 +43,11 @@ def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job
             pauses = item.due > draft.now and (item.attempt > 1 or item.postponements)
             start = item.due if pauses else at_once(draft.now)
             added.append(Job(after.tenant, after.case_id, f"work/{item_id}/{has}", address, start))
+    if before.aside is not after.aside:
+        had_parked, has_parked = parked_undo(before), parked_undo(after)
+        if had_parked != has_parked:
+            dropped += [had_parked.name] if had_parked else []
+            added += [has_parked] if has_parked else []
     timers_changed = before.timers is not after.timers or (after.timers and halt_changed)
     if timers_changed and (was := next_due(before)) != (due := next_due(after)):
         if was is not None:
@@ -55,6 +62,17 @@ def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job
         name = f"{Kind.RETAIN}/{after.seq}"
         added.append(Job(after.tenant, after.case_id, name, MEMORY, at_once(draft.now)))
     return added, dropped
+
+
+def parked_undo(state: State) -> Job | None:
+    """It is never due, and the commit that adds it parks it."""
+    item = undo.parked(state)
+    if item is None:
+        return None
+    assert item.route
+    name = f"{Kind.PARKED_UNDO}/{item.id}/{item.run}"
+    address = worker_address(item.route.capability, item.route.worker)
+    return Job(state.tenant, state.case_id, name, address, in_line(0))
 
 
 def _wanted_run(state: State, item_id: int) -> int | None:

@@ -4,7 +4,7 @@ from casehub.case.model import commands, facts
 from casehub.case.model.panels import Panels
 from casehub.case.model.reader import before_context_write
 from casehub.case.model.state import Item, Phase, State
-from casehub.case.rules import admission, work
+from casehub.case.rules import admission, undo, work
 from casehub.case.rules.draft import Draft
 from casehub.definition import Binding, Capability, Definition
 from casehub.errors import CasehubError, Conflict
@@ -23,8 +23,10 @@ def migrate(draft: Draft, command: commands.Migrate) -> None:
         return
     for item in state.live.values():
         _check_live(item, old.bindings[item.binding], new)
+    _check_undos(state, new)
     admission.check_migration(new, state)
-    dropped = tuple(name for name in state.timers if not _keeps_timer(name, old, new))
+    timers = [*state.timers, *state.stopped_schedules]
+    dropped = tuple(name for name in timers if not _keeps_timer(name, old, new))
     draft.emit(
         facts.CaseMigrated(
             command.actor, new.hash, dict(new.semantic), new.panels, command.pins, dropped
@@ -41,12 +43,24 @@ def migrate(draft: Draft, command: commands.Migrate) -> None:
             if item.stands:
                 then = command.contexts.get(item.evidence_seq, state.panels)
                 _reread_evidence(draft, binding, item, {**state.panels, **then})
-            if item.id not in state.live:
+            if item.id not in state.live or item.id in state.aside:
                 continue
             if _outgrows_approval(draft, old.bindings[binding.name], binding, item):
                 draft.withdraw(item, "its input is no longer the one that was approved")
             else:
                 _rebase(draft, binding, state.live[item.id])
+    for item in [item for item in state.aside.values() if item.undoes]:
+        _redirect(draft, item, new.bindings[item.binding].undo)
+
+
+def _check_undos(state: State, new: Definition) -> None:
+    deeds = (*state.deeds.values(), *state.owed.values(), *undo.outstanding(state))
+    for name in dict.fromkeys(deed.binding for deed in deeds):
+        if name not in new.bindings or new.bindings[name].undo is None:
+            raise Conflict(
+                f'Binding "{name}" has done work that may have to be undone, and {new.file} gives '
+                "it no undo. Keep the binding, with an undo."
+            )
 
 
 def _check_live(item: Item, was: Binding, new: Definition) -> None:
@@ -114,9 +128,14 @@ def _rebase(draft: Draft, binding: Binding, item: Item) -> None:
             digest = None  # Looking for outdated tasks reports it.
         if digest == item.offer.input_digest or item.offer.gate:
             digest = None  # A gate approves one input, so another input is asked about anew.
-    if digest or item.once != binding.once:
-        draft.emit(facts.PlanItemRebased(item.id, binding.once, digest), binding.name)
-    action = binding.action
+    undoable = binding.undo is not None
+    if digest or (item.once, item.undoable) != (binding.once, undoable):
+        draft.emit(facts.PlanItemRebased(item.id, binding.once, digest, undoable), binding.name)
+    _redirect(draft, item, binding.action)
+
+
+def _redirect(draft: Draft, item: Item, action: object) -> None:
+    """Work goes to the capability that the new definition names."""
     moved = item.route and isinstance(action, Capability) and item.route.capability != action.name
     if moved and item.phase in (Phase.WORKING, Phase.WAITING) and not (item.once and item.called):
         work.assign(draft, draft.state.live[item.id])

@@ -1,9 +1,9 @@
-"""After every change: retractions, milestones, goals, completion, then bindings in file order."""
+"""After every change: retractions, milestones, goals, completion, bindings in file order, undos."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from casehub.case.rules import assignees, firing, goals, remember, retraction, tasks
+from casehub.case.rules import assignees, firing, goals, remember, retraction, tasks, undo
 from casehub.case.rules.draft import Draft
 from casehub.errors import CasehubError
 
@@ -20,10 +20,12 @@ def react(draft: Draft) -> None:
         _round(draft)
         # A new fault halts the case, which the next round has to see.
         if draft.revision == revision and (state.suspended or bool(state.faults) == faulted):
-            return
+            break
         idle_rounds += len(state.live) == live
         if idle_rounds > _ROUNDS_WITHOUT_FIRING + draft.definition.max_firings:
             draft.fault("The case never comes to rest: a goal or a milestone keeps undoing itself.")
+    if state.owed:
+        undo.open_next(draft)
 
 
 def _round(draft: Draft) -> None:

@@ -6,6 +6,7 @@ from casehub.case.model import facts, ledger
 from casehub.case.model.panels import ABSENT, lookup
 from casehub.case.model.reader import guard_holds
 from casehub.case.model.state import LIVE, Item
+from casehub.case.rules import undo
 from casehub.case.rules.draft import Draft
 from casehub.definition import Binding, HumanTask
 from casehub.errors import CasehubError
@@ -63,7 +64,7 @@ def retract(
         item = draft.state.items[binding.name][stale.key]
         if not item.stands:
             continue
-        if binding.once and item.called:
+        if binding.once and item.called and not undo.can_take_back(draft.state, item):
             waived = facts.RetractionWaived(evidence.get(item.key), item.key, item.key in evidence)
             draft.emit(waived, binding.name)
             _cannot_undo(draft, item, reason)
@@ -96,12 +97,14 @@ def _cascade(draft: Draft, source: Binding, paths: list[Path]) -> None:
             retract(draft, binding, leaning, reason, {item.key: item.evidence for item in leaning})
             continue
         for item in items:
-            if item.id not in draft.state.live:
+            if item.id not in draft.state.live or item.id in draft.state.aside:
                 continue
-            if binding.once and item.called:
-                _cannot_undo(draft, item, reason)
-            else:
+            if not (binding.once and item.called):
                 _cascade(draft, binding, draft.withdraw(item, reason))
+            elif undo.can_take_back(draft.state, item):
+                retract(draft, binding, [item], reason, {})
+            else:
+                _cannot_undo(draft, item, reason)
 
 
 def _cannot_undo(draft: Draft, item: Item, reason: str) -> None:

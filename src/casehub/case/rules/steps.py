@@ -8,10 +8,12 @@ from casehub.case.model import commands, facts
 from casehub.case.model.instants import later, moment
 from casehub.case.model.progress import OpenWait, Progress
 from casehub.case.model.state import Item, State, waits_of
-from casehub.case.rules import assignees
+from casehub.case.rules import assignees, undo
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.work import awaited
 from casehub.errors import Conflict
+
+_WOULD_WAIT = "It came to a wait."
 
 
 class RunReplaced(Conflict):
@@ -45,6 +47,9 @@ def open_wait(draft: Draft, command: commands.OpenWait) -> None:
     key = command.kind, command.name, command.occurrence
     if key in [each.key for each in progress.waits] + [each.key for each in progress.records]:
         return
+    if item.is_late:
+        undo.end_late_work(draft, item, _WOULD_WAIT)
+        return
     until, offer, due = command.until, command.offer, None
     if isinstance(until, datetime):
         until = max(until - moment(draft.now), timedelta())
@@ -58,7 +63,11 @@ def open_wait(draft: Draft, command: commands.OpenWait) -> None:
 
 def unwind(draft: Draft, command: commands.Unwind) -> None:
     item = awaited(draft.state, command.item, command.run)
-    if item and item.progress and item.progress.lease == command.lease:
+    if not (item and item.progress and item.progress.lease == command.lease):
+        return
+    if item.is_late:
+        undo.end_late_work(draft, item, _WOULD_WAIT)
+    else:
         still_open = {wait.id for wait in item.progress.waits}
         at_once = not still_open.issuperset(command.waits)
         draft.emit(facts.WorkerUnwound(item.id, at_once), item.binding)
@@ -92,9 +101,9 @@ def find_wait(state: State, item_id: int, wait_id: int) -> tuple[Item, OpenWait]
 
 
 def _awaited(state: State, command: commands.InRun) -> Item:
-    if state.ended:
-        raise CaseOver(f"Case {state.case_id} has ended.")
     item = awaited(state, command.item, command.run)
+    if item is None and state.ended:
+        raise CaseOver(f"Case {state.case_id} has ended.")
     if item is None:
         raise RunReplaced("This run of the worker is no longer wanted.")
     return item

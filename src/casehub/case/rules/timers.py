@@ -1,14 +1,18 @@
 """What happens when a case's timers fall due."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from operator import itemgetter
 
 from casehub.case.model import facts
 from casehub.case.model.instants import Instant, instant, moment
+from casehub.case.model.reader import guard_holds
 from casehub.case.model.state import State, timer
 from casehub.case.rules import steps, tasks
 from casehub.case.rules.draft import Draft
 from casehub.definition import Binding
+from casehub.definition.schedule import Interval
+from casehub.errors import CasehubError
 
 
 def next_due(state: State) -> Instant | None:
@@ -17,7 +21,7 @@ def next_due(state: State) -> Instant | None:
 
 
 def set_schedule(draft: Draft, binding: Binding) -> None:
-    """Set its timer if it has none, or one that was set while the clock was ahead.
+    """Set its timer if it lacks one, or has one that was set while the clock was ahead.
 
     That is one which would skip two ticks. To skip one is right where the clock has been set back
     to just before a tick that has fired.
@@ -27,11 +31,41 @@ def set_schedule(draft: Draft, binding: Binding) -> None:
     first = schedule.next_after(moment(draft.now), None)
     if first is None:
         return
-    if (due := draft.state.timers.get(timer("schedule", binding.name))) is not None:
+    if (due := draft.state.timers.get(timer("schedule", binding.name))) is None:
+        if awaits_guard(draft.state, binding):
+            return
+    else:
         second = due > instant(first) and schedule.next_after(first, None)
         if not second or due <= instant(second):
             return
     draft.emit(facts.Scheduled(instant(first)), binding.name)
+
+
+def awaits_guard(state: State, binding: Binding) -> bool:
+    """Whether its schedule is stopped until its guard holds."""
+    name = timer("schedule", binding.name)
+    from_guard = _counts_from_guard(binding)
+    return name not in state.timers and (from_guard or name in state.stopped_schedules)
+
+
+def follow_guard(draft: Draft, binding: Binding, *, holds: bool) -> None:
+    """A schedule that counts from the start is stopped only by a tick, in `_tick`.
+
+    So a guard that comes and goes between two ticks logs nothing.
+    """
+    state, name = draft.state, timer("schedule", binding.name)
+    assert binding.schedule
+    if holds and awaits_guard(state, binding):
+        # A last tick that is still to come was taken while the clock was ahead.
+        last = min(state.stopped_schedules.get(name, draft.now), draft.now)
+        if due := binding.schedule.next_after(moment(draft.now), moment(last)):
+            draft.emit(facts.Scheduled(instant(due)), binding.name)
+    elif not holds and name in state.timers and _counts_from_guard(binding):
+        draft.emit(facts.ScheduleStopped(), binding.name)
+
+
+def _counts_from_guard(binding: Binding) -> bool:
+    return isinstance(binding.schedule, Interval) and binding.schedule.from_guard
 
 
 def recover_schedules(draft: Draft) -> None:
@@ -64,9 +98,16 @@ def fire(draft: Draft, due_timer: str) -> None:
         if draft.definition.bindings[name].schedule is None:
             draft.prompted.add(name)
     else:
-        schedule = draft.definition.bindings[name].schedule
-        assert schedule
-        # Counting from now makes one tick of all that were missed.
-        following = schedule.next_after(moment(draft.now), moment(due))
-        draft.emit(facts.Ticked(instant(following) if following else None), name)
-        draft.prompted.add(name)
+        _tick(draft, draft.definition.bindings[name], due)
+
+
+def _tick(draft: Draft, binding: Binding, due: Instant) -> None:
+    assert binding.schedule
+    with suppress(CasehubError):  # Considering the binding reports it.
+        if not guard_holds(binding, draft.state.panels):
+            draft.emit(facts.ScheduleStopped(due), binding.name)
+            return
+    # Counting from now makes one tick of all that were missed.
+    following = binding.schedule.next_after(moment(draft.now), moment(due))
+    draft.emit(facts.Ticked(instant(following) if following else None), binding.name)
+    draft.prompted.add(binding.name)

@@ -3,7 +3,7 @@
 from casehub.case.model import commands, facts
 from casehub.case.model.instants import later
 from casehub.case.model.state import Item, Phase, State
-from casehub.case.rules import results
+from casehub.case.rules import results, undo
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.routing import first_route, next_route
 from casehub.definition import Capability
@@ -20,23 +20,37 @@ def may_run(state: State, item: Item) -> bool:
     return not (state.suspended or (state.faults and item.once and not item.called))
 
 
+def needs_logging(item: Item) -> bool:
+    """Whether the log has yet to say that this run begins."""
+    return not item.is_under_way if item.undoable else item.once and not item.called
+
+
 def assign(draft: Draft, item: Item) -> None:
     """Give an item to a worker, with fresh attempts."""
-    binding = draft.binding_of(item)
-    assert isinstance(binding.action, Capability)
+    capability = _capability_of(draft, item)
     if item.once and item.called and item.route:
         route: facts.Route | None = item.route
     else:
-        route = first_route(binding.action, draft.routes, draft.lot)
+        route = first_route(capability, draft.routes, draft.lot)
     draft.emit(
-        facts.WorkAssigned(item.id, route or facts.Route(binding.action.name), fresh=True),
+        facts.WorkAssigned(item.id, route or facts.Route(capability.name), fresh=True),
         item.binding,
     )
     if route is None:
         nobody_eligible(draft, draft.state.live[item.id])
 
 
+def _capability_of(draft: Draft, item: Item) -> Capability:
+    binding = draft.binding_of(item)
+    capability = binding.undo if item.undoes else binding.action
+    assert isinstance(capability, Capability)
+    return capability
+
+
 def nobody_eligible(draft: Draft, item: Item) -> None:
+    if item.undoes:
+        undo.park(draft, item, "No worker is trusted enough to take it.")
+        return
     policy = draft.binding_of(item).policy
     stated = policy.on_failure or policy.on_decline
     results.exhaust(draft, item, stated, "no worker is trusted enough to take it.")
@@ -44,7 +58,7 @@ def nobody_eligible(draft: Draft, item: Item) -> None:
 
 def call(draft: Draft, command: commands.Call) -> None:
     item = awaited(draft.state, command.item, command.run)
-    if item and not item.called and may_run(draft.state, item):
+    if item and needs_logging(item) and may_run(draft.state, item):
         draft.emit(facts.WorkerCalled(item.id), item.binding)
 
 
@@ -52,8 +66,9 @@ def adopt(draft: Draft, command: commands.Adopt) -> None:
     item = draft.state.live.get(command.item)
     if not item or item.phase is not Phase.WORKING or (item.once and item.called):
         return
-    capability = draft.binding_of(item).action
-    assert isinstance(capability, Capability)
+    if item.is_late:
+        return  # Only the worker that began it can say what it did.
+    capability = _capability_of(draft, item)
     assert item.route
     present = [each.name for each in draft.routes.get(capability.name, ()) if each.present]
     if item.route.worker in present or not set(present) - set(item.tried):
@@ -69,13 +84,17 @@ def succeed(draft: Draft, command: commands.Succeed) -> None:
     if item is None:
         late = facts.ResultRefused(command.item, command.worker, command.result)
         draft.emit(late, command.binding)
-        return
-    results.deliver(draft, item, command.result, command.worker, "worker", command.usage)
+    elif item.aside:
+        undo.succeed(draft, item, command)
+    else:
+        results.deliver(draft, item, command.result, command.worker, "worker", command.usage)
 
 
 def postpone(draft: Draft, command: commands.Postpone) -> None:
     item = awaited(draft.state, command.item, command.run)
-    if item and item.route:
+    if item and item.is_late:
+        undo.end_late_work(draft, item, command.reason)
+    elif item and item.route:
         due = later(draft.now, command.pause)
         postponed = facts.WorkPostponed(item.id, item.route.worker, command.reason, due)
         draft.emit(postponed, item.binding)
@@ -85,11 +104,17 @@ def fail(draft: Draft, command: commands.Fail) -> None:
     item = awaited(draft.state, command.item, command.run)
     if item is None:
         return
+    if item.is_late:
+        undo.end_late_work(draft, item, command.reason)
+        return
     assert item.route
     binding, worker = draft.binding_of(item), item.route.worker
     if command.retry_in is not None:
         due = later(draft.now, command.retry_in)
         draft.emit(facts.AttemptFailed(item.id, worker, command.reason, due), binding.name)
+        return
+    if item.undoes:
+        undo.fail(draft, item, command.reason)
         return
 
     policy = binding.policy

@@ -126,6 +126,14 @@ def progress_of(event: Event) -> str | None:
             text = f"{name}: {actor} {event.type.removeprefix('PlanItem').lower()}: {reason}"
         case "PlanItemWithdrawn" | "BindingRetracted":
             text = f"{name}: taken back: {reason}"
+        case "UndoOpened":
+            text = f"{name}: is being undone, since {reason}"
+        case "UndoCompleted":
+            text = f"{name}: undone by {actor}"
+        case "UndoFailed":
+            text = f"{name}: {actor} could not undo it: {reason}"
+        case "UndoParked":
+            text = f"{name}: its undo is parked until the case is retried"
         case "ReroutesExhausted":
             text = f"{name}: nobody is left to try"
         case "GateAnswered":

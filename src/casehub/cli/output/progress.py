@@ -5,7 +5,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
-from casehub import Case, CaseView
+from casehub import Case, CaseView, Explanation
 from casehub.cli.exits import Exit, exit_for
 from casehub.cli.options import SharedOptions
 from casehub.cli.output import phrases, terminal
@@ -88,9 +88,15 @@ async def report(
         news = {key: now for key, now in view.working.items() if not same(now, given.get(key))}
         for line in phrases.members(news):
             terminal.result(line)
-    if view.status not in ("COMPLETED", "FAILED", "CANCELLED"):
-        why = await case.explain()
+    if why := await _what_is_left(case, view):
         terminal.note(why.summary)
         for wait in [wait for wait in why.waits if wait.kind != "fault"][:_MOST_WAITS]:
             terminal.note(f"  - {wait}")
         terminal.note(f"For more: casehub why {view.id[:8]}")
+
+
+async def _what_is_left(case: Case, view: CaseView) -> Explanation | None:
+    """Of a case that has ended, only its undoing is worth telling."""
+    why = await case.explain()
+    is_over = view.status in ("COMPLETED", "FAILED", "CANCELLED")
+    return None if is_over and all(each.state != "undoing" for each in why.bindings) else why

@@ -75,7 +75,7 @@ async def complete(
 
 @verb(*ACTION_OPTIONS)
 async def retry(shared: SharedOptions, id: CaseId) -> Exit:
-    """Go on from a fault, and try parked observers again."""
+    """Go on from a fault, and try parked undos and observers again."""
     return await _act(shared, id, lambda case: case.retry())
 
 

@@ -1,5 +1,5 @@
 -- name: begin
-INSERT INTO erasures (id, tenant, entity, stage) VALUES ($1, $2, $3, 'log')
+INSERT INTO erasures (id, tenant, entity, stage) VALUES ($1, $2, $3, $4)
 
 -- name: advance
 UPDATE erasures SET stage = $2, entity = $3 WHERE id = $1 AND stage < $2

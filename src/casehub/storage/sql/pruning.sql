@@ -3,6 +3,8 @@ SELECT number, id, seq, number IN (SELECT number FROM kept_cases) FROM cases AS 
 WHERE tenant = $1 AND number > $2 AND updated_at < $3
     AND status IN ('COMPLETED', 'FAILED', 'CANCELLED')
     AND NOT EXISTS (SELECT 1 FROM jobs WHERE case_number = old.number)
+    AND NOT EXISTS (SELECT 1 FROM receivers WHERE case_number = old.number)
+    AND NOT EXISTS (SELECT 1 FROM tasks WHERE case_number = old.number AND closed IS NULL)
     AND NOT EXISTS (
         SELECT 1 FROM cases
         WHERE id = old.parent AND status NOT IN ('COMPLETED', 'FAILED', 'CANCELLED')

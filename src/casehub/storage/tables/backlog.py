@@ -7,7 +7,7 @@ from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job, at_once
 from casehub.errors import Damaged
 from casehub.storage.database import Database
-from casehub.storage.statements import named_statements
+from casehub.storage.statements import Statement, named_statements
 from casehub.values import storable
 
 logger = logging.getLogger("casehub")
@@ -29,6 +29,11 @@ class JobCounts(NamedTuple):
     due: int
     scheduled: int
     parked: int
+
+
+def parking(job: Job) -> Statement:
+    """For a job that the same commit adds."""
+    return SQL["postpone"], (job.case_id, job.name, None, 0, None, None)
 
 
 class Backlog:

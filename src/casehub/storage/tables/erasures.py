@@ -58,7 +58,8 @@ class Erasures:
 
     async def begin(self, erasure: Erasure) -> None:
         assert erasure.entity
-        await self._write((SQL["begin"], (erasure.id, erasure.tenant, erasure.entity.encode())))
+        row = erasure.id, erasure.tenant, erasure.entity.encode(), erasure.stage
+        await self._write((SQL["begin"], row))
 
     async def finish(self, erasure: Erasure) -> None:
         await self._write((SQL["finish"], (erasure.id,)))

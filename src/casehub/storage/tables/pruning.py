@@ -20,7 +20,8 @@ class Pruner:
     async def prune(self, tenant: str, before: Instant, *, dry_run: bool) -> tuple[int, list[str]]:
         """How many cases went, and the ids of those that a hold keeps.
 
-        A case also stays while a job of it is waiting or parked, or while its parent is open.
+        A case also stays while a job of it is waiting or parked, while an undo waits for a message
+        or an answer, or while its parent is open.
         """
         database = self._database
         pruned, held, after = 0, [], 0

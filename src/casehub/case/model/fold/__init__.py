@@ -7,7 +7,7 @@ same way.
 from collections.abc import Iterable
 
 from casehub.case.model.facts import Entry
-from casehub.case.model.fold import bindings, calls, items, lifecycle, people
+from casehub.case.model.fold import bindings, calls, items, lifecycle, people, undo
 from casehub.case.model.fold.lifecycle import first_panels
 from casehub.case.model.panel_writer import PanelWriter
 from casehub.case.model.state import State
@@ -15,7 +15,11 @@ from casehub.expr import Path
 
 __all__ = ["apply", "first_panels", "fold"]
 
-_EFFECTS = lifecycle.EFFECTS | bindings.EFFECTS | items.EFFECTS | calls.EFFECTS | people.EFFECTS
+_EFFECTS = {
+    fact: effect
+    for part in (lifecycle, bindings, items, calls, people, undo)
+    for fact, effect in part.EFFECTS.items()
+}
 
 
 def fold(state: State, entries: Iterable[Entry]) -> State:

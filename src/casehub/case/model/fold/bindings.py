@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from casehub.case.model import facts
+from casehub.case.model.fold import undo
 from casehub.case.model.fold.answerers import voided
 from casehub.case.model.fold.effects import Effects
 from casehub.case.model.panel_writer import PanelWriter
@@ -43,7 +44,19 @@ def _delay_elapsed(state: State, writer: PanelWriter, fact: facts.DelayElapsed) 
 
 @EFFECTS.add
 def _scheduled(state: State, writer: PanelWriter, fact: facts.Scheduled) -> None:
-    state.own_timers()[timer("schedule", writer.binding)] = fact.due
+    name = timer("schedule", writer.binding)
+    state.own_timers()[name] = fact.due
+    if name in state.stopped_schedules:
+        stopped = state.stopped_schedules.items()
+        state.stopped_schedules = {each: at for each, at in stopped if each != name}
+
+
+@EFFECTS.add
+def _schedule_stopped(state: State, writer: PanelWriter, fact: facts.ScheduleStopped) -> None:
+    name = timer("schedule", writer.binding)
+    del state.own_timers()[name]
+    if fact.last_tick is not None:
+        state.stopped_schedules = {**state.stopped_schedules, name: fact.last_tick}
 
 
 @EFFECTS.add
@@ -71,8 +84,10 @@ def _retracted(state: State, writer: PanelWriter, fact: facts.BindingRetracted) 
     writer.take_back(lambda owner: owner.binding == writer.binding and owner.key in keys)
     for mark in BINDING_MARKS:
         writer.unmark_items(mark, keys)
+    undo.owe(state, fact.reason, lambda deed: deed.binding == writer.binding and deed.key in keys)
     for key in fact.keys:
         item = state.items[writer.binding][key]
+        undo.let_finish(state, item)
         blank = Item(item.id, item.binding, key, Phase.WITHDRAWN, item.streak)
         answerers = voided(state, item).answerers
         state.keep(replace(blank, stands=False, reason=fact.reason, answerers=answerers))

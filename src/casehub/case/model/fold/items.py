@@ -3,12 +3,14 @@
 from msgspec.structs import replace
 
 from casehub.case.model import facts
+from casehub.case.model.fold import undo
 from casehub.case.model.fold.answerers import answered, voided
 from casehub.case.model.fold.bindings import BINDING_MARKS, wake
 from casehub.case.model.fold.effects import Effects
 from casehub.case.model.instants import iso
 from casehub.case.model.ledger import Owner
 from casehub.case.model.panel_writer import PanelWriter
+from casehub.case.model.raw_results import raw_result
 from casehub.case.model.state import (
     REJECTED_AT_GATE,
     Child,
@@ -40,6 +42,7 @@ def _opened(state: State, writer: PanelWriter, fact: facts.PlanItemOpened) -> No
             due=state.updated_at,
             offer=offer,
             answerers=past.answerers if past else (),
+            undoable=fact.undoable,
         )
     )
     state.seen[state.seq] = state.panels
@@ -62,7 +65,7 @@ def _rebased(state: State, writer: PanelWriter, fact: facts.PlanItemRebased) -> 
         offer = replace(offer, input_digest=fact.input_digest)
     # Work that has just become `once` may have been called without a record.
     called = item.called or (fact.once and not item.once and item.phase is not Phase.ASKING)
-    state.keep(replace(item, once=fact.once, called=called, offer=offer))
+    state.keep(replace(item, once=fact.once, called=called, offer=offer, undoable=fact.undoable))
 
 
 @EFFECTS.add
@@ -75,6 +78,10 @@ def _completed(state: State, writer: PanelWriter, fact: facts.PlanItemCompleted)
     item = state.items[writer.binding][fact.key]
     if fact.via == "worker":
         writer.count_run(fact.actor, "COMPLETED")
+        if item.undoable and not item.kept:
+            undo.note_result(state, item, raw_result(fact))
+    elif fact.via == "signal":
+        undo.let_finish(state, item)
     elif fact.via == "task":
         state.outside_seq = state.seq
         item = answered(state, item if fact.skipped else voided(state, item), fact.actor)
@@ -124,6 +131,9 @@ def _withdrawn(state: State, writer: PanelWriter, fact: facts.PlanItemWithdrawn)
     writer.take_back_context_write(Owner(item.binding, item.key, True))
     if item.offer and item.offer.gate:
         writer.unmark_items("actionGateApproved", [item.key])
+    if item.id in state.deeds:
+        undo.owe(state, fact.reason, lambda deed: deed.item == fact.item)
+        undo.let_finish(state, item)
     if not item.has_result:
         item = voided(state, item)
     state.keep(replace(item, phase=Phase.WITHDRAWN, reason=fact.reason, kept=None, child=None))
@@ -134,11 +144,14 @@ def _kept(state: State, writer: PanelWriter, fact: facts.ResultKept) -> None:
     item = state.live[fact.item]
     if fact.via == "task":
         item = answered(state, item, fact.actor)
+    if item.undoable and not item.kept:
+        undo.note_result(state, item, fact.result)
     state.keep(replace(item, kept=fact, child=None))
 
 
 @EFFECTS.add
 def _refused(state: State, writer: PanelWriter, fact: facts.ResultRefused) -> None:
+    undo.note_late_result(state, fact.item, fact.result)
     if state.ended:
         state.finished_after_end += (fact.item,)
 
@@ -170,7 +183,11 @@ def _goes_on(item: Item, route: facts.Route) -> bool:
 
 @EFFECTS.add
 def _called(state: State, writer: PanelWriter, fact: facts.WorkerCalled) -> None:
-    state.keep(replace(state.live[fact.item], called=True))
+    item = state.live[fact.item]
+    if item.undoable:
+        undo.note_call(state, item)
+        item = replace(item, called_run=item.run)
+    state.keep(replace(item, called=True))
 
 
 @EFFECTS.add

@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from casehub.case.model import facts
+from casehub.case.model.fold import undo
 from casehub.case.model.fold.answerers import answered
 from casehub.case.model.fold.effects import Effects
 from casehub.case.model.instants import iso
@@ -10,6 +11,7 @@ from casehub.case.model.ledger import Owner
 from casehub.case.model.panel_writer import PanelWriter
 from casehub.case.model.panels import ABSENT, Panels, lookup, without
 from casehub.case.model.state import (
+    Deed,
     Item,
     Phase,
     State,
@@ -18,6 +20,12 @@ from casehub.case.model.state import (
 )
 
 EFFECTS = Effects()
+
+_ENDINGS = {
+    Status.COMPLETED: "the case completed without it",
+    Status.FAILED: "the case failed",
+    Status.CANCELLED: "the case was cancelled",
+}
 
 
 @EFFECTS.add
@@ -114,16 +122,30 @@ def _migrated(state: State, writer: PanelWriter, fact: facts.CaseMigrated) -> No
     # As at the start, every binding is considered, whichever panel it listens to.
     state.panel_seqs = dict.fromkeys(state.panels, state.seq)
     for name in fact.dropped_timers:
-        del state.own_timers()[name]
+        state.own_timers().pop(name, None)
+    stopped = state.stopped_schedules.items()
+    state.stopped_schedules = {name: at for name, at in stopped if name not in fact.dropped_timers}
 
 
 @EFFECTS.add
 def _ended(state: State, writer: PanelWriter, fact: facts.CaseEnded) -> None:
     state.ended = Status(fact.status)
-    state.faults = ()
-    state.timers = {}
+    state.suspended, state.faults = False, ()
+    if state.deeds:
+        completed = state.ended is Status.COMPLETED
+        undo.owe(state, _ENDINGS[state.ended], lambda deed: not completed or _is_open(state, deed))
     for item in list(state.live.values()):
-        state.keep(replace(item, phase=Phase.WITHDRAWN, reason="the case ended"))
+        if not item.aside:
+            undo.let_finish(state, item)
+            state.keep(replace(item, phase=Phase.WITHDRAWN, reason="the case ended"))
+    if state.timers:
+        # The only waits that are left are those of an undo.
+        state.timers = {name: at for name, at in state.timers.items() if name.startswith("wait:")}
+
+
+def _is_open(state: State, deed: Deed) -> bool:
+    """Late work whose deed still counts has had its result supplied by a signal."""
+    return deed.item in state.live and deed.item not in state.aside
 
 
 @EFFECTS.add

@@ -45,6 +45,13 @@ _SENTENCES = {
     "Commented": "Comment by {actor}",
     "ChildStarted": "started a sub-case",
     "StepRecorded": "did the step {name}",
+    "ScheduleStopped": "stops ticking until its guard holds",
+    "LateWorkEnded": "has ended the call that was under way",
+    "UndoOpened": "is being undone",
+    "UndoCompleted": "undone by {actor}",
+    "UndoFailed": "could not be undone by {actor}",
+    "UndoParked": "has its undo parked until a retry",
+    "ErasureDeferred": "To be erased once its work is undone",
 }
 _WAIT_SENTENCES = {
     ("WaitOpened", "receive"): "waits for a message",
@@ -58,7 +65,7 @@ _WAIT_SENTENCES = {
 }
 _BOOKKEEPING = {"BindingRested", "EvidenceRead", "GuardDropped", "SubjectsNoted", "WorkerCalled"}
 _BOOKKEEPING |= {"RunClaimed", "WorkerUnwound"}
-_TROUBLE = re.compile("Fault|Fail|Overdue|Expired|Exhausted|Kept")
+_TROUBLE = re.compile("Fault|Fail|Overdue|Expired|Exhausted|Kept|Parked")
 _MOST_CHANGES = 8
 _EVENTS = 60
 
@@ -150,7 +157,7 @@ def _given(event: Event) -> str:
 def _tone(event: Event) -> str:
     if event.type == "CaseEnded":
         return str(event.data.get("status", "")).lower()
-    if event.type in ("PlanItemCompleted", "GoalReached", "MilestoneReached"):
+    if event.type in ("PlanItemCompleted", "UndoCompleted", "GoalReached", "MilestoneReached"):
         return "done"
     return "stuck" if _TROUBLE.search(event.type) else ""
 
