@@ -7,9 +7,10 @@ from datetime import datetime, timedelta
 import pytest
 from pydantic import BaseModel
 
-from casehub import Conflict, InvalidInput, PermissionDenied, Principal, open_hub, worker
+from casehub import Conflict, InvalidInput, Limits, PermissionDenied, Principal, open_hub, worker
 from tests.definitions import case_with, task, work
 from tests.erasure.traces import holds
+from tests.hub.stage import in_memory, soon
 
 JOB = case_with(work("job", input=".n", evidence=".n"), subjects=[".who"])
 
@@ -281,3 +282,127 @@ async def test_work_marked_once_takes_no_answer_about_old_evidence_until_a_retry
     await case.retry()
     await case.answer("NO")
     assert (await case.settled()).working["job"]["outcome"] == "NO"
+
+
+async def race(*calls):
+    """What those gave that were done first. The others are cancelled."""
+    tasks = [asyncio.ensure_future(call) for call in calls]
+    done, pending = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    for loser in pending:
+        loser.cancel()
+    return [each.result() for each in tasks if each in done]
+
+
+async def test_waits_that_lose_a_race_are_closed_and_stay_so(play):
+    @worker("job")
+    async def job(_, work):
+        won = await race(
+            work.receive("mail"), work.ask("Stop?"), work.sleep(3600), work.receive("phone")
+        )
+        return [*won, await work.receive("door"), await work.receive("mail")]
+
+    case = await play.start(JOB, {}, job)
+    await case.settled()
+    question = await case.task()
+    for reference in ("phone", "mail", "door"):
+        await play.hub.send(reference, reference)
+        await case.settled()
+        await play.interlude()
+        if reference == "phone":
+            assert [wait.kind for wait in (await case.explain()).waits] == ["message"]
+    assert (await case.view()).working["job"] == ["phone", "door", "mail"]
+    assert len(await case.logged("WaitOpened")) == 6
+    with pytest.raises(Conflict, match="its worker no longer asks"):
+        await play.hub.complete_task(question.id)
+
+
+@in_memory
+async def test_a_wait_that_is_cancelled_after_a_recorded_call_is_the_same_wait_in_each_run(stage):
+    @worker("job")
+    async def job(_, work):
+        early = asyncio.ensure_future(work.receive("mail"))
+        await work.sleep(60)
+        early.cancel()
+        return await work.receive("mail")
+
+    case = await stage.start(JOB, {}, job)
+    await stage.advance(minutes=1)
+    await stage.hub.send("mail", "letter")
+    assert (await case.settled()).working["job"] == "letter"
+    assert len(await case.logged("WaitCancelled")) == 1
+
+
+@pytest.mark.parametrize("cancels", [True, False])
+async def test_a_message_that_comes_just_before_its_wait_is_given_up_is_seen(stage, cancels):
+    woke, go_on = asyncio.Event(), asyncio.Event()
+
+    @worker("job")
+    async def job(_, work):
+        mail = asyncio.ensure_future(work.receive("mail"))
+        await work.receive("phone")
+        woke.set()
+        await work.step("dawdle", go_on.wait)
+        if mail.done():
+            return mail.result()
+        if cancels:
+            mail.cancel()
+            await work.step("give up", int)
+        return "no mail"
+
+    case = await stage.start(JOB, {}, job)
+    await stage.hub.send("phone", None)
+    await soon(woke.wait())
+    seq = (await case.view()).seq
+    await stage.hub.send("mail", "letter")
+    await case.until("WaitEnded", after=seq)
+    go_on.set()
+    assert (await case.settled()).working["job"] == "letter"
+    assert [step.data["name"] for step in await case.logged("StepRecorded")] == ["dawdle"]
+
+
+@in_memory
+async def test_a_cancelled_wait_is_opened_again_by_a_run_that_needs_it(stage):
+    async def flaky(work):
+        if work.attempt == 1:
+            await stage.case(work.case_id).until("WaitOpened")
+            raise OSError("Not now.")
+
+    @worker("job", backoff=0)
+    async def job(_, work):
+        async with asyncio.TaskGroup() as group:
+            answer = group.create_task(work.ask("Fine?"))
+            group.create_task(work.step("flaky", flaky, work))
+        return answer.result()["outcome"]
+
+    case = await stage.start(JOB, {}, job)
+    await case.settled()
+    await case.answer("YES")
+    assert (await case.settled()).working["job"] == "YES"
+
+
+@in_memory
+@pytest.mark.parametrize(
+    ("title", "options", "message"),
+    [
+        (" ", {}, "The title of a question is blank."),
+        ("Fine?", {"users": ["ana"], "exclude": ["Ana"]}, '"Fine?" excludes all of its users.'),
+    ],
+)
+async def test_a_question_that_nobody_could_answer_fails_its_work(stage, title, options, message):
+    @worker("job")
+    async def job(_, work):
+        return await work.ask(title, **options)
+
+    case = await stage.start(JOB, {}, job)
+    assert message in (await case.settled()).fault
+    assert await case.tasks() == []
+
+
+async def test_messages_count_against_the_limit_of_their_item_and_are_not_lost(stage):
+    case = await stage.start(JOB, {}, receiving(2), limits=Limits(context_bytes=1000))
+    for letter in "ab":
+        await stage.hub.send("mail", letter * 600)
+    assert "has recorded more than the limit context_bytes of 1,000" in (await case.settled()).fault
+    await stage.restart(limits=Limits())
+    await case.retry()
+    assert (await case.settled()).working["job"] == ["a" * 600, "b" * 600]

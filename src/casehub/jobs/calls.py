@@ -70,6 +70,8 @@ async def answer(call: WorkCall, given: Json, context: object | None, limits: Li
             value = await call_plain(function, *arguments, quota=call.threads)
         else:
             value = await worker._function(*arguments)
+        if call.run and call.run.has_loose_waits:
+            await call.run.close_waits()
     except Decline as decline:
         return failure(worker, item, "declined", str(decline) or "No reason was given.")
     except GiveUp as giving_up:

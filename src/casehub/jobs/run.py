@@ -51,8 +51,11 @@ class Run:
         self._progress = item.progress or Progress("", "")
         self._claimed = self._outlived_case = False
         self._calls_under_way = 0
-        self._blocked: dict[asyncio.Future[None], int] = {}
-        """For each call that cannot return in this run, its wait's id."""
+        self._blocked: dict[asyncio.Future[None], int | None] = {}
+        """For each call that cannot return in this run, the id of its wait if that is open."""
+        self._waiting: dict[CallKey, commands.CancelWait] = {}
+        """For each wait that has been called and has not ended, what would close it."""
+        self._closings: set[asyncio.Task[None]] = set()
         self._unwinding: asyncio.TimerHandle | None = None
 
     def key(self, kind: CallKind, name: str) -> CallKey:
@@ -76,10 +79,14 @@ class Run:
     async def recorded(self, key: CallKey) -> Recorded | None:
         """With None the call is new, and this run has the sole right to make it."""
         self._require_alive()
-        if key not in self._records and not self._claimed:
-            async with self._claiming:
-                if not self._claimed:
-                    await self._claim()
+        if key not in self._records:
+            if self.has_loose_waits:
+                await self._await_closings()
+            if not self._claimed:
+                await self._claim()
+        elif asyncio.current_task() is self._task:
+            # The tasks that the worker has just made begin here, as they did in the first run.
+            await asyncio.sleep(0)
         return self._records.get(key)
 
     async def record(self, key: CallKey, result: Json, size: int) -> None:
@@ -97,28 +104,36 @@ class Run:
         until: timedelta | datetime | None,
         offer: Offer | None = None,
     ) -> Recorded:
-        """What ended the wait. While it is open this never returns: the worker is unwound."""
-        key, item = self.key(kind, name), self._item
-        with self.calling():
-            if self._open_wait(key) is None and not await self.recorded(key):
-                lease = self._progress.lease
-                await self._commit(
-                    commands.OpenWait(item.id, item.run, lease, kind, name, key[2], until, offer)
-                )
+        """What ended the wait. While it is open this never returns: the worker is unwound.
+
+        A wait that the worker itself cancels is closed.
+        """
+        key = self.key(kind, name)
         if recorded := self._records.get(key):
+            with self.calling():
+                await self.recorded(key)
             return recorded
-        wait_id = self._open_wait(key)
-        if wait_id is None:  # The case has ended, so nothing will come.
-            self._stop(None)
-        self._require_alive()
-        blocked: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._blocked[blocked] = wait_id or 0
-        self._plan_unwinding(alone=asyncio.current_task() is self._task or self._threaded)
+        item, lease = self._item, self._lease
+        self._waiting[key] = commands.CancelWait(item.id, item.run, lease, kind, name, key[2])
         try:
-            await blocked
+            opening = commands.OpenWait(item.id, item.run, lease, kind, name, key[2], until, offer)
+            return await self._wait(key, opening)
+        except asyncio.CancelledError:
+            self._close_soon(key)
+            raise
         finally:
-            del self._blocked[blocked]
-        raise asyncio.CancelledError
+            self._waiting.pop(key, None)
+
+    @property
+    def has_loose_waits(self) -> bool:
+        return bool(self._waiting or self._closings) and not self.is_over
+
+    async def close_waits(self) -> None:
+        """The worker has returned, and its result must not pass over a message that just came."""
+        with self.calling():
+            for key in list(self._waiting):
+                self._close_soon(key)
+            await self._await_closings()
 
     def end(self) -> None:
         self.is_over = True
@@ -142,16 +157,75 @@ class Run:
         return Counter()
 
     @cached_property
+    def _cancelled_before(self) -> set[CallKey]:
+        return set(self._progress.cancelled)
+
+    @cached_property
+    def _lease(self) -> str:
+        """One for the whole run, since a claim that is cancelled may be stored all the same."""
+        return secrets.token_hex(6)
+
+    @cached_property
     def _claiming(self) -> asyncio.Lock:
         return asyncio.Lock()
 
     def _open_wait(self, key: CallKey) -> int | None:
         return next((wait.id for wait in self._progress.waits if wait.key == key), None)
 
+    async def _wait(self, key: CallKey, opening: commands.OpenWait) -> Recorded:
+        if key in self._cancelled_before:
+            # It is opened again only if this run, unlike the last, cannot go on without it.
+            await self._block(None)
+            self._cancelled_before.remove(key)
+        with self.calling():
+            if self._open_wait(key) is None and not await self.recorded(key):
+                await self._commit(opening)
+        if recorded := self._records.get(key):
+            return recorded
+        wait_id = self._open_wait(key)
+        if wait_id is None:  # The case has ended, so nothing will come.
+            self._stop(None)
+        await self._block(wait_id)
+        raise asyncio.CancelledError
+
+    async def _block(self, wait_id: int | None) -> None:
+        self._require_alive()
+        blocked: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._blocked[blocked] = wait_id
+        self._plan_unwinding(alone=asyncio.current_task() is self._task or self._threaded)
+        try:
+            await blocked
+        finally:
+            del self._blocked[blocked]
+
+    def _close_soon(self, key: CallKey) -> None:
+        command = self._waiting.pop(key, None)
+        if command and not self.is_over and key not in self._cancelled_before:
+            closing = asyncio.create_task(self._close(key, command))
+            self._closings.add(closing)
+            closing.add_done_callback(self._closings.discard)
+
+    async def _close(self, key: CallKey, command: commands.CancelWait) -> None:
+        with self.calling():
+            await self._claim()
+            await self._commit(command)
+        if key in self._records:
+            # It ended first, unseen by this run. Every later run would see that, so one begins now.
+            self._stop(commands.Unwind(command.item, command.run, command.lease, ()))
+
+    async def _await_closings(self) -> None:
+        """Nothing new is done until the waits that were cancelled before it are closed."""
+        await asyncio.sleep(0)  # A task that has just been cancelled learns of it.
+        if self._closings:
+            await asyncio.wait(self._closings)
+        self._require_alive()
+
     async def _claim(self) -> None:
-        item, lease = self._item, secrets.token_hex(6)
-        await self._commit(commands.ClaimRun(item.id, item.run, lease, self._progress.lease))
-        self._claimed = True
+        item, previous = self._item, self._progress.lease
+        async with self._claiming:
+            if not self._claimed:
+                await self._commit(commands.ClaimRun(item.id, item.run, self._lease, previous))
+                self._claimed = True
 
     async def _commit(self, command: commands.InRun) -> None:
         """What a call has done is done, so while the database fails it waits to be recorded."""
@@ -193,8 +267,12 @@ class Run:
             self._unwinding = asyncio.get_running_loop().call_later(grace, self._unwind_if_blocked)
 
     def _unwind_if_blocked(self) -> None:
-        if self._blocked:
-            item, waits = self._item, tuple(self._blocked.values())
+        blocked = {call: wait for call, wait in self._blocked.items() if not call.done()}
+        if unopened := [call for call, wait in blocked.items() if wait is None]:
+            for call in unopened:
+                call.set_result(None)
+        elif blocked:
+            item, waits = self._item, tuple(filter(None, blocked.values()))
             self._stop(commands.Unwind(item.id, item.run, self._progress.lease, waits))
 
     def _stop(self, command: Command | None) -> None:

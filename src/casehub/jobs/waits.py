@@ -10,6 +10,7 @@ from casehub.case.model.progress import CallKey, Recorded
 from casehub.definition.forms import form_problems
 from casehub.definition.model import is_priority
 from casehub.errors import InvalidInput
+from casehub.identity import person_key
 from casehub.jobs.conversion import plain_model
 from casehub.jobs.options import Seconds, seconds
 from casehub.jobs.run import Run
@@ -57,6 +58,8 @@ class Waits:
     ) -> dict[str, Any]:
         with as_misuse():
             what = f'The question "{check_text(title, "The title of a question"):.80}"'
+            if title.isspace():
+                raise InvalidInput("The title of a question is blank. It is what people see.")
             choices = _names(outcomes, "outcomes")
             offer = Offer(
                 definition="",
@@ -70,6 +73,7 @@ class Waits:
                 shows=admit(plain_model(shows), f"{what} shows a value that", self._limits)[0],
                 excluded=_names(exclude, "exclude"),
             )
+            _require_someone(offer, what)
             until = _deadline(due, f"{what} has a due time that")
         answer: dict[str, Any] = copy((await self._wait("ask", title, until, offer)).value)
         return answer
@@ -100,8 +104,17 @@ class Waits:
         if current_step.get():
             raise Misuse(f"work.{kind} cannot be called inside a step. Call it from the worker.")
         recorded = await self._run.wait(kind, name, until, offer)
+        if self._run.recorded_bytes > (most := self._limits.context_bytes):
+            limit = f"the limit context_bytes of {most:,}"
+            raise Misuse(f"With its messages and answers, the item has recorded more than {limit}.")
         last_call.set(recorded.key)
         return recorded
+
+
+def _require_someone(offer: Offer, what: str) -> None:
+    excluded = set(map(person_key, offer.excluded))
+    if offer.users and not offer.groups and excluded.issuperset(map(person_key, offer.users)):
+        raise InvalidInput(f"{what} excludes all of its users. Name someone else, or a group.")
 
 
 def _duration(value: Seconds, what: str) -> timedelta:

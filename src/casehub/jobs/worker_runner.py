@@ -130,13 +130,16 @@ class WorkerRunner:
         self._executors.close()
         for deadlines in self._deadlines.values():
             deadlines.close()
-        tasks = self._tasks | {
-            attempt.task
-            for attempts in self._attempts.values()
-            for of_item in attempts.by_item.values()
+        attempts = [
+            attempt
+            for of_case in self._attempts.values()
+            for of_item in of_case.by_item.values()
             for attempt in of_item
-            if attempt.task
-        }
+        ]
+        for attempt in attempts:
+            if attempt.call and attempt.call.run:
+                attempt.call.run.end()  # Or it would close the waits that are cancelled below.
+        tasks = self._tasks | {attempt.task for attempt in attempts if attempt.task}
         if tasks:
             for task in tasks - self._cleanups.keys():
                 task.cancel()

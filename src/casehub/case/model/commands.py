@@ -188,9 +188,15 @@ class OpenWait(InRun, frozen=True):
     offer: Offer | None = None
 
 
+class CancelWait(InRun, frozen=True):
+    kind: WaitKind
+    name: str
+    occurrence: int
+
+
 class Unwind(InRun, frozen=True):
     waits: tuple[int, ...]
-    """Those that the worker cannot go on without."""
+    """Those that the worker cannot go on without. With none, it runs again at once."""
 
 
 class Receive(Command, frozen=True):

@@ -548,6 +548,15 @@ class WaitEnded(Fact, frozen=True):
     timed_out: bool = False
 
 
+class WaitCancelled(Fact, frozen=True):
+    """Its worker no longer waits for it, as when it has lost a race. It may never have opened."""
+
+    item: int
+    kind: WaitKind
+    name: str
+    occurrence: int
+
+
 class WorkerUnwound(Fact, frozen=True):
     """It runs again from its top when a wait ends, or at once if one has ended meanwhile."""
 

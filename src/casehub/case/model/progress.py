@@ -37,6 +37,8 @@ class Progress(Record, frozen=True):
     lease: str
     records: tuple[Recorded, ...] = ()
     waits: tuple[OpenWait, ...] = ()
+    cancelled: tuple[CallKey, ...] = ()
+    """Waits that a later run is expected to cancel too, and so does not open."""
 
     def wait(self, id: int) -> OpenWait | None:
         return next((wait for wait in self.waits if wait.id == id), None)

@@ -227,6 +227,7 @@ _HANDLERS: dict[type[Command], Callable[[Draft, Any], None]] = {
     commands.ClaimRun: steps.claim,
     commands.RecordStep: steps.record,
     commands.OpenWait: steps.open_wait,
+    commands.CancelWait: steps.cancel_wait,
     commands.Unwind: steps.unwind,
     commands.Receive: steps.receive,
     commands.EndChild: subcases.end,

@@ -61,15 +61,23 @@ def open_wait(draft: Draft, command: commands.OpenWait) -> None:
         assignees.inherit_question(draft, draft.state.asking[draft.state.seq])
 
 
+def cancel_wait(draft: Draft, command: commands.CancelWait) -> None:
+    """One that has ended meanwhile stays as it ended."""
+    item, progress = _leased(draft.state, command)
+    key = command.kind, command.name, command.occurrence
+    if key not in progress.cancelled and all(each.key != key for each in progress.records):
+        draft.emit(facts.WaitCancelled(item.id, *key), item.binding)
+
+
 def unwind(draft: Draft, command: commands.Unwind) -> None:
     item = awaited(draft.state, command.item, command.run)
     if not (item and item.progress and item.progress.lease == command.lease):
         return
-    if item.is_late:
+    if item.is_late and command.waits:
         undo.end_late_work(draft, item, _WOULD_WAIT)
     else:
         still_open = {wait.id for wait in item.progress.waits}
-        at_once = not still_open.issuperset(command.waits)
+        at_once = not (command.waits and still_open.issuperset(command.waits))
         draft.emit(facts.WorkerUnwound(item.id, at_once), item.binding)
 
 

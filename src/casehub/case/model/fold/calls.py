@@ -41,7 +41,18 @@ def _step_recorded(state: State, writer: PanelWriter, fact: facts.StepRecorded) 
 def _wait_opened(state: State, writer: PanelWriter, fact: facts.WaitOpened) -> None:
     item, progress = _progress(state, fact.item)
     wait = OpenWait(state.seq, (fact.kind, fact.name, fact.occurrence), fact.due, offer=fact.offer)
-    state.keep(replace(item, progress=replace(progress, waits=(*progress.waits, wait))))
+    cancelled = tuple(key for key in progress.cancelled if key != wait.key)
+    progress = replace(progress, waits=(*progress.waits, wait), cancelled=cancelled)
+    state.keep(replace(item, progress=progress))
+
+
+@EFFECTS.add
+def _wait_cancelled(state: State, writer: PanelWriter, fact: facts.WaitCancelled) -> None:
+    item, progress = _progress(state, fact.item)
+    key = fact.kind, fact.name, fact.occurrence
+    waits = tuple(each for each in progress.waits if each.key != key)
+    progress = replace(progress, waits=waits, cancelled=(*progress.cancelled, key))
+    state.keep(replace(item, progress=progress))
 
 
 @EFFECTS.add
