@@ -211,10 +211,15 @@ def test_an_unusable_undo_or_from_is_ignored_with_a_warning_unless_strict(others
     assert message in error
 
 
-@pytest.mark.parametrize("value", ["high", "true", "[1]", "{level: .a}", "'\"3\"'", "1e30"])
+@pytest.mark.parametrize("value", ["high", "true", "[1]", "{level: .a}", "'\"3\"'", "1e30", ".inf"])
 def test_a_priority_that_can_never_be_a_number_is_ignored_with_a_warning(value):
     definition = define(f"bindings: [{{name: b, when: .a, humanTask: {{priority: {value}}}}}]")
 
     assert definition.bindings["b"].task.priority == 0
     [warning] = definition.warnings
     assert (warning.code, "humanTask.priority" in warning.message) == ("unusable-key", True)
+
+
+@pytest.mark.parametrize(("written", "meant"), [("+3", 3), ("-.5", -0.5), ("2 * 3", 6)])
+def test_a_fixed_priority_is_any_number_of_yamls_or_jqs(written, meant):
+    assert binding(f"humanTask: {{priority: {written}}}").task.priority == meant

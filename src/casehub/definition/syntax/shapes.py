@@ -97,13 +97,18 @@ class Jq:
 
 
 class NumberOrJq(Jq):
-    """A number is itself an expression, so this differs only in what it refuses."""
+    """A number becomes an expression too, in jq's spelling: YAML's `+3` is no jq."""
 
     def read(self, node: Node, place: Place) -> Code | None:
-        if isinstance(node, ScalarNode) and node.text.strip():
-            return Code(node.text, node.line, place)
-        place.expected("a number or a jq expression", node)
-        return None
+        if not isinstance(node, ScalarNode) or not node.text.strip():
+            place.expected("a number or a jq expression", node)
+            return None
+        try:
+            value = node.value()
+        except ValueError as error:
+            place.error(node.line, f"{place}: {error}")
+            return None
+        return Code(str(value) if type(value) in (int, float) else node.text, node.line, place)
 
     def schema(self) -> dict[str, Json]:
         return {"type": ["string", "number"], "minLength": 1}
