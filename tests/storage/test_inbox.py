@@ -9,14 +9,28 @@ import pytest
 from casehub.storage.open import open_database
 from casehub.storage.postgres.session import hub_session
 from casehub.storage.postgres.url import Url
+from casehub.storage.statements import Sql
 from casehub.storage.tables.inbox import Inbox, TaskRow, Urgency
 
 LAST = TaskRow(7, "id", "case", 2, None, Urgency())
 
 
-async def plan_of(db, read):
-    """Of the one statement that `read` runs. The tables are empty, as when a plan is first made."""
+MANY_TASKS_OF_FEW_CASES = (
+    "INSERT INTO tasks (number, id, case_number, item) "
+    "WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 2000) "
+    "SELECT i, 'task ' || i, i, 2 FROM n",
+    "INSERT INTO inbox SELECT 't', 'anyone', number, 1, number % 7, number FROM tasks",
+    "ANALYZE tasks",
+    "ANALYZE inbox",
+    "ANALYZE cases",
+)
+
+
+async def plan_of(db, read, filling=()):
+    """Of the one statement that `read` runs."""
     database, statements = await open_database(db), []
+    for text in filling:
+        await database.write((Sql("filling", text), ()))
     fetch = database.fetch
 
     async def note(sql, *values):
@@ -46,9 +60,15 @@ async def _postgres_plan(url, text, values):
         connection.terminate()
 
 
-@pytest.mark.parametrize("after", [None, LAST], ids=["first page", "later page"])
-async def test_a_page_by_urgency_is_sought_in_its_index_and_never_sorted(db, after):
-    plan = await plan_of(db, lambda inbox: inbox.offered("t", ["anyone"], "urgency", after, 50))
+@pytest.mark.parametrize(
+    ("after", "filling"),
+    [(None, ()), (LAST, ()), (None, MANY_TASKS_OF_FEW_CASES)],
+    ids=["first page", "later page", "lopsided statistics"],
+)
+async def test_a_page_by_urgency_is_sought_in_its_index_and_never_sorted(db, after, filling):
+    plan = await plan_of(
+        db, lambda inbox: inbox.offered("t", ["anyone"], "urgency", after, 50), filling
+    )
     assert "inbox_by_urgency" in plan
     assert not re.search("Sort|TEMP B-TREE|Seq Scan|SCAN|Filter", plan), plan
     assert bool(re.search(r"on_time, ?rank, ?due", plan)) == (after is not None), plan

@@ -22,10 +22,13 @@ WHERE tasks.id >= $1 AND tasks.id < $2 AND cases.number = case_number AND tenant
 ORDER BY tasks.id LIMIT 2
 
 -- name: offered
-SELECT tasks.number, tasks.id, cases.id, item, closed, inbox.on_time, inbox.rank, inbox.due
-FROM inbox CROSS JOIN tasks CROSS JOIN cases
-WHERE inbox.tenant = $2 AND {conditions}
-    AND tasks.number = task_number AND cases.number = case_number
+-- With joins, PostgreSQL would begin from the cases while it takes them for few, and sort it all.
+SELECT task_number,
+    (SELECT id FROM tasks WHERE number = task_number),
+    (SELECT id FROM cases WHERE number = (SELECT case_number FROM tasks WHERE number = task_number)),
+    (SELECT item FROM tasks WHERE number = task_number),
+    NULL, on_time, rank, due
+FROM inbox WHERE tenant = $2 AND {conditions}
 ORDER BY {order} LIMIT $1
 
 -- name: offered_in_cases
@@ -39,7 +42,9 @@ ORDER BY {order} LIMIT $1
 -- Conditions and orders for them.
 
 -- name: in_scope
-(SELECT 1 FROM cases WHERE number = tasks.case_number AND {condition}) IS NOT NULL
+(SELECT 1 FROM cases
+    WHERE number = (SELECT case_number FROM tasks WHERE number = task_number) AND {condition}
+) IS NOT NULL
 
 -- name: to_audience
 audience = $1
