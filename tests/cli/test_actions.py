@@ -136,3 +136,15 @@ def test_a_message_moves_the_case_that_waits_for_it(casehub):
     assert "waits for a message" in casehub("run mail.yaml --workers mail.py").err
     assert casehub("send box 7 --workers mail.py --json").value["working"]["job"] == 7
     assert "No worker waits" in casehub("send box 8").err
+
+
+def test_a_cancel_undoes_work_or_says_what_is_left_to_undo(casehub):
+    Path("trip.yaml").write_text(source_with(work("room", undo="release")))
+    Path("trip.py").write_text(
+        "from casehub import worker\n"
+        "room = worker('room', name='room')(lambda _: 12)\n"
+        "release = worker('release', name='release')(lambda _: None)\n"
+    )
+    one, other = (casehub("run trip.yaml --workers trip.py --json").value["id"] for _ in range(2))
+    assert "room: undone by release" in casehub(f"cancel {one} --workers trip.py").err
+    assert 'It has yet to undo "room".' in casehub(f"cancel {other}").err

@@ -245,6 +245,7 @@ async def test_an_undo_that_keeps_failing_is_parked_and_holds_up_the_rest_until_
     assert [wait.kind for wait in why.waits] == ["parked undo", "undo"]
     assert "OSError: The hotel is closed." in why.waits[0].text
     assert [each.parked for each in (await play.hub.count_jobs()).values()] == [1]
+    assert [view.id for view in await play.hub.cases(attention=True)] == [case.id]
     await play.advance(days=2)
     assert (await play.hub.prune(older_than=timedelta(days=1))).pruned == 0
 

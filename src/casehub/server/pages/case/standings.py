@@ -9,12 +9,12 @@ from casehub.server.pages.case.picture import Mark, Node
 
 _NO_WORKER = "no worker"
 _WITHOUT_WORKER = ("no worker", "absent worker")
-_JOBS = ("observer", "memory", "engine")
+_JOBS = ("observer", "memory", "engine", "parked undo")
 _RANKS = {
     **dict.fromkeys(("stuck", _NO_WORKER), 4),
-    **dict.fromkeys(("working", "waiting", "asking", "delegated", "delayed"), 3),
+    **dict.fromkeys(("working", "waiting", "asking", "delegated", "delayed", "undoing"), 3),
     **dict.fromkeys(("exhausted", "rejected", "scheduled", "reached"), 2),
-    "done": 1,
+    **dict.fromkeys(("done", "undone"), 1),
 }
 _SHOWN_IN_ORDER = 12
 
