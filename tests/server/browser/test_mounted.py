@@ -27,7 +27,7 @@ async def test_an_analyst_answers_and_sees_the_case_finish(browser):
         await expect(page.get_by_role("heading", name="You are not signed in")).to_be_visible()
         await sign_in(page, server)
         await page.reload()
-        await page.locator(f"#case-{case.id}").click()
+        await page.locator(f'a[href$="/cases/{case.id}"]').first.click()
         await expect(button(page, "Sign out")).to_have_count(0)
 
         async with page.expect_response(lambda response: "/stream" in response.url) as stream:
