@@ -7,6 +7,7 @@ from casehub.definition.analysis.lint import warn
 from casehub.definition.model import Definition
 from casehub.definition.reader import TOO_DEEP, Reader, Reading
 from casehub.definition.report import Report, one_line
+from casehub.definition.syntax.nodes import Node
 from casehub.errors import DefinitionError, InvalidInput
 from casehub.limits import DEFAULT_LIMITS, Limits
 from casehub.textfile import normalise, read_text
@@ -38,6 +39,11 @@ def parse_definition(
         reading.report.error(1, TOO_DEEP)
         raise DefinitionError(str(reading.report)) from None
     return replace(definition, warnings=reading.report.problems)
+
+
+def build_definition(root: Node, *, source: str, file: str) -> Definition:
+    """From the nodes that `source` would give, but with lines of `file`. It has no warnings."""
+    return _checked(Reader(root, source, one_line(file), ()).as_today())
 
 
 def parse_as_first_release(text: str, *, file: str, limits: Limits) -> Definition:

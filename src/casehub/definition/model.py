@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from enum import StrEnum
 from functools import cached_property
+from graphlib import TopologicalSorter
 from typing import Literal, TypeAlias
 
 from casehub.definition.schedule import Cron, Interval
@@ -125,6 +126,24 @@ class OutcomePolicy:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Prerequisites:
+    """What a binding or a goal waits for."""
+
+    needs: tuple[str, ...]
+    """Bindings that must be done."""
+    uses: tuple[str, ...]
+    """Bindings that must be done or skipped."""
+    signals: tuple[tuple[str, ...], ...]
+    """Paths, panel first, that must hold a value."""
+    deciding: tuple[str, ...]
+    """Those of the bindings whose results its guard or condition reads."""
+
+    @cached_property
+    def bindings(self) -> tuple[str, ...]:
+        return (*self.needs, *self.uses)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Binding:
     name: str
     line: int
@@ -147,6 +166,9 @@ class Binding:
     item_key: Expression | None
     undo: Capability | None = None
     """The work that takes its result back."""
+    prerequisites: Prerequisites | None = None
+    wording: str = ""
+    """What `why` quotes in place of its guard."""
 
     @property
     def task(self) -> HumanTask | None:
@@ -195,6 +217,8 @@ class Goal:
     description: str
     kind: Literal["success", "failure"]
     condition: Expression
+    prerequisites: Prerequisites | None = None
+    wording: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -218,6 +242,7 @@ class Completion:
     success: GoalSet | None = None
     failure: GoalSet | None = None
     done_when: Expression | None = None
+    settled: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -325,6 +350,18 @@ class Definition:
     @cached_property
     def routes_by_trust(self) -> bool:
         return any(capability.routing for capability in self.capabilities.values())
+
+    @cached_property
+    def dependents(self) -> tuple[tuple[Binding, Prerequisites], ...]:
+        """The bindings that have prerequisites, each after those that it waits for."""
+        found = {name: b.prerequisites for name, b in self.bindings.items() if b.prerequisites}
+        order = TopologicalSorter({name: each.bindings for name, each in found.items()})
+        return tuple((self.bindings[name], found[name]) for name in order.static_order())
+
+    @cached_property
+    def has_stages(self) -> bool:
+        goals_wait = any(goal.prerequisites for goal in self.goals)
+        return bool(self.dependents) or goals_wait or self.completion.settled
 
     @property
     def qualified_name(self) -> str:

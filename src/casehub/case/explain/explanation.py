@@ -55,7 +55,7 @@ class Standing:
     state: str
     """A goal or a milestone is `reached` or `not reached`. A binding is `working`, `waiting`,
     `asking`, `delegated`, `stuck`, `done`, `exhausted`, `rejected`, `blocked`, `delayed`,
-    `scheduled`, `idle`, `cancelled`, `undoing` or `undone`."""
+    `scheduled`, `skipped`, `idle`, `cancelled`, `undoing` or `undone`."""
     text: str
     """The state in words."""
     clauses: list[Unmet] = field(default_factory=list)
@@ -65,7 +65,7 @@ class Standing:
     def __str__(self) -> str:
         head = f"{self.name} ({self.kind})" if self.kind else self.name
         # A guard is meant to be false once its work is out or done, so that is no news.
-        clauses = self.clauses if self.state in ("blocked", "not reached") else []
+        clauses = self.clauses if self.state in ("blocked", "skipped", "not reached") else []
         return "\n".join([f"{head}: {self.text}", *(f"  {clause}" for clause in clauses)])
 
 

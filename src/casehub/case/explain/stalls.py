@@ -1,5 +1,6 @@
 """Whether anything is known that would move a waiting case."""
 
+from casehub.case.model.panels import ABSENT, lookup
 from casehub.case.model.state import State, Status
 from casehub.definition import Definition, ExpectedSignal
 from casehub.errors import CasehubError
@@ -13,7 +14,11 @@ def is_stalled(definition: Definition, state: State) -> bool:
 
 
 def expected_signals(definition: Definition, state: State) -> list[ExpectedSignal]:
-    return [signal for signal in definition.signals if _is_expected(signal, state)]
+    signals = [signal for signal in definition.signals if _is_expected(signal, state)]
+    if definition.completion.settled:
+        # One that has come may still be corrected, but nothing waits for that.
+        return [s for s in signals if s.when or lookup(state.panels, s.path) in (ABSENT, None)]
+    return signals
 
 
 def _is_expected(signal: ExpectedSignal, state: State) -> bool:

@@ -2,15 +2,18 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 
 from casehub.case.explain.explanation import Seen, Standing, Unmet, counted, listed
 from casehub.case.explain.waits import as_written, when
 from casehub.case.model.instants import Instant
 from casehub.case.model.reader import Reader
+from casehub.case.model.stages import BLOCKED, DONE, SKIPPED, Stages
 from casehub.case.model.state import LIVE, Item, Phase, State, timer
 from casehub.case.rules import undo
 from casehub.definition import Binding, Definition, Goal, Milestone
 from casehub.definition.analysis.flow import Flow, overlap
+from casehub.definition.model import Prerequisites
 from casehub.errors import CasehubError
 from casehub.expr import Expression, Path
 from casehub.values import Json, copy, encode, show
@@ -36,12 +39,15 @@ class Standings:
         self._state = state
         self._now = now
         self._flow = Flow(definition)
+        self._stages = Stages(definition, state, Reader())
 
     def of_binding(self, binding: Binding) -> Standing:
-        clauses = self._unmet(binding.guard)
         items = self._items(binding.name)
+        clauses = self._unmet(binding.guard, binding.wording)
         if undoing := self._undoing(binding, items):
             state, text = undoing
+        elif not items and (standing := self._before_its_turn(binding)):
+            return standing
         elif items and (any(item.phase in LIVE for item in items) or not self._pending(binding)):
             state, text = _progress(binding, items)
         else:
@@ -50,7 +56,13 @@ class Standings:
 
     def of_goal(self, goal: Goal) -> Standing:
         reached = goal.name in self._state.panels["episodic"]["goals"]
-        return self._target(goal.name, goal.condition, reached=reached, kind=goal.kind)
+        if not reached and goal.prerequisites and (cause := self._unready(goal.prerequisites)):
+            text = f"not reached, since {cause}"
+            return Standing(name=goal.name, state="not reached", text=text, kind=goal.kind)
+        standing = self._target(goal.name, goal.condition, reached=reached, kind=goal.kind)
+        if standing.clauses and goal.wording:
+            return replace(standing, clauses=self._unmet([goal.condition], goal.wording))
+        return standing
 
     def of_done_when(self) -> list[Standing]:
         done = self._definition.completion.done_when
@@ -85,6 +97,34 @@ class Standings:
         if not reached and not clauses and not self._state.ended:
             note += ", but its condition holds, and counts once the case goes on"
         return Standing(name=name, state=state, text=state + note, clauses=clauses, kind=kind)
+
+    def _before_its_turn(self, binding: Binding) -> Standing | None:
+        """For a binding with prerequisites and no item, unless it is due."""
+        name, waits = binding.name, binding.prerequisites
+        if waits is None:
+            return None
+        stage = self._stages.of[name]
+        if stage is SKIPPED and not self._stages.skipped_needs(waits):
+            clauses = self._unmet(binding.guard, binding.wording)
+            return Standing(name=name, state="skipped", text="skipped", clauses=clauses)
+        if stage is DONE:
+            return Standing(name=name, state="done", text="done, since its list is empty")
+        if stage in (SKIPPED, BLOCKED):
+            history = "skipped" if stage is SKIPPED else "has not run"
+            text = f"{history}, since {self._unready(waits)}"
+            return Standing(name=name, state=stage.value, text=text)
+        return None
+
+    def _unready(self, waits: Prerequisites) -> str:
+        """Why these are not met. It is empty if they are."""
+        stages = self._stages
+        if skipped := [f'"{name}"' for name in stages.skipped_needs(waits)]:
+            return f"it needs {listed(skipped)}, which {'were' if skipped[1:] else 'was'} skipped"
+        awaited = [f'"{name}"' for name in waits.bindings if name in stages.unsettled]
+        for path in stages.missing_signals(waits):
+            awaited.append(f"a signal at {as_written(path, self._state)}")
+        verb = "was still waiting" if self._state.ended else "waits"
+        return f"it {verb} for {listed(awaited)}" if awaited else ""
 
     def _items(self, binding: str) -> list[Item]:
         """Those that are live, or whose end still counts."""
@@ -158,8 +198,9 @@ class Standings:
             return f'it is considered only when the panel "{binding.listen_panel}" changes'
         return "its schedule has no more ticks" if binding.schedule else "its input is unchanged"
 
-    def _unmet(self, conditions: Iterable[Expression]) -> list[Unmet]:
-        return [
+    def _unmet(self, conditions: Iterable[Expression], wording: str = "") -> list[Unmet]:
+        """With a `wording`, the clauses are one, which is quoted so."""
+        clauses = [
             Unmet(
                 text=_one_line(clause.text),
                 seen=sorted(
@@ -170,6 +211,10 @@ class Standings:
             for condition in conditions
             for clause in condition.failing(self._state.panels)
         ]
+        if not (clauses and wording):
+            return clauses
+        seen = {each.path: each for clause in clauses for each in clause.seen}
+        return [Unmet(text=_one_line(wording), seen=list(seen.values()))]
 
     def _seen(self, path: Path, value: Json) -> Seen:
         panel = path[0] if path else "working"

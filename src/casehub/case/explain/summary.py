@@ -136,6 +136,8 @@ def _completion(completion: Completion) -> str:
     text = "Nothing completes this case"
     if ways := list(filter(None, completes)):
         text = f"It completes on {', or on '.join(ways)}"
+    if completion.settled:
+        text = f"{f'{text},' if ways else 'It completes'} once all its work is done or skipped"
     fails = _wanted(completion.failure)
     return f"{text}, and it fails on {fails}." if fails else f"{text}."
 

@@ -238,6 +238,13 @@ class GuardDropped(Fact, frozen=True):
     """The guard is false, which re-arms the binding and breaks its delay."""
 
 
+class EmptyListNoted(Fact, frozen=True):
+    """A fan-out is done with no result, and so writes `{}` at `path`; or that is no longer so."""
+
+    path: Path
+    is_empty: bool
+
+
 class DelayElapsed(Fact, frozen=True):
     pass
 

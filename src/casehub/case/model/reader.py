@@ -1,5 +1,6 @@
 """What a binding's expressions say about a context."""
 
+import operator
 from collections.abc import Mapping
 from typing import TypeAlias
 
@@ -65,6 +66,15 @@ class Reader:
 
     def __init__(self) -> None:
         self._lists: dict[Expression, list[tuple[list[Json], Mapping[str, Json]]]] = {}
+        self._guards: dict[tuple[Expression, ...], tuple[list[Json], bool]] = {}
+
+    def guard_holds(self, binding: Binding, panels: Panels) -> bool:
+        """It is evaluated again only when something that it reads is another object."""
+        read = [lookup(panels, path) for path in binding.guard_reads]
+        known = self._guards.get(binding.guard)
+        if known is None or not all(map(operator.is_, known[0], read)):
+            known = self._guards[binding.guard] = read, guard_holds(binding, panels)
+        return known[1]
 
     def elements(self, binding: Binding, panels: Panels) -> Mapping[str, Json]:
         """By key. A binding without `forEach` has one, under the empty key."""

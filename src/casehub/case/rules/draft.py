@@ -8,6 +8,7 @@ from casehub.case.model.fold import apply
 from casehub.case.model.instants import Instant
 from casehub.case.model.panels import Panels
 from casehub.case.model.reader import Reader
+from casehub.case.model.stages import Stages
 from casehub.case.model.state import Item, State
 from casehub.case.rules.routing import Routes
 from casehub.definition import Binding, Definition
@@ -34,6 +35,9 @@ class Memo:
 
 class Draft:
     """Takes any number of commands. The state that it was given is never changed."""
+
+    stages: Stages
+    """Worked out in each round, for a definition that has them."""
 
     def __init__(
         self,

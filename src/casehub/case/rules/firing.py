@@ -7,6 +7,7 @@ from casehub.case.model.facts import Offer, Route
 from casehub.case.model.instants import later
 from casehub.case.model.panels import merged
 from casehub.case.model.reader import guard_holds
+from casehub.case.model.stages import has_ended
 from casehub.case.model.state import LIVE, REJECTED_AT_GATE, State, timer
 from casehub.case.rules import assignees, subcases, tasks, timers, undo, work
 from casehub.case.rules.draft import Draft
@@ -27,6 +28,7 @@ def concerned(draft: Draft) -> Iterator[Binding]:
         if (
             binding.name in freed
             or binding.name not in guards
+            or (binding.prerequisites and binding.name not in draft.stages.ready)
             or binding.listen_panel
             or binding.after is not None
             or changed.overlaps(binding.firing_reads)
@@ -40,7 +42,10 @@ def consider(draft: Draft, binding: Binding) -> None:
     if binding.schedule and draft.everything:
         timers.set_schedule(draft, binding)
     held = guards.get(name)
-    if held is None or draft.touches(binding.guard_reads):
+    if binding.prerequisites and name not in draft.stages.ready:
+        guards.pop(name, None)
+        holds = False
+    elif held is None or draft.touches(binding.guard_reads):
         try:
             holds = guards[name] = guard_holds(binding, state.panels)
         except CasehubError:
@@ -81,6 +86,8 @@ def should_fire(draft: Draft, binding: Binding, key: str) -> bool:
         return True
     if past.phase in LIVE or (binding.once and past.called):
         return False
+    if binding.prerequisites and not binding.schedule:
+        return not has_ended(binding, past)
     rests_on = draft.state.resting.get(binding.name, {}).get(key)
     if rests_on is None:
         return True

@@ -2,6 +2,7 @@
 
 from casehub.case.model import facts
 from casehub.case.model.instants import later
+from casehub.case.model.panels import Panels
 from casehub.case.model.state import Status
 from casehub.case.rules import remember
 from casehub.case.rules.draft import Draft
@@ -37,9 +38,10 @@ def advance_milestone(draft: Draft, milestone: Milestone) -> None:
 
 def check_goal(draft: Draft, goal: Goal) -> None:
     """A goal counts only while its condition holds."""
-    if draft.touches(goal.condition.reads):
+    waits = goal.prerequisites
+    if waits or draft.touches(goal.condition.reads):
         panels = draft.state.panels
-        holds = goal.condition.holds(panels)
+        holds = (not waits or draft.stages.are_met(waits)) and goal.condition.holds(panels)
         if holds != (goal.name in panels["episodic"]["goals"]):
             draft.emit(facts.GoalReached(goal.name) if holds else facts.GoalLost(goal.name))
 
@@ -49,10 +51,19 @@ def check_completion(draft: Draft, completion: Completion) -> None:
     reached, done = panels["episodic"]["goals"], completion.done_when
     if reached and _is_met(completion.failure, reached):
         end(draft, Status.FAILED)
+    elif completion.settled:
+        if not (draft.stages.unsettled or draft.state.live) and _succeeds(completion, panels):
+            end(draft, Status.COMPLETED)
     elif (reached and _is_met(completion.success, reached)) or (
         done and draft.touches(done.reads) and done.holds(panels)
     ):
         end(draft, Status.COMPLETED)
+
+
+def _succeeds(completion: Completion, panels: Panels) -> bool:
+    if completion.success:
+        return _is_met(completion.success, panels["episodic"]["goals"])
+    return completion.done_when is None or completion.done_when.holds(panels)
 
 
 def _is_met(wanted: GoalSet | None, reached: list[str]) -> bool:

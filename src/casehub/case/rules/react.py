@@ -3,7 +3,16 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from casehub.case.rules import assignees, firing, goals, remember, retraction, tasks, undo
+from casehub.case.rules import (
+    assignees,
+    firing,
+    goals,
+    prerequisites,
+    remember,
+    retraction,
+    tasks,
+    undo,
+)
 from casehub.case.rules.draft import Draft
 from casehub.errors import CasehubError
 
@@ -41,6 +50,8 @@ def _round(draft: Draft) -> None:
         _each(draft, tasks.withdraw_outdated, tasks.asking_bindings(draft))
         if state.assignees and (revision or draft.everything or state.outside_seq > draft.since):
             _each(draft, assignees.release_excluded, sorted(state.assignees.keys() & state.asking))
+    if definition.has_stages and draft.revision == revision:
+        prerequisites.take_stock(draft)
     if draft.revision != revision:
         return
     if draft.went:

@@ -105,7 +105,7 @@ def rest(draft: Draft, item: Item, seen: Panels, written: dict[str, Json], *, de
     """
     binding, panels = draft.binding_of(item), draft.state.panels
     draft.free(item)
-    if binding.schedule or binding.once:
+    if binding.schedule or binding.once or binding.prerequisites:
         return
     try:
         if not guard_holds(binding, panels):

@@ -222,7 +222,9 @@ def _take_as_result(draft: Draft, command: commands.Signal, claim: Claim) -> Non
     answers = (live or value is not None) if whole else (live and asks)
     # The guard of a fan-out speaks for all keys, so one key's answer need not turn it false.
     answers_a_key = whole and claim.key and value is not None
-    if not answers or (guard_holds(binding, panels) and not answers_a_key):
+    if not answers or (
+        not binding.prerequisites and guard_holds(binding, panels) and not answers_a_key
+    ):
         return
     memories = remember.memories(draft, binding.name, panels)
     seen = draft.state.seen.get(item.id, panels)

@@ -39,6 +39,8 @@ def start(draft: Draft, item: Item, sub_case: SubCase) -> None:
         )
         draft.emit(done, item.binding)
         results.rest(draft, item, seen, {}, deep=False)
+        # It has written nothing, and yet those that wait for it are due another look.
+        draft.revision += draft.binding_of(item).prerequisites is not None
 
 
 def end(draft: Draft, command: commands.EndChild) -> None:

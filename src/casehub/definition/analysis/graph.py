@@ -16,6 +16,8 @@ def mermaid(definition: Definition) -> str:
     for binding in definition.bindings.values():
         reads = (*binding.firing_reads, *binding.evidence_reads)
         chart.add(chart.ids[binding.name], _shape(binding), reads)
+        for name in binding.prerequisites.bindings if binding.prerequisites else ():
+            chart.arrows.setdefault((chart.ids[name], chart.ids[binding.name]), set())
     for number, milestone in enumerate(definition.milestones):
         shape = f"{{{{{_label(milestone.name, 'milestone')}}}}}"
         chart.add(f"m{number}", shape, _reads(milestone.condition, milestone.entry))

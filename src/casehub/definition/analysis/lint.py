@@ -119,7 +119,8 @@ def _null_comparisons(definition: Definition, sites: Sites, flow: Flow) -> Findi
 def _refirings(definition: Definition) -> Findings:
     for binding in definition.bindings.values():
         on_every_write = binding.schedule is None and binding.listen_panel in (None, "working")
-        if on_every_write and binding.input.is_whole and not binding.once and not _disarms(binding):
+        repeats = on_every_write and not (binding.once or binding.prerequisites)
+        if repeats and binding.input.is_whole and not _disarms(binding):
             yield (
                 binding.line,
                 (

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from casehub.definition.analysis.flow import PROGRESS, Flow, leaves, overlap
-from casehub.definition.model import BUILT_IN_PANELS, Binding, Definition
+from casehub.definition.model import BUILT_IN_PANELS, Binding, Definition, Prerequisites
 from casehub.expr import Clause, Comparison, Expression, Path
 from casehub.values import Json
 
@@ -20,22 +20,34 @@ def comparisons_with_missing(
     definition: Definition, flow: Flow
 ) -> Iterator[tuple[Expression, Path, str]]:
     """Each expression at fault, the path that it compares, and the binding that writes that."""
-    for parts, guarded in _conditions(definition):
+    for parts, guarded, awaited in _conditions(definition):
         condition = _Condition(definition, flow, parts, guarded)
         for part in parts:
             for comparison in filter(_is_risky, part.comparisons):
-                if (writer := condition.outrun_writer(comparison)) is not None:
+                writer = condition.outrun_writer(comparison)
+                if writer is not None and writer not in awaited:
                     yield part, comparison.path, writer
 
 
-def _conditions(definition: Definition) -> Iterator[tuple[Sequence[Expression], Binding | None]]:
+def _conditions(
+    definition: Definition,
+) -> Iterator[tuple[Sequence[Expression], Binding | None, Sequence[str]]]:
+    """Each with the binding that it guards, and those that are settled before it is read."""
     for binding in definition.bindings.values():
         # A reminder is meant to go out while the answer is missing.
         if binding.after is None and binding.schedule is None:
-            yield binding.guard, binding
-    yield from (([goal.condition], None) for goal in definition.goals if goal.kind == "success")
+            yield binding.guard, binding, _awaited(binding.prerequisites)
+    settled = [binding.name for binding, _ in definition.dependents]
+    at_the_end = settled if definition.completion.settled else []
+    for goal in definition.goals:
+        if goal.kind == "success":
+            yield [goal.condition], None, [*_awaited(goal.prerequisites), *at_the_end]
     if definition.completion.done_when is not None:
-        yield [definition.completion.done_when], None
+        yield [definition.completion.done_when], None, at_the_end
+
+
+def _awaited(prerequisites: Prerequisites | None) -> Sequence[str]:
+    return prerequisites.bindings if prerequisites else ()
 
 
 def _is_risky(comparison: Comparison) -> bool:

@@ -92,6 +92,7 @@ class BindingReader:
             for_each=self.context.optional(section, "forEach"),
             item_key=Scope(None, ("item",)).optional(section, "itemKey"),
             undo=self._capability(section, "undo"),
+            wording=section["wording"],
         )
 
     def _action(

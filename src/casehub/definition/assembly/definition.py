@@ -10,6 +10,7 @@ from typing import Literal, TypeVar
 
 from casehub.definition.assembly.bindings import BindingReader, read_capability, writable_panels
 from casehub.definition.assembly.memory import read_cbr, read_recall, read_remember
+from casehub.definition.assembly.prerequisites import PrerequisiteReader
 from casehub.definition.assembly.scope import Scope
 from casehub.definition.assembly.subcases import read_groups
 from casehub.definition.assembly.tasks import check_not_by
@@ -53,9 +54,11 @@ def assemble(top: Section, source: str, sites: dict[Expression, Code]) -> Defini
     bindings = _by_name(spec["bindings"], reader.read)
     for section in spec["bindings"]:
         check_not_by(section, bindings)
+    signals = tuple(_signals(spec["signals"], context))
+    waits = PrerequisiteReader(_by_name(spec["bindings"], lambda each: each), bindings, signals)
     goal_names = _by_name(spec["goals"], lambda each: each)
     completion = _completion(spec.part("completion"), context, goal_names)
-    goals = _by_name(spec["goals"], lambda each: _goal(each, context, completion))
+    goals = _by_name(spec["goals"], lambda each: _goal(each, context, completion, waits))
     milestones = _by_name(spec["milestones"], lambda each: _milestone(each, context))
     return Definition(
         namespace=top["namespace"],
@@ -72,11 +75,11 @@ def assemble(top: Section, source: str, sites: dict[Expression, Code]) -> Defini
         recall=episodic["memory"] and read_recall(episodic["memory"], context),
         remember=tuple(read_remember(each, context, bindings) for each in episodic["remember"]),
         capabilities=capabilities,
-        bindings=bindings,
+        bindings=waits.bindings(),
         goals=tuple(goals.values()),
         milestones=tuple(milestones.values()),
         completion=completion,
-        signals=tuple(_signals(spec["signals"], context)),
+        signals=signals,
         cbr=spec["cbr"] and read_cbr(spec["cbr"], context, top["name"]),
         max_firings=spec.part("limits")["maxFirings"],
         warnings=(),
@@ -119,14 +122,19 @@ def _fields(top: Section, context: Scope) -> dict[str, Expression]:
     return {name: context.compile(code) for name, code in written.items() if code}
 
 
-def _goal(section: Section, context: Scope, completion: Completion) -> Goal:
+def _goal(
+    section: Section, context: Scope, completion: Completion, waits: PrerequisiteReader
+) -> Goal:
+    condition = context.required(section, "condition")
     fails = completion.failure is not None and section["name"] in completion.failure.goals
     return Goal(
         name=section["name"],
         line=section.line,
         description=section["description"],
         kind=section["kind"] or ("failure" if fails else "success"),
-        condition=context.required(section, "condition"),
+        condition=condition,
+        prerequisites=waits.read(section, condition.reads),
+        wording=section["wording"],
     )
 
 
@@ -146,6 +154,7 @@ def _completion(section: Section, context: Scope, goals: Collection[str]) -> Com
         success=_goal_set(section.part("success"), goals),
         failure=_goal_set(section.part("failure"), goals),
         done_when=context.optional(section, "doneWhen"),
+        settled=section["settled"],
     )
 
 

@@ -36,6 +36,12 @@ _NAMED = {
     "description": Key(TEXT, "For readers.", default=""),
 }
 
+_DEPENDENT = {
+    "needs": Key(NAMES, "Bindings that must be done, and signals that must have come.", later=True),
+    "uses": Key(NAMES, "Bindings that must be done or skipped.", later=True),
+    "wording": Key(TEXT, "What `why` quotes in place of the condition.", default="", later=True),
+}
+
 ROUTING = Record(
     {
         "strategy": Key(choice("trust"), "How workers are ranked.", default="trust"),
@@ -141,6 +147,7 @@ BINDING = Record(
         **_NAMED,
         "on": Key(TRIGGER, "When the binding is considered."),
         "when": Key(JQ, "The guard."),
+        **_DEPENDENT,
         "capability": Key(NAME, "Give the work to a worker."),
         "humanTask": Key(HUMAN_TASK, "Give the work to a person."),
         "subCase": Key(SUB_CASE, "Give the work to another case."),
@@ -165,6 +172,7 @@ GOAL = Record(
         **_NAMED,
         "kind": Key(choice("success", "failure"), "What reaching it means."),
         "condition": Key(JQ, "The goal counts while this holds.", required=True),
+        **_DEPENDENT,
     },
     noun="goal",
 )
@@ -192,6 +200,7 @@ COMPLETION = Record(
         "success": Key(GOAL_SET, "When the case is COMPLETED."),
         "failure": Key(GOAL_SET, "When the case is FAILED. Checked first."),
         "doneWhen": Key(JQ, "When the case is COMPLETED, without goals."),
+        "settled": Key(FLAG, "Complete only when all is settled.", default=False, later=True),
     },
     exclusive=(("success", "doneWhen"),),
 )

@@ -6,6 +6,7 @@ from casehub.case.model import facts
 from casehub.case.model.fold import undo
 from casehub.case.model.fold.answerers import voided
 from casehub.case.model.fold.effects import Effects
+from casehub.case.model.ledger import Owner
 from casehub.case.model.panel_writer import PanelWriter
 from casehub.case.model.state import (
     Item,
@@ -34,6 +35,15 @@ def _guard_dropped(state: State, writer: PanelWriter, fact: facts.GuardDropped) 
     state.resting = {name: keys for name, keys in state.resting.items() if name != writer.binding}
     state.own_timers().pop(timer("after", writer.binding), None)
     state.delayed = tuple(name for name in state.delayed if name != writer.binding)
+
+
+@EFFECTS.add
+def _empty_list_noted(state: State, writer: PanelWriter, fact: facts.EmptyListNoted) -> None:
+    owner = Owner(writer.binding, "", provisional=False)
+    if fact.is_empty:
+        writer.write(owner, fact.path, {})
+    else:
+        writer.take_back(owner.__eq__)
 
 
 @EFFECTS.add

@@ -132,6 +132,8 @@ def _sentence(event: Event) -> str:
         return _SENTENCES["WorkAssigned"].format_map(data)
     if event.type == "TaskReleased" and "reason" in data:
         return f"taken from {data['assignee']}"
+    if event.type == "EmptyListNoted" and data:
+        return "has nothing to do" if data["is_empty"] else "is no longer done"
     if data.get("timed_out"):
         return "got no message in time"
     if sentence := _WAIT_SENTENCES.get((event.type, data.get("kind", ""))):

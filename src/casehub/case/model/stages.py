@@ -1,0 +1,121 @@
+"""How far each binding that has prerequisites has come. It follows from the state, and is not kept.
+
+A binding is *settled* once it is done or skipped, and so is everything that it waits for. A result
+that stands while something before it is being done again is not settled, so nothing is built on it.
+"""
+
+from collections.abc import Collection, Iterable
+from enum import Enum
+
+from casehub.case.model.panels import ABSENT, lookup
+from casehub.case.model.reader import Reader
+from casehub.case.model.state import LIVE, Item, Phase, State
+from casehub.definition import Binding, Definition
+from casehub.definition.model import Prerequisites
+from casehub.errors import CasehubError
+from casehub.expr import Path, PathSet
+
+
+class Stage(Enum):
+    BLOCKED = "blocked"
+    """Something that it waits for is not settled."""
+    DUE = "due"
+    """Its work is out, or about to be."""
+    DONE = "done"
+    SKIPPED = "skipped"
+
+
+BLOCKED, DUE, DONE, SKIPPED = Stage
+
+
+class Stages:
+    def __init__(self, definition: Definition, state: State, reader: Reader) -> None:
+        self._state = state
+        self._reader = reader
+        self.of: dict[str, Stage] = {}
+        self.ready: set[str] = set()
+        """The bindings whose prerequisites are met."""
+        self.unsettled: set[str] = set()
+        for binding, prerequisites in definition.dependents:
+            stage = self.of[binding.name] = self._stage(binding, prerequisites)
+            if stage is BLOCKED or stage is DUE:
+                self.unsettled.add(binding.name)
+
+    def are_met(self, prerequisites: Prerequisites) -> bool:
+        return (
+            self.unsettled.isdisjoint(prerequisites.bindings)
+            and not self.skipped_needs(prerequisites)
+            and not (prerequisites.signals and self.missing_signals(prerequisites))
+        )
+
+    def skipped_needs(self, prerequisites: Prerequisites) -> list[str]:
+        return [name for name in prerequisites.needs if self.of[name] is SKIPPED]
+
+    def missing_signals(self, prerequisites: Prerequisites) -> list[Path]:
+        panels = self._state.panels
+        return [path for path in prerequisites.signals if lookup(panels, path) in (ABSENT, None)]
+
+    def _stage(self, binding: Binding, prerequisites: Prerequisites) -> Stage:
+        known = self._state.items.get(binding.name)
+        items = known.values() if known else ()
+        if self.are_met(prerequisites):
+            self.ready.add(binding.name)
+            return self._progress(binding, items)
+        if self.skipped_needs(prerequisites):
+            return _outcome(binding, items) or SKIPPED
+        if binding.guard and self._is_decided(binding, prerequisites):
+            return BLOCKED if self._holds(binding) or _outcome(binding, items) else SKIPPED
+        return BLOCKED
+
+    def _is_decided(self, binding: Binding, prerequisites: Prerequisites) -> bool:
+        """Whether all that its guard reads is settled."""
+        missing = PathSet(self.missing_signals(prerequisites))
+        is_settled = self.unsettled.isdisjoint(prerequisites.deciding)
+        return is_settled and not binding.guard_reads.overlaps(missing)
+
+    def _progress(self, binding: Binding, items: Collection[Item]) -> Stage:
+        outcome = _outcome(binding, items) if items else None
+        if outcome is DUE or (outcome and not binding.for_each):
+            return outcome
+        if binding.guard and not self._holds(binding):
+            return outcome or SKIPPED
+        return DONE if binding.for_each and self._has_no_key_left(binding) else DUE
+
+    def _holds(self, binding: Binding) -> bool:
+        try:
+            return self._reader.guard_holds(binding, self._state.panels)
+        except CasehubError:
+            return True  # Considering the binding reports it.
+
+    def _has_no_key_left(self, binding: Binding) -> bool:
+        try:
+            keys = self._reader.elements(binding, self._state.panels)
+        except CasehubError:
+            return False  # Likewise.
+        items = self._state.items.get(binding.name, {})
+        return all(key in items and has_ended(binding, items[key]) for key in keys)
+
+
+def has_ended(binding: Binding, item: Item) -> bool:
+    """Whether an item that is not live has had its turn, and has not been taken back since."""
+    if binding.once and item.called:
+        return True
+    return item.stands and (item.has_result or item.phase is Phase.REJECTED)
+
+
+def has_result(items: Iterable[Item]) -> bool:
+    return any(item.stands and item.has_result for item in items)
+
+
+def _outcome(binding: Binding, items: Collection[Item]) -> Stage | None:
+    """What its items alone say, if it has any that count."""
+    outcome = None
+    for item in items:
+        # A scheduled binding stays done while it renews its result.
+        if item.phase in LIVE and not (binding.schedule and item.has_result):
+            return DUE
+        if item.stands and item.has_result:
+            outcome = DONE
+        elif outcome is None and has_ended(binding, item):
+            outcome = SKIPPED
+    return outcome
