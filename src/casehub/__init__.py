@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from casehub.jobs.worker import Decline, GiveUp, RetryAfter, Worker, worker
     from casehub.learning import CbrCaseEntry, TrustScore
     from casehub.limits import Limits
+    from casehub.plans.plan import CasePlan
     from casehub.queries.events import (
         CaseEnded,
         Event,
@@ -62,6 +63,7 @@ else:
             "casehub.identity": ("LOCAL Principal"),
             "casehub.learning": ("CbrCaseEntry TrustScore"),
             "casehub.limits": ("Limits"),
+            "casehub.plans.plan": ("CasePlan"),
             "casehub.hub.case": ("BlockingCase Case"),
             "casehub.queries.events": (
                 "CaseEnded Event PlanItemCompleted PlanItemDeclined PlanItemFailed"
@@ -87,6 +89,7 @@ __all__ = [
     "Case",
     "CaseEnded",
     "CaseFilter",
+    "CasePlan",
     "CaseSummary",
     "CaseView",
     "CasehubError",

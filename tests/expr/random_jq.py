@@ -2,6 +2,8 @@
 
 from casehub.expr.syntax.vocabulary import ALLOWED, FORMATS
 
+OF_JQ = {each for each in ALLOWED if each[0] not in ("downcase", "upcase")}
+
 KEYS = ["a", "b", "c"]
 SCALARS = [None, True, False, 0, 1, 2, -1, 3, 0.5, -2.5, "", "a", "b", "a,b", "Ab é", "12"]
 OPERATORS = ["+", "-", "*", "/", "%", "==", "!=", "<", "<=", ">", ">=", "and", "or", "//", ",", "|"]
@@ -25,7 +27,7 @@ def random_object(rng, depth=3, keys=KEYS):
 
 
 class Writer:
-    def __init__(self, rng, keys=KEYS, builtins=ALLOWED):
+    def __init__(self, rng, keys=KEYS, builtins=OF_JQ):
         self.rng = rng
         self.keys = keys
         self.builtins = sorted(builtins)

@@ -9,8 +9,8 @@ import jq
 import pytest
 
 from casehub.expr import compile_expression
-from casehub.expr.syntax.vocabulary import ALLOWED, FORMATS
-from tests.expr.random_jq import TAKES_A_PLACE, Writer, random_object, random_value
+from casehub.expr.syntax.vocabulary import FORMATS
+from tests.expr.random_jq import OF_JQ, TAKES_A_PLACE, Writer, random_object, random_value
 
 INPUTS = [
     *[None, True, False, 0, 1, -1, 2.5, -2.5, 0.25, 86400],
@@ -54,7 +54,7 @@ def assert_as_jq(sources, inputs):
     return succeeded
 
 
-@pytest.mark.parametrize(("name", "arity"), sorted(ALLOWED))
+@pytest.mark.parametrize(("name", "arity"), sorted(OF_JQ))
 def test_every_builtin_agrees_with_jq(name, arity):
     choices = list(itertools.product(PLACES if name in TAKES_A_PLACE else ARGUMENTS, repeat=arity))
     chosen = random.Random(0).sample(choices, min(len(choices), 60))
@@ -131,7 +131,7 @@ def test_corners_agree_with_jq(source):
 @pytest.mark.parametrize("seed", range(3))
 def test_random_expressions_agree_with_jq(seed):
     rng = random.Random(seed)
-    writer = Writer(rng, builtins={each for each in ALLOWED if each[0] not in TAKES_A_DATE})
+    writer = Writer(rng, builtins={each for each in OF_JQ if each[0] not in TAKES_A_DATE})
     succeeded = 0
     for _ in range(15):
         sources = [writer.expression(rng.randint(1, 3)) for _ in range(40)]

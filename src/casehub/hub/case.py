@@ -22,6 +22,7 @@ from casehub.hub.blocking import BlockingView
 from casehub.hub.catalog import DefinitionSource, loaded
 from casehub.hub.services import Services, on_hub_loop
 from casehub.identity import ADMIN, OPERATOR, Principal
+from casehub.jobs.conversion import plain_model
 from casehub.jobs.options import Seconds, seconds
 from casehub.queries.cases import migration_of
 from casehub.queries.events import Event
@@ -131,7 +132,7 @@ class Case:
         definition = await self._services.storage.definitions.get(stored.state.definition)
         keys, inside = split_place(path, definition.panels)
         steps = keys + inside
-        value, size = admit(value, "The signal's value", limits, depth=len(steps) - 1)
+        value, size = admit(plain_model(value), "The signal's value", limits, depth=len(steps) - 1)
         size += sum(len(str(step)) for step in steps)
         signal = commands.Signal(self._principal, keys, value, size, inside)
         await self._submit(signal, command_key(key, steps, value))

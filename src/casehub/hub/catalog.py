@@ -4,21 +4,36 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from casehub.definition import Definition, Problem, SubCase, load_definition
 from casehub.errors import CasehubError, DefinitionError, InvalidInput, NotFound
+from casehub.jobs.worker import Worker
 from casehub.limits import Limits
+from casehub.plans.plan import CasePlan, with_sub_plans, workers_of
 
-DefinitionSource: TypeAlias = str | os.PathLike[str] | Definition
+DefinitionSource: TypeAlias = str | os.PathLike[str] | Definition | CasePlan[Any]
 
 
 def loaded(source: DefinitionSource, limits: Limits) -> Definition:
     if isinstance(source, Definition):
         return source
+    if isinstance(source, CasePlan):
+        return source.definition
     if not isinstance(source, str | os.PathLike):
-        raise InvalidInput(f"A definition is a path, or comes from load_definition: {source!r:.80}")
+        raise InvalidInput(
+            f"A definition is a path or a CasePlan, or comes from load_definition: {source!r:.80}"
+        )
     return load_definition(source, limits=limits)
+
+
+def with_workers(
+    sources: list[DefinitionSource], limits: Limits
+) -> tuple["Catalog", list[Worker[..., Any]]]:
+    """A plan brings its workers, and the plans of its sub-cases."""
+    plans = with_sub_plans(each for each in sources if isinstance(each, CasePlan))
+    catalog = Catalog([loaded(each, limits) for each in (*sources, *plans)])
+    return catalog, workers_of(sorted(plans, key=lambda plan: _order(plan.definition.version)))
 
 
 class Catalog:
@@ -40,6 +55,16 @@ class Catalog:
         if (name, version) not in self._found:
             self._found[name, version] = self._search(name, version)
         return self._found[name, version]
+
+    def of_plan(self, plan: CasePlan[Any]) -> Definition:
+        wanted = plan.definition
+        found = self.find(wanted.qualified_name, wanted.version)
+        if found.hash != wanted.hash:
+            raise InvalidInput(
+                f'The plan "{wanted.name}" is not the one that this hub was opened with. '
+                "Declare all its steps before you open the hub."
+            )
+        return found
 
     def _search(self, name: str, version: str | None) -> Definition:
         named = [each for each in self.definitions if name in (each.name, each.qualified_name)]

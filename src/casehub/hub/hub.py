@@ -19,11 +19,13 @@ from casehub.hub.case import BlockingCase, Case, giving_case, giving_case_or_non
 from casehub.hub.services import Services, on_hub_loop
 from casehub.hub.task_commands import submit_to_task
 from casehub.identity import ADMIN, LOCAL, OPERATOR, Principal
+from casehub.jobs.conversion import plain_model
 from casehub.learning import TrustScore
 from casehub.limits import Limits
 from casehub.memory import BlockingMemoryStore, MemoryStore
 from casehub.memory.operations import Outbox
 from casehub.memory.store import writing_to
+from casehub.plans.plan import CasePlan, Input
 from casehub.queries.events import Event
 from casehub.queries.filters import CaseFilter, Filters, combined
 from casehub.queries.roster import roster_entries
@@ -113,8 +115,8 @@ class Hub:
     @on_hub_loop
     async def start(
         self,
-        name: str,
-        input: Mapping[str, Any] | None = None,
+        name: str | CasePlan[Input],
+        input: Input | Mapping[str, Any] | None = None,
         *,
         key: str | None = None,
         semantic: Mapping[str, Any] | None = None,
@@ -123,8 +125,11 @@ class Hub:
         """Start a case, and return when it is on disk. A repeat of `key` gives the same case."""
         services, principal = self._services, self._principal
         principal.require_role(OPERATOR, "start a case")
-        definition = self.definition(name, version=version)
-        given, size = admit_object(input, "The input", services.limits)
+        if isinstance(name, CasePlan):
+            definition = services.catalog.of_plan(name)
+        else:
+            definition = self.definition(name, version=version)
+        given, size = admit_object(plain_model(input), "The input", services.limits)
         overlay: dict[str, Any] = {}
         if semantic is not None:
             overlay, more = admit_object(semantic, "The semantic data", services.limits)

@@ -11,7 +11,7 @@ from typing import Any, ParamSpec, TypeVar
 from casehub.commit.memory import MemoryChoice
 from casehub.definition import Definition
 from casehub.errors import InvalidInput
-from casehub.hub.catalog import Catalog, DefinitionSource, loaded
+from casehub.hub.catalog import Catalog, DefinitionSource, with_workers
 from casehub.hub.clock import Clock, check_clock
 from casehub.hub.hub import BlockingHub, Hub
 from casehub.hub.setup import Setup
@@ -54,14 +54,15 @@ def open_hub(
 
     `memory` is a URL or an open store; by default it lives in `db`. Closing gives running work
     `drain` seconds to finish. What is left resumes at the next opening. Without `id_prefixes`,
-    only a whole id names a case or a task. The definitions' warnings are logged.
+    only a whole id names a case or a task. The definitions' warnings are logged, and a
+    `CasePlan` among them brings its workers.
     """
     limits, patience = DEFAULT_LIMITS if limits is None else limits, seconds(drain, "drain")
     if not isinstance(limits, Limits):
         raise InvalidInput(f"limits= takes a Limits, not {limits!r:.80}.")
     check_clock(clock)
-    catalog = Catalog([loaded(each, limits) for each in _listed(definitions, "definitions")])
-    staff = Staff(_listed(workers, "workers"), _listed(observers, "observers"))
+    catalog, brought = with_workers(_listed(definitions, "definitions"), limits)
+    staff = Staff([*_listed(workers, "workers"), *brought], _listed(observers, "observers"))
     if type(id_prefixes) is not bool:
         raise InvalidInput(f"id_prefixes= takes True or False, not {id_prefixes!r:.80}.")
     for warning in catalog.warnings():

@@ -64,9 +64,11 @@ class Conversion:
                 f"The annotation {annotation!r} cannot be read: {error}. "
                 "Define or import that type at the top level of the worker's module."
             ) from None
-        if not _names_a_model(resolved):
-            return None
-        return (_adapter_for_class if _is_hashable(resolved) else _adapter_for)(resolved)
+        return adapter_for(resolved) if _names_a_model(resolved) else None
+
+
+def adapter_for(annotation: Any) -> "Adapter":
+    return (_adapter_for_class if _is_hashable(annotation) else _adapter_for)(annotation)
 
 
 def plain_model(value: Any) -> Any:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from purejq import ops
+from purejq import JqError, ops
 from purejq.builtins import PY_BUILTINS, PY_BUILTINS_PATH
 from purejq.compiler import ValueClosure
 
@@ -79,6 +79,12 @@ def _angle(_input: Json, y: Json, x: Json) -> Json:
     return tidy(math.atan2(double(y), double(x)))
 
 
+def _text(value: Json) -> str:
+    if type(value) is not str:
+        raise JqError(f"{ops.describe(value)} has no letter case, as it is not a string")
+    return value
+
+
 def _priced(name: str, native: Native) -> Native:
     price, run, function = PRICES.get(name), native.values, native.function
     if price is None:
@@ -103,6 +109,8 @@ _UNPRICED: dict[tuple[str, int], Native] = {
     **_borrowed("not type length utf8bytelength keys keys_unsorted error"),
     **_borrowed("tostring tojson toboolean explode implode isinfinite isnan"),
     **_borrowed("ascii_downcase ascii_upcase trim ltrim rtrim"),
+    ("downcase", 0): _plain(lambda text: _text(text).lower()),
+    ("upcase", 0): _plain(lambda text: _text(text).upper()),
     **_borrowed("map", "e"),
     ("sort", 0): Native(sorting.sort),
     ("unique", 0): Native(sorting.unique),

@@ -49,7 +49,7 @@ PRICES: dict[str, Callable[..., None]] = {
     **dict.fromkeys(("utf8bytelength", "trim", "ltrim", "rtrim"), _by_breadth),
     **dict.fromkeys(("ltrimstr", "rtrimstr", "reverse"), _by_breadth),
     **dict.fromkeys(("startswith", "endswith"), lambda _, piece: _by_breadth(piece)),
-    **dict.fromkeys(("ascii_downcase", "ascii_upcase"), _case_change),
+    **dict.fromkeys(("ascii_downcase", "ascii_upcase", "downcase", "upcase"), _case_change),
     **dict.fromkeys(("tostring", "error"), _as_text),
     **dict.fromkeys(("fromdate", "gmtime", "mktime", "strftime", "strptime"), _date),
     "tojson": pay_for_json,

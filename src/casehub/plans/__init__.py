@@ -1,0 +1,1 @@
+"""Cases written in Python. A `CasePlan` compiles to an ordinary definition, and its workers."""

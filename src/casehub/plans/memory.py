@@ -1,0 +1,65 @@
+"""What a plan recalls, remembers and learns from, in the keys of a definition."""
+
+from collections.abc import Mapping
+
+from casehub.plans.conditions.terms import bare
+from casehub.plans.declarations import Statement, Written
+from casehub.plans.document import Located
+from casehub.plans.facts import Facts
+from casehub.plans.mistakes import Mistake
+from casehub.plans.reading import Reading
+
+
+def recall_of(said: Statement, facts: Facts) -> Located:
+    reading = Reading(facts, waits=False)
+    about, question = reading.text(said["about"]), _text(said["question"], reading)
+    for name, fact in {**reading.needed, **reading.used}.items():
+        if fact.origin != "input" and name != "semantic":
+            raise Mistake(f'it happens at the start, when there is no "{name}" yet.')
+    return Located(
+        said.site,
+        domain=said["domain"],
+        entityId=about,
+        recent=said["recent"],
+        question=question,
+        distinct=said["distinct"] or None,
+    )
+
+
+def remember_of(said: Statement, facts: Facts) -> Located:
+    reading = Reading(facts, waits=False)
+    return Located(
+        said.site,
+        on=said["on"],
+        when=said["when"] and reading.condition(said["when"]),
+        domain=said["domain"],
+        entityId=reading.text(said["about"]),
+        text=reading.text(said["text"]),
+        attributes=values_of(said["attributes"], reading),
+        key=_text(said["key"], reading),
+    )
+
+
+def precedents_of(said: Statement, facts: Facts) -> Located:
+    reading = Reading(facts, waits=False)
+    return Located(
+        said.site,
+        features=values_of(said["features"], reading),
+        weights=said["weights"],
+        similarity=said["similarity"],
+        topK=said["top_k"],
+        minSimilarity=said["min_similarity"],
+        problem=_text(said["problem"], reading),
+        vectorWeight=said["vector_weight"],
+        solution=said["solution"] and bare(reading.value(said["solution"]).jq),
+        caseType=said["case_type"],
+        domain=said["domain"],
+    )
+
+
+def values_of(formulas: Mapping[str, Written], reading: Reading) -> dict[str, str] | None:
+    return {name: bare(reading.value(each).jq) for name, each in formulas.items()} or None
+
+
+def _text(formula: Written | None, reading: Reading) -> str | None:
+    return None if formula is None else reading.text(formula)

@@ -1,0 +1,63 @@
+"""What a task or a gate asks of people, in the keys of a definition."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from casehub.errors import InvalidInput
+from casehub.jobs.options import seconds
+from casehub.plans.conditions.source import Source
+from casehub.plans.conditions.terms import bare
+from casehub.plans.declarations import Gate
+from casehub.plans.mistakes import Mistake, suggestion
+from casehub.plans.reading import Reading, object_of
+from casehub.values import Json
+
+
+def offer_of(offer: Mapping[str, Any], reading: Reading, shown: Reading) -> dict[str, Json]:
+    """`shown` reads what people see. How urgent a question is, is no evidence for its answer."""
+    for name in (name for name in offer if name not in Gate.__annotations__):
+        raise Mistake(f'a gate has no key "{name}". {suggestion(name, Gate.__annotations__)}')
+    title, users, due, priority = map(offer.get, ("title", "users", "due", "priority"))
+    aside = reading.aside()
+    keys = {
+        "title": title and shown.title(title),
+        "candidateGroups": names(offer.get("groups", ())),
+        "notBy": names(offer.get("not_by", ())),
+        "escalateTo": names(offer.get("escalate_to", ())),
+        "priority": bare(aside.value(priority).jq) if isinstance(priority, Source) else priority,
+    }
+    if isinstance(users, Source):
+        keys["candidateUsersExpression"] = bare(shown.value(users).jq)
+    else:
+        keys["candidateUsers"] = names(users or ())
+    if isinstance(due, Source):
+        keys["expiresInExpression"] = bare(aside.value(due).jq)
+    elif due is not None:
+        keys["expiresIn"] = duration(due, "due=")
+    return keys
+
+
+def mapping_of(shows: Any, reading: Reading) -> str | None:
+    """In a fan-out, people also see their element."""
+    element = {name: term.jq for name, term in reading.variables.items() if name == "item"}
+    members = {**element, **reading.shown(name for name in names(shows) if name not in element)}
+    return object_of(members) if members else None
+
+
+def names(given: Any) -> list[str]:
+    if isinstance(given, set | frozenset):
+        return sorted(given)
+    if not isinstance(given, str | list | tuple):
+        raise Mistake(f"this needs a name or a list of names, not {given!r:.60}.")
+    return [given] if isinstance(given, str) else list(given)
+
+
+def duration(value: Any, what: str) -> str:
+    try:
+        amount = seconds(value, what)
+    except InvalidInput as error:
+        raise Mistake(str(error)) from None
+    for unit, size in {"P{}D": 86_400, "PT{}H": 3_600, "PT{}M": 60}.items():
+        if amount and amount % size == 0:
+            return unit.format(int(amount // size))
+    return f"PT{f'{amount:.6f}'.rstrip('0').rstrip('.')}S"

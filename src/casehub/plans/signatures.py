@@ -1,0 +1,65 @@
+"""The parameters and the result of a function in a plan."""
+
+import inspect
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple, get_type_hints
+
+from casehub.plans.conditions.source import Source
+from casehub.plans.mistakes import Mistake
+
+REQUIRED: Any = inspect.Parameter.empty
+"""The default of a parameter that has none."""
+WORK = "work"
+
+
+class Parameter(NamedTuple):
+    name: str
+    annotation: Any = Any
+    default: Any = REQUIRED
+
+
+def parameters_of(source: Source, local_names: Mapping[str, Any] | None = None) -> list[Parameter]:
+    """Those that a `partial` has given a value are the function's own business."""
+    function, found = source.function, []
+    given = function.keywords if isinstance(function, partial) else {}
+    for name, each in _signature(source).parameters.items():
+        with source.blaming(name):
+            if each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY):
+                raise Mistake(f'"{each}" cannot name a fact. Give each a plain parameter.')
+            if name == WORK:
+                # Its annotation may name what only a type checker imports.
+                found.append(Parameter(name))
+            elif name not in given:
+                annotation = _resolved(source, each.annotation, local_names)
+                found.append(Parameter(name, annotation, each.default))
+    return found
+
+
+def result_of(source: Source, local_names: Mapping[str, Any]) -> Any:
+    return _resolved(source, _signature(source).return_annotation, local_names)
+
+
+def _signature(source: Source) -> inspect.Signature:
+    try:
+        return inspect.signature(source.function)
+    except ValueError:
+        raise Mistake(f"{source.function!r:.60} has no signature. Wrap it in a def.") from None
+
+
+def _resolved(source: Source, annotation: Any, local_names: Mapping[str, Any] | None) -> Any:
+    if annotation is inspect.Parameter.empty:
+        return Any
+
+    def holder() -> None: ...
+
+    holder.__annotations__ = {"it": annotation}
+    function = inspect.unwrap(getattr(source.function, "func", source.function))
+    names = getattr(function, "__globals__", None) or vars(inspect.getmodule(function) or inspect)
+    try:
+        return get_type_hints(holder, names, local_names, include_extras=True)["it"]
+    except NameError as error:
+        raise Mistake(
+            f"the annotation {annotation!r} cannot be read: {error}. "
+            "Define or import that type at the top level of the module."
+        ) from None

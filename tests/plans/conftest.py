@@ -1,0 +1,3 @@
+from tests.case.conftest import stage
+
+__all__ = ["stage"]

@@ -1,0 +1,164 @@
+"""Steps that fan out, and sub-cases."""
+
+import asyncio
+from dataclasses import dataclass
+from typing import Literal
+
+import pytest
+
+from casehub import CasePlan
+from casehub.definition import parse_definition
+
+
+@dataclass
+class Document:
+    id: str
+    pages: int = 1
+
+
+@dataclass
+class Start:
+    documents: list[Document]
+    rate: int = 10
+
+
+@dataclass
+class Verdict:
+    outcome: Literal["FINE", "FORGED"]
+
+
+def documents(**pages):
+    return [{"id": id, "pages": count} for id, count in pages.items()]
+
+
+@pytest.fixture
+def plan():
+    plan = CasePlan("files", input=Start)
+
+    @plan.worker(each="documents", key=lambda document: document.id)
+    def cost(document: Document, rate: int) -> int:
+        return document.pages * rate
+
+    return plan
+
+
+async def keys_fired(case, binding):
+    return [event.data.get("key") for event in await case.logged("PlanItemOpened", binding)]
+
+
+async def test_a_change_to_one_element_redoes_only_what_is_about_that_element(stage, plan):
+    plan.task("check", Verdict, each="cost", title="{key} costs {item}")
+
+    @plan.worker
+    def total(cost: dict[str, int]) -> int:
+        return sum(cost.values())
+
+    case = await stage.start(plan, {"documents": documents(a=1, b=2, c=3)})
+    assert (await case.settled()).working["total"] == 60
+    view = await case.after("documents", documents(a=1, b=5, d=4))
+    assert (view.working["cost"], view.working["total"]) == ({"a": 10, "b": 50, "d": 40}, 100)
+    assert await keys_fired(case, "cost") == ["a", "b", "c", "b", "d"]
+    assert sorted(await keys_fired(case, "check")) == ["a", "b", "b", "c", "d"]
+    titles = sorted(task.title for task in await case.tasks())
+    assert titles == ["a costs 10", "b costs 50", "d costs 40"]
+
+
+async def test_an_empty_list_gives_an_empty_dict_and_a_skipped_one_gives_none(stage, plan):
+    @plan.worker(each="documents", when=lambda rate: rate > 0)
+    def fee(document: Document) -> int:
+        return 1
+
+    @plan.worker
+    def seen(fee: dict[str, int] | None = None) -> str:
+        return repr(fee)
+
+    plan.task("check", Verdict)
+    case = await stage.start(plan, {"documents": []})
+    assert (await case.settled()).working == {"documents": [], "cost": {}, "fee": {}, "seen": "{}"}
+    assert "fee: done, since its list is empty" in str(await case.explain())
+    assert (await case.after("documents", documents(a=1))).working["seen"] == "{'0': 1}"
+    assert (await case.after("documents", [])).working["seen"] == "{}"
+    view = await case.after("rate", 0)
+    assert view.working == {"documents": [], "rate": 0, "cost": {}, "seen": "None"}
+
+
+async def test_results_are_given_in_the_order_of_the_list_whichever_came_first(stage):
+    plan, last_is_done = CasePlan("files", input=Start), asyncio.Event()
+
+    @plan.worker(each=lambda documents: [each for each in documents if each.pages], key="id")
+    async def text(document) -> str:
+        if document.id == "a":
+            last_is_done.set()
+        await last_is_done.wait()
+        return document.id
+
+    @plan.worker
+    def book(text: dict[str, str]) -> str:
+        return "".join(text.values())
+
+    case = await stage.start(plan, {"documents": documents(z=1, blank=0, m=1, a=1)})
+    assert (await case.settled()).working["book"] == "zma"
+
+
+@dataclass
+class Screening:
+    document: Document
+    rate: int
+    depth: int = 3
+
+
+@dataclass
+class Screened:
+    score: int
+
+
+@pytest.fixture
+def screening():
+    child = CasePlan("screening", input=Screening)
+
+    @child.worker
+    def score(document: Document, rate: int, depth: int) -> int:
+        return document.pages * rate * depth
+
+    return child
+
+
+async def test_a_sub_case_takes_its_input_by_name_and_brings_its_workers(stage, plan, screening):
+    plan.sub_case("screened", screening, each="documents", key="id")
+    plan.sub_case(
+        "first",
+        screening,
+        input=lambda documents: {"document": documents[0], "rate": 1},
+        result="score",
+    )
+
+    @plan.worker(when=lambda screened: all(each.score > 0 for each in screened.values()))
+    def total(screened: dict[str, Screened], first: int) -> int:
+        return first + sum(each.score for each in screened.values())
+
+    case = await stage.start(plan, {"documents": documents(a=1, b=2)})
+    assert (await case.wait()).working["total"] == 3 + 30 + 60
+
+
+async def test_a_sub_case_may_be_a_definition_in_yaml(stage, plan):
+    child = parse_definition("{name: echo, spec: {strict: true, completion: {settled: true}}}")
+    plan.sub_case("echo", "echo", input=lambda cost: {"costs": cost}, result="costs")
+    case = await stage.start(plan, {"documents": documents(a=1)}, children=[child])
+    assert (await case.wait()).working["echo"] == {"a": 10}
+
+
+async def test_a_plan_may_be_its_own_sub_case(stage):
+    @dataclass
+    class Countdown:
+        left: int
+
+    plan = CasePlan("countdown", input=Countdown)
+    plan.sub_case(
+        "rest", plan, when=lambda left: left, input=lambda left: {"left": left - 1}, result="sum"
+    )
+
+    @plan.worker(name="sum")
+    def add(left: int, rest: int = 0) -> int:
+        return left + rest
+
+    assert (await (await stage.start(plan, {"left": 3})).wait()).working["sum"] == 6
