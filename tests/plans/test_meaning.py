@@ -250,7 +250,9 @@ async def test_a_case_with_success_goals_completes_only_when_one_holds_and_all_i
     large = await start(900)
     await large.answer("APPROVED")
     assert (await large.settled()).stalled
-    assert "needs `order.amount < limit`, but .order.amount is 900 and" in str(await large.explain())
+    assert "needs `order.amount < limit`, but .order.amount is 900 and" in str(
+        await large.explain()
+    )
     assert (await large.after("limit", 1000)).status == "COMPLETED"
 
 

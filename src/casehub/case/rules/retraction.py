@@ -89,7 +89,7 @@ def _cascade(draft: Draft, source: Binding, paths: list[Path]) -> None:
     for binding in draft.definition.bindings.values():
         if binding is source or not binding.firing_reads.overlaps(went):
             continue
-        if binding.prerequisites and binding.evidence and binding.evidence.reads.overlaps(went):
+        if binding.prerequisites and binding.evidence and binding.evidence_reads.overlaps(went):
             continue  # Its evidence tells, key by key, whether it rested on what went.
         read = next(path for path in paths if binding.firing_reads.overlaps(PathSet([path])))
         reason = f'it read {show_path(read)}, which was taken back from "{source.name}"'
