@@ -66,8 +66,8 @@ def test_a_task_and_its_form_are_asked_in_place_until_the_answers_fit(casehub, p
     with at_a_terminal(f"{LARGE} --as ana") as terminal:
         terminal.answer("2 REJECTED, or Enter", "maybe\n")
         terminal.answer("is not one of them", "rej\n")
-        terminal.answer("reason: ", "\n")
-        terminal.answer("reason: ", "Déjà used\n")
+        terminal.answer("Reason: ", "\n")
+        terminal.answer("Reason: ", "Déjà used\n")
         terminal.expect("FAILED")
         assert terminal.process.wait() == 1
     approval = casehub("cases --json").value["working"]["approval"]

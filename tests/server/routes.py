@@ -13,6 +13,8 @@ class Route(NamedTuple):
     query: str = ""
     subject: str = ""
     """The state that its case must be in, if not waiting."""
+    answers_in_place: bool = False
+    """Whether a page's form is answered with a page, and not with a redirect."""
 
     def __str__(self):
         return f"{self.method} {self.path}"
@@ -99,6 +101,15 @@ PAGES = [
     Route("GET", "/tasks"),
     Route("GET", "/tasks/{task}"),
     Route("POST", "/tasks/{task}", "analyst", form={"outcome": "APPROVED"}),
+    Route("POST", "/tasks/{task}/card", answers_in_place=True),
+    Route("POST", "/tasks/{task}/claim", "analyst", answers_in_place=True),
+    Route("POST", "/tasks/{task}/release", "operator", subject="assign", answers_in_place=True),
+    Route(
+        "POST", "/tasks/{task}/assign", "operator", form={"assignee": "ana"}, answers_in_place=True
+    ),
+    Route("GET", "/start", "operator"),
+    Route("POST", "/start", "operator", query="definition=fraud-check"),
+    Route("GET", "/drafts/cases", query="id=0123abcd"),
     Route("GET", "/memory", query="entity=customer:c1&domain=payments"),
     Route("GET", "/trust"),
     Route("GET", "/erasure", "admin", query="entity=customer:c1"),

@@ -119,7 +119,8 @@ async def test_a_form_counts_only_from_the_sessions_own_page(server, route):
     ):
         assert (await scene.ask(browser, **forged))[0] == 403
     assert await scene.state() == before
-    assert (await scene.ask(browser, form_key=key, headers={"Origin": server.url}))[0] == 303
+    status, _ = await scene.ask(browser, form_key=key, headers={"Origin": server.url})
+    assert status == (200 if route.answers_in_place else 303)
 
 
 async def test_a_session_may_read_the_api_but_not_write_to_it(server):

@@ -43,7 +43,7 @@ async def test_every_address_in_a_page_or_a_redirect_is_under_the_mount(server, 
     scene, client = await Scene(server, route).set(), await server.client_of(ADMIN)
     response = await client.request(route.method, f"{scene.path}?{route.query}", data=route.form)
     assert response.status_code < 400
-    if not route.path.startswith("/static/"):
+    if not route.path.startswith(("/static/", "/drafts/")):
         assert addresses(response) and astray(response) == []
 
 

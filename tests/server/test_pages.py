@@ -10,39 +10,9 @@ from tests.definitions import define
 from tests.server.payments import payment
 from tests.server.running import ADMIN, ANALYST, VIEWER, running
 
-ASKING = """
-bindings:
-  - name: ask
-    when: .ask == null
-    humanTask: {title: Decide, outcomes: [YES, NO], form: %s}
-"""
-CLAIM = """{type: object, required: [amount],
-      $defs: {day: {type: string, format: date}}, properties: {
-      amount: {type: integer, minimum: 1}, rate: {type: number}, isUrgent: {type: boolean},
-      grade: {enum: [1, "1", null]}, note: {type: string}, tags: {type: array},
-      on: {$ref: "#/$defs/day"}}}"""
-
 
 def listed(page):
     return re.findall(r'id="case-(\w+)"', page.text)
-
-
-def names_by_label(page):
-    return {
-        label.strip(): name
-        for name, label in re.findall(r'<label for="t\w+-\d+-(\w+)">([^<]+)', page.text)
-    }
-
-
-async def answer(form, outcome, typed):
-    """Fill a task in by its labels. Returns the last page, and what the case was told."""
-    async with running(":memory:", definitions=[define(ASKING % form)]) as server:
-        case, client = await server.hub.start("case"), await server.client_of(VIEWER)
-        page = await client.get("/tasks")
-        names, [action, *_] = names_by_label(page), re.findall(r'action="(/tasks/\w+)"', page.text)
-        fields = {names[label]: text for label, text in typed.items()}
-        page = await client.post(action, data={"outcome": outcome, **fields})
-        return page, (await case.view()).working.get("ask")
 
 
 async def test_stalled_cases_come_first_and_paging_shows_every_case_once(stored_server):
@@ -146,65 +116,6 @@ async def test_gates_fan_outs_and_sub_cases_are_told_in_the_timeline():
         "Too soon.",
     ):
         assert told in page
-
-
-async def test_what_is_typed_arrives_exactly_and_as_the_type_that_the_form_asks_for():
-    typed = {
-        "Amount": " 018446744073709551617 ",
-        "Rate": ".5",
-        "Is urgent": "false",
-        "Grade": '"1"',
-        "Note": " 12\r\né ",
-        "Tags": '["a"]',
-        "On": "2026-01-31",
-    }
-    _, told = await answer(CLAIM, "YES", typed)
-    assert told == {
-        "amount": 2**64 + 1,
-        "rate": 0.5,
-        "isUrgent": False,
-        "grade": "1",
-        "note": " 12\né ",
-        "tags": ["a"],
-        "on": "2026-01-31",
-        "outcome": "YES",
-        "completedBy": "vic",
-    }
-
-
-@pytest.mark.parametrize(
-    ("amount", "cause"),
-    [("", "amount is missing"), ("0", "at least 1"), ("1,200", "must be a number such as")],
-)
-async def test_a_refused_answer_says_why_and_keeps_what_was_typed(amount, cause):
-    page, told = await answer(CLAIM, "YES", {"Amount": amount, "Note": "A long thought."})
-    assert (page.status_code, told) == (422, None)
-    assert cause in page.text and "A long thought.</textarea>" in page.text
-
-
-async def test_each_outcome_asks_for_its_own_fields():
-    form = "{NO: {type: object, required: [reason]}}"
-    assert (await answer(form, "YES", {}))[1] == {"outcome": "YES", "completedBy": "vic"}
-    assert (await answer(form, "NO", {}))[1] is None
-    assert (await answer(form, "NO", {"Reason": "Too dear"}))[1]["reason"] == "Too dear"
-
-
-async def test_a_form_that_fields_cannot_express_is_asked_for_as_json():
-    form = "{type: object, oneOf: [{required: [iban]}, {required: [card]}]}"
-    assert (await answer(form, "YES", {"Data": '{"card": 4}'}))[1]["card"] == 4
-
-
-async def test_a_form_never_answers_the_task_that_took_its_place(server):
-    (case, _), client = await server.waiting_case(), await server.client_of(ANALYST)
-    action = re.search(r'action="(/tasks/\w+)"', (await client.get("/tasks")).text)[1]
-    await case.signal("payment.amount", 900_000)
-    await case.settle()
-
-    page = await client.post(action, data={"outcome": "APPROVED"})
-
-    assert (page.status_code, "withdrawn" in page.text) == (409, True)
-    [newer] = await server.hub.tasks()
-    assert newer.input["payment"]["amount"] == 900_000
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,11 @@ import sys
 from collections.abc import AsyncIterator
 
 from casehub import Case, Conflict, Hub, InvalidInput, NotFound, PermissionDenied, Task
-from casehub.cli.fields import fields_to_ask, prompt_for, read_answer
-from casehub.cli.inputs.arguments import parse_value
+from casehub.cli.interview import Interview
 from casehub.cli.output import phrases, terminal
-from casehub.definition.forms import check_form, form_for
-from casehub.forms import Field
+from casehub.forms import section_for
 from casehub.threads import in_thread
-from casehub.values import Json, show
+from casehub.values import show
 
 
 def is_interactive() -> bool:
@@ -22,6 +20,8 @@ class TaskPrompter:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._asked: set[str] = set()
+        self._drafts: dict[tuple[str, str], dict[str, str]] = {}
+        """What was typed for a task that closed meanwhile is offered for the next of its kind."""
         self._gone = False
 
     async def ask_one(self, case: Case) -> bool:
@@ -61,16 +61,20 @@ class TaskPrompter:
                 return
         elif (await _line("Answer it now? [y/N]")).lower() not in ("y", "yes"):
             return
+        typed = self._drafts.setdefault((task.case_id, task.binding), {})
+        interview = Interview(section_for(task, outcome).fill, typed, _line, _say)
         while True:
             try:
-                data = await _fill(task, outcome)
-                await self._hub.complete_task(task.id, outcome, data=data)
+                await self._hub.complete_task(task.id, outcome, data=await interview.hold())
             except InvalidInput as error:
                 terminal.note(f"  {error}")
+                if not await interview.agrees("Go through it again?"):
+                    return
             except (Conflict, PermissionDenied) as error:
                 terminal.note(f"  {error}")
                 return
             else:
+                typed.clear()
                 return
 
 
@@ -99,30 +103,8 @@ async def _choose(outcomes: list[str]) -> str | None:
     return None
 
 
-async def _fill(task: Task, outcome: str | None) -> Json:
-    schema = form_for(task.form, outcome)
-    fields = fields_to_ask(schema)
-    if not fields:
-        # With neither a form nor an outcome, the data is all that the answer can say.
-        if schema is None and outcome is not None:
-            return {}
-        text = await _line("  Data, as a JSON object (optional):")
-        return parse_value(text or "{}", "The data")
-    data: dict[str, Json] = {}
-    for field in fields:
-        data |= await _fill_field(field)
-    return data
-
-
-async def _fill_field(field: Field) -> dict[str, Json]:
-    while True:
-        try:
-            answer = read_answer(field, await _line(f"  {prompt_for(field)}:"))
-            check_form(field.schema_alone(), None, answer)
-        except InvalidInput as error:
-            terminal.note(f"    {error}")
-        else:
-            return answer
+def _say(text: str) -> None:
+    terminal.note(terminal.one_line(text))
 
 
 async def _line(prompt: str) -> str:

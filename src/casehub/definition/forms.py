@@ -93,6 +93,41 @@ def _all_faults(schema: Json, data: Json) -> tuple[list[str], bool]:
     return list(faults), True
 
 
+class SchemaDocument:
+    """A whole schema, to ask about its parts by. All the questions share one budget."""
+
+    def __init__(self, root: Json) -> None:
+        self._root = root
+        self._validator = _validator(root)
+
+    def referent(self, reference: str) -> Json:
+        return referent(self._root, reference)
+
+    def fits(self, part: Json, value: Json) -> bool:
+        return not self.broken_keyword(part, value)
+
+    def broken_keyword(self, part: Json, value: Json) -> str | None:
+        """The first one. What cannot be checked passes here, and `check_value` refuses it."""
+        try:
+            error = next(self._validator.evolve(schema=part).iter_errors(value), None)
+        except (OverBudget, RecursionError):
+            return None
+        return error and str(error.validator)
+
+
+def referent(root: Json, reference: str) -> Json:
+    # referencing comes with jsonschema, and is as slow to import.
+    from referencing import Registry
+    from referencing.exceptions import Unresolvable
+    from referencing.jsonschema import DRAFT202012
+
+    try:
+        resolver = Registry().resolver_with_root(DRAFT202012.create_resource(root))
+        return resolver.lookup(reference).contents
+    except Unresolvable:
+        return {}  # It is relative to an inner $id. An empty schema says nothing.
+
+
 def schema_problems(schema: dict[str, Json]) -> Iterator[str]:
     """Why a JSON Schema that is no form cannot be used."""
     all_maps = all(isinstance(value, dict) for value in schema.values())

@@ -7,6 +7,7 @@ from typing import Any
 
 from casehub.case.model.facts import Offer, WaitKind
 from casehub.case.model.progress import CallKey, Recorded
+from casehub.definition.analysis.schemas import overwritten_fields
 from casehub.definition.forms import form_problems
 from casehub.definition.model import is_priority
 from casehub.errors import InvalidInput
@@ -91,6 +92,11 @@ class Waits:
         if problems:
             raise InvalidInput(
                 f"{what} needs a JSON Schema or a Pydantic model as its form: {problems[0]}"
+            )
+        for name in overwritten_fields(schema, outcomes):
+            raise InvalidInput(
+                f'{what} has a field "{name}" in its form, and every answer\'s own {name} is '
+                "written over it. Rename the field."
             )
         return schema
 

@@ -48,33 +48,6 @@ async def test_a_change_from_elsewhere_shows_and_spares_what_is_being_typed(page
     await expect(page.get_by_label("Path")).to_be_focused()
 
 
-async def test_a_newer_task_never_takes_the_place_of_the_one_on_the_screen(page, server):
-    case, seen = await server.waiting_case()
-    await enter(page, server, ANALYST, f"/cases/{case.id}")
-    await page.get_by_label("Note").fill("Small enough")
-
-    await case.signal("payment.amount", 900_000)
-
-    old, new = page.locator("[data-task]").nth(0), page.locator("[data-task]").nth(1)
-    await expect(new).to_contain_text("900000")
-    await expect(old).to_have_id(f"task-{seen.id}")
-    await expect(button(old, "Approved")).to_be_disabled()
-    await expect(old.get_by_label("Note")).to_have_value("Small enough")
-    await expect(new.get_by_label("Note")).to_have_value("")
-
-
-async def test_the_inbox_says_when_its_task_was_withdrawn_meanwhile(page, server):
-    case, _ = await server.waiting_case()
-    await enter(page, server, ANALYST, "/tasks")
-    await case.signal("payment.amount", 900_000)
-    await case.settle()
-
-    await button(page, "Approved").click()
-
-    await expect(page.get_by_role("alert")).to_contain_text("it was withdrawn")
-    assert "review" not in (await case.view()).working
-
-
 async def test_the_second_click_of_a_double_click_answers_no_task(page, server):
     case, _ = await server.waiting_case()
     await enter(page, server, ANALYST, f"/cases/{case.id}")
@@ -95,10 +68,13 @@ async def test_the_keyboard_alone_signs_in_and_works_through_the_inbox(page, ser
     await page.keyboard.press("Enter")
     await page.wait_for_url("**/tasks")
     await expect(page.get_by_role("heading", name="Check payment 1")).to_be_visible()
+    await page.wait_for_load_state()
 
-    # Past the frame and the case's link to the note, where Enter must choose no outcome.
-    for key in ("Tab", "Enter", "Tab", "Tab", "x", "Enter", "Tab", "Tab", "Enter"):
+    # Past the frame, the case's link and Claim to the note, where Enter must choose no outcome.
+    for key in ("Tab", "Enter", "Tab", "Tab", "Tab", "x", "Enter", "Tab", "Tab", "Enter"):
         await page.keyboard.press(key)
+    await expect(page.get_by_role("link", name="Next task")).to_be_focused()
+    await page.keyboard.press("Enter")
 
     await expect(page.get_by_role("heading", name="Check payment 2")).to_be_visible()
     review = (await first.view()).working["review"]

@@ -198,7 +198,9 @@ def complete(draft: Draft, command: commands.CompleteTask) -> None:
     check_answer(offer, f'The task "{offer.title}"', command.outcome, command.data)
     draft.require_room(command.size, put(state.panels, ("system", "answer"), command.data))
 
-    answer = {**command.data, "outcome": command.outcome, "completedBy": person.id}
+    # A task with no outcomes may have a field of that name in its form.
+    outcome = command.data.get("outcome") if command.outcome is None else command.outcome
+    answer = {**command.data, "outcome": outcome, "completedBy": person.id}
     if offer.asker:
         draft.emit(facts.WaitEnded(offer.asker, item.id, "ask", answer, person.id), item.binding)
         return

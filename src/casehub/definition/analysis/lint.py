@@ -18,9 +18,9 @@ from casehub.definition.analysis.flow import (
 )
 from casehub.definition.analysis.misuses import MisuseFinder
 from casehub.definition.analysis.nulls import comparisons_with_missing
-from casehub.definition.analysis.schemas import SchemaView
+from casehub.definition.analysis.schemas import SchemaView, overwritten_fields
 from casehub.definition.analysis.typos import TypoFinder
-from casehub.definition.model import Binding, Capability, Definition
+from casehub.definition.model import Binding, Capability, Definition, HumanTask
 from casehub.definition.report import Report, listing
 from casehub.definition.syntax.shapes import Code
 from casehub.expr import Expression, Path
@@ -44,6 +44,7 @@ def warn(definition: Definition, sites: Sites, report: Report) -> None:
         "refires": _refirings(definition),
         "unhandled-exhaustion": _unhandled_exhaustion(definition, deciding),
         "unused": _unused(definition, deciding),
+        "overwritten-field": _overwritten_fields(definition),
     }
     for code, found in findings.items():
         for line, message in found:
@@ -174,6 +175,19 @@ def _unused(definition: Definition, sites: Sites) -> Findings:
                 goal.line,
                 (f"goal {show(goal.name)} is not named under spec.completion, so it ends nothing."),
             )
+
+
+def _overwritten_fields(definition: Definition) -> Findings:
+    for binding in definition.bindings.values():
+        if isinstance(task := binding.action, HumanTask):
+            for name in overwritten_fields(task.form, task.outcomes):
+                yield (
+                    binding.line,
+                    (
+                        f"the form of binding {show(binding.name)} has a field {show(name)}, and "
+                        f"every answer's own {name} is written over it. Rename the field."
+                    ),
+                )
 
 
 def _as_written(path: Path) -> str:

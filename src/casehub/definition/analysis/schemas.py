@@ -1,8 +1,9 @@
 """What a JSON Schema says about the places in a value, without a value to check."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
+from casehub.definition.forms import form_for, referent
 from casehub.values import Json
 
 _BRANCHES = ("allOf", "anyOf", "oneOf")
@@ -75,6 +76,13 @@ class SchemaView:
         ]
 
 
+def overwritten_fields(form: Json, outcomes: Collection[str]) -> list[str]:
+    """Those of a task's form that have the name of something that is added to every answer."""
+    schemas = [form_for(form, each) for each in outcomes] or [form_for(form, None)]
+    fields = {name for schema in schemas for name in SchemaView(schema).fields}
+    return sorted(fields & ({"outcome", "completedBy"} if outcomes else {"completedBy"}))
+
+
 def _list(part: dict[str, Json], keyword: str) -> list[Json]:
     value = part.get(keyword)
     return (
@@ -96,17 +104,4 @@ def _branches(root: Json, part: dict[str, Json]) -> Iterator[Json]:
     yield from (branch for key in _BRANCHES for branch in _list(part, key))
     yield from (part[key] for key in ("then", "else") if key in part)
     if "$ref" in part:
-        yield _referent(root, part["$ref"])
-
-
-def _referent(root: Json, reference: str) -> Json:
-    # referencing comes with jsonschema, and is as slow to import.
-    from referencing import Registry
-    from referencing.exceptions import Unresolvable
-    from referencing.jsonschema import DRAFT202012
-
-    try:
-        resolver = Registry().resolver_with_root(DRAFT202012.create_resource(root))
-        return resolver.lookup(reference).contents
-    except Unresolvable:
-        return {}  # It is relative to an inner $id. An empty schema says nothing.
+        yield referent(root, part["$ref"])

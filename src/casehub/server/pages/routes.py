@@ -4,8 +4,9 @@ from fastapi import APIRouter
 
 from casehub.server.pages import assets, cases, erasure, inbox, memory, signin
 from casehub.server.pages.case import controls, page
+from casehub.server.pages.forms import drafts, start, tasks
 
-PARTS = (assets, signin, cases, page, controls, inbox, memory, erasure)
+PARTS = (assets, signin, cases, page, controls, inbox, memory, erasure, tasks, start, drafts)
 
 router = APIRouter(include_in_schema=False)
 for part in PARTS:

@@ -1,6 +1,5 @@
 """Signing in, with a one-time link or a token, and signing out."""
 
-import re
 from contextlib import suppress
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -9,12 +8,9 @@ from casehub.identity import SESSION_LIFE
 from casehub.server.access import TheCaller, TheSite, cookie_name, identify
 from casehub.server.mount import link
 from casehub.server.pages.renderer import render
-from casehub.server.pages.submissions import Posted, fields_of, go_to
+from casehub.server.pages.submissions import Posted, fields_of, go_to, is_our_own
 
 router = APIRouter()
-
-# To a browser, `//host` and `/\host` are other sites.
-_OUR_OWN = re.compile(r"/(?![/\\])[!-~]*")
 
 
 @router.get("/signin")
@@ -37,7 +33,7 @@ async def sign_in(request: Request, site: TheSite) -> Response:
     if site.authenticate:
         raise HTTPException(404, "People sign in to the application that these pages are part of.")
     fields = await fields_of(request)
-    place = fields["next"] if _OUR_OWN.fullmatch(fields.get("next", "")) else "/"
+    place = fields["next"] if is_our_own(fields.get("next", "")) else "/"
     if session := await site.hub.tokens.session_from_token(fields.get("token", "").strip()):
         return _enter(request, session, place)
     error = "That token is unknown, or has been revoked."

@@ -1,16 +1,21 @@
 """What a page's form sends, once it is known to come from our own page."""
 
 import hmac
+import re
 from typing import Annotated
 from urllib.parse import parse_qsl
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.responses import RedirectResponse
 
+from casehub.forms import MOST_FIELDS
 from casehub.server.access import TheCaller
 from casehub.server.mount import link
 
-_MOST_FIELDS = 1000
+# What a removed row held is sent too.
+_MOST_FIELDS = 3 * MOST_FIELDS
+# To a browser, `//host` and `/\host` are other sites.
+_OUR_OWN = re.compile(r"/(?![/\\])[!-~]*")
 
 
 async def fields_of(request: Request) -> dict[str, str]:
@@ -34,6 +39,11 @@ async def _posted(request: Request, caller: TheCaller) -> dict[str, str]:
 
 
 Posted = Annotated[dict[str, str], Depends(_posted)]
+
+
+def is_our_own(place: str) -> bool:
+    """Whether a place that a form names is safe to send a browser to."""
+    return bool(_OUR_OWN.fullmatch(place))
 
 
 def go_to(path: str, /, **query: object) -> RedirectResponse:

@@ -10,7 +10,7 @@ from casehub.errors import Damaged
 from casehub.server.access import TheCaller
 from casehub.server.pages.case import picture, standings, timeline
 from casehub.server.pages.case.typed_values import as_typed
-from casehub.server.pages.forms import forms_of
+from casehub.server.pages.forms.cards import card_of
 from casehub.server.pages.renderer import render
 
 router = APIRouter()
@@ -44,7 +44,7 @@ async def show_case(
         standings=standings,
         pictures=picture.draw(definition, standings.marks(why), whole=whole) if definition else [],
         whole=whole,
-        tasks=[(task, forms_of(task)) for task in tasks[:_TASKS]],
+        tasks=[card_of(task) for task in tasks[:_TASKS]],
         has_more_tasks=len(tasks) > _TASKS,
         outcome=await case.outcome(),
         as_typed=as_typed,

@@ -9,13 +9,6 @@ import { announce, causeIn, fetchPage, tell } from "./pages.js";
 
 const SIGNED_OUT = "You are signed out. Sign in again in another tab, then reload.";
 
-const listeners = [];
-
-/** Call `listener` with each form that the server has accepted, and with its card. */
-export function onAccepted(listener) {
-  listeners.push(listener);
-}
-
 async function submitInPlace(form, submitter) {
   const card = form.closest(".card");
   const alert = card.querySelector("[data-error]");
@@ -28,15 +21,14 @@ async function submitInPlace(form, submitter) {
     tell(alert, "The server did not answer. Look at the case before you try again.");
   } else if (answer.response.redirected) {
     tell(alert, "");
-    accept(form, card, answer.response.url);
+    accept(form, answer.response.url);
   } else {
     tell(alert, causeIn(answer.page) || SIGNED_OUT);
     alert.scrollIntoView({ block: "nearest" });
   }
 }
 
-function accept(form, card, next) {
-  for (const listener of listeners) listener(form, card);
+function accept(form, next) {
   if (form.dataset.inPlace === "errors") return location.assign(next);
   if (form.dataset.done) announce(form.dataset.done);
   form.reset();

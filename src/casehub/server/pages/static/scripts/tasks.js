@@ -1,39 +1,73 @@
-// The tasks on a case's page. A task's card is never swapped, so nobody answers a question that they
-// have not seen: one that has closed stays in its place, with what was typed, and new ones come below.
+// Keeps the cards of tasks current. One whose task is replaced becomes the new task's card, with
+// what was typed, and takes no answer until the person says that they have seen the change.
 //
-//   <div data-tasks>     holds the cards
-//   <article data-task>  is one
+//   <article data-task>   a card
+//   <div data-tasks>      holds those of one case, and gains new ones as its page is refreshed
 
+import { dropDraft, onErased } from "./drafts.js";
+import { adopt, beforeMorph, update } from "./forms.js";
 import { onFreshPage } from "./live.js";
-import { tell } from "./pages.js";
-import { onAccepted } from "./submissions.js";
+
+const POLL_MS = 2000;
 
 const list = document.querySelector("[data-tasks]");
+const cards = () => [...document.querySelectorAll("[data-task]")];
 const answered = new Set();
+const earlierFacts = new WeakMap();
 
-function reconcile(page) {
-  for (const task of list.querySelectorAll("[data-task]:not(.closed, [aria-busy])")) {
-    if (!page.getElementById(task.id)) close(task);
+async function reconcile(page) {
+  const isOutdated = (card) => page.getElementById(card.id)?.dataset.standing !== card.dataset.standing;
+  // A card that is about to become a new task's must do so before that one is added.
+  await Promise.all(cards().filter(isOutdated).map(update));
+  for (const card of page.querySelectorAll("[data-task]")) {
+    if (document.getElementById(card.id) || answered.has(card.id)) continue;
+    list.append(card);
+    adopt(card);
   }
-  for (const task of page.querySelectorAll("[data-task]")) {
-    if (!document.getElementById(task.id) && !answered.has(task.id)) list.append(task);
+}
+
+async function poll() {
+  if (!document.hidden) await Promise.all(cards().map(update));
+  setTimeout(poll, POLL_MS);
+}
+
+function factsOf(card) {
+  const plain = [...card.querySelectorAll(".facts dd")].filter((fact) => !fact.querySelector("dd"));
+  return new Map(plain.map((fact) => [pathTo(fact), fact]));
+}
+
+function pathTo(fact) {
+  const holder = fact.parentElement.closest("dd, li");
+  const step = fact.matches("li") ? [...fact.parentElement.children].indexOf(fact) : fact.previousElementSibling.textContent;
+  return `${holder?.closest(".facts") ? pathTo(holder) : ""}\n${step}`;
+}
+
+// Until the change has been seen, each fact that differs says what it was.
+function markChanges(card, fresh) {
+  if (!fresh.querySelector("[data-news] button")) return earlierFacts.delete(card);
+  if (!earlierFacts.has(card)) {
+    earlierFacts.set(card, new Map([...factsOf(card)].map(([path, fact]) => [path, fact.textContent.trim()])));
+  }
+  for (const [path, fact] of factsOf(fresh)) {
+    const was = earlierFacts.get(card).get(path);
+    if (was !== fact.textContent.trim()) fact.dataset.was = was === undefined ? "new" : `was ${was}`;
   }
 }
 
-function close(task) {
-  task.classList.add("closed");
-  task.querySelectorAll("button").forEach((button) => (button.disabled = true));
-  tell(task.querySelector("[data-error]"), "This task has closed: it was answered or withdrawn.");
+function wipe(id) {
+  for (const card of document.querySelectorAll(`article[data-case="${CSS.escape(id)}"]`)) {
+    const note = Object.assign(document.createElement("p"), { className: "card faint", role: "status" });
+    note.textContent = "This task's case has been erased.";
+    dropDraft(card.dataset.form);
+    delete card.dataset.form;
+    card.replaceWith(note);
+  }
 }
 
-function removeAnswered(_form, card) {
-  if (!("task" in card.dataset)) return;
-  answered.add(card.id);
-  card.remove();
-  document.querySelector("#why").focus({ preventScroll: true });
-}
-
-if (list) {
-  onFreshPage(reconcile);
-  onAccepted(removeAnswered);
-}
+beforeMorph((card, fresh) => {
+  if ("receipt" in fresh.dataset) answered.add(card.id).add(fresh.id);
+  else markChanges(card, fresh);
+});
+onErased(wipe);
+if (list) onFreshPage(reconcile);
+else setTimeout(poll, POLL_MS);

@@ -1,0 +1,1 @@
+"""The pages' forms that a schema describes: a task's card, and the start of a case."""
