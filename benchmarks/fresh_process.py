@@ -27,7 +27,7 @@ def report(path, definition, linger):
             _say(importing=imported - began, opening=perf_counter() - imported)
             [newest] = await hub.cases(limit=1)
             await asyncio.sleep(float(linger))
-            _say(status=newest.status, peak_bytes=_peak_bytes())
+            _say(status=newest.status, peak_bytes=peak_bytes())
 
     asyncio.run(use())
 
@@ -36,7 +36,7 @@ def _say(**figures):
     print(json.dumps(figures), flush=True)
 
 
-def _peak_bytes():
+def peak_bytes():
     if sys.platform != "linux":
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     # Here `ru_maxrss` begins at the peak of the parent.

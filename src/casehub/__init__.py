@@ -48,6 +48,7 @@ if TYPE_CHECKING:
         RosterEntry,
         Task,
     )
+    from casehub.replay.results import Comparison, Replay
 else:
     __dir__ = lazy_names(__name__)
     __getattr__ = lazy_exports(
@@ -77,6 +78,7 @@ else:
                 "Migration Pruning Receipt RosterEntry Task"
             ),
             "casehub.jobs.worker": ("Decline GiveUp RetryAfter Worker worker"),
+            "casehub.replay.results": ("Comparison Replay"),
             "casehub.hub.work_context": ("WorkContext"),
         },
     )
@@ -95,6 +97,7 @@ __all__ = [
     "CasehubError",
     "CbrCaseEntry",
     "Comment",
+    "Comparison",
     "Conflict",
     "Decline",
     "Definition",
@@ -117,6 +120,7 @@ __all__ = [
     "Principal",
     "Pruning",
     "Receipt",
+    "Replay",
     "RetryAfter",
     "RosterEntry",
     "Status",

@@ -53,7 +53,7 @@ def _condition(random):
     return random.choice([" and ", " or "]).join(clauses)
 
 
-def _binding(random, name):
+def random_binding(random, name):
     place, other, keys = random.choice(PLACES), random.choice(PLACES), {}
 
     def sometimes(chance, key, *values):
@@ -95,7 +95,7 @@ def _binding(random, name):
 
 
 def random_definition(random, bindings=None):
-    bindings = bindings or [_binding(random, name) for name in NAMES[: random.randint(2, 5)]]
+    bindings = bindings or [random_binding(random, name) for name in NAMES[: random.randint(2, 5)]]
     return bindings, case_with(
         *bindings,
         panels=["notes"],
@@ -177,7 +177,7 @@ def life(seed):
         if state.ended and not state.is_undoing and random.random() < 0.3:
             break
         if number == 30 and seed % 4 == 0:
-            bindings[-1] = _binding(random, bindings[-1]["name"])
+            bindings[-1] = random_binding(random, bindings[-1]["name"])
             target = random_definition(random, bindings)[1]
             command = commands.Migrate("local", target, PINS, _contexts(lived.entries))
         elif random.random() < 0.12:

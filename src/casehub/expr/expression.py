@@ -4,7 +4,7 @@
 
 import math
 import sys
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 
 from purejq import JqError
@@ -139,13 +139,11 @@ class Expression:
 
         if holds(self):
             return []
-        try:
-            texts = self._condition.blame(lambda text: holds(self._clause(text)))
-        except ExpressionSyntaxError:
-            # The `| not` of a negated clause can tip it over the limit on nesting.
-            texts = []
-        clauses = [self._clause(text) for text in texts] or [self]
-        return [Clause(each.source.strip(), each._seen(data)) for each in clauses]
+        return self._blamed(lambda text: holds(self._clause(text)), data)
+
+    def clauses(self, data: Json) -> list[Clause]:
+        """All its smallest clauses, whether or not they hold."""
+        return self._blamed(lambda text: False, data)
 
     def uses(self) -> list[Use]:
         """What it does with the values that it reaches, as far as its text shows."""
@@ -154,6 +152,15 @@ class Expression:
     @cached_property
     def _condition(self) -> Condition:
         return Condition(self._syntax)
+
+    def _blamed(self, holds: Callable[[str], bool | None], data: Json) -> list[Clause]:
+        try:
+            texts = self._condition.blame(holds)
+            clauses = [self._clause(text) for text in texts]
+        except ExpressionSyntaxError:
+            # The `| not` of a negated clause can tip it over the limit on nesting.
+            clauses = []
+        return [Clause(each.source.strip(), each._seen(data)) for each in clauses or [self]]
 
     def _clause(self, text: str) -> "Expression":
         if text not in self._clauses:

@@ -1,11 +1,16 @@
 """Checks on what callers hand to a hub."""
 
+from collections.abc import Iterable
+from typing import TypeVar
+
 from casehub.errors import InvalidInput
 from casehub.limits import Limits
 from casehub.values import Json, admit, check_text, digest, show
 
 _LARGEST = 2**62
 _LONGEST_COMMENT = 10_000
+
+T = TypeVar("T")
 
 
 def admit_object(value: object, what: str, limits: Limits) -> tuple[dict[str, Json], int]:
@@ -46,3 +51,9 @@ def check_comment(text: object) -> str:
             f"The comment has {len(comment):,} characters, and may have {_LONGEST_COMMENT:,}."
         )
     return comment
+
+
+def listed(values: Iterable[T], what: str) -> list[T]:
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InvalidInput(f"{what}= takes a list, as in {what}=[{values!r:.60}].")
+    return list(values)

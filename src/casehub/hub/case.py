@@ -2,7 +2,7 @@
 
 import asyncio
 import functools
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Iterable, Sequence
 from contextlib import closing
 from typing import Any, Concatenate, ParamSpec
 
@@ -20,14 +20,17 @@ from casehub.errors import InvalidInput
 from casehub.hub.arguments import check_comment, check_limit, check_seq, command_key
 from casehub.hub.blocking import BlockingView
 from casehub.hub.catalog import DefinitionSource, loaded
+from casehub.hub.replays import replayer
 from casehub.hub.services import Services, on_hub_loop
 from casehub.identity import ADMIN, OPERATOR, Principal
 from casehub.jobs.conversion import plain_model
 from casehub.jobs.options import Seconds, seconds
+from casehub.jobs.worker import Worker
 from casehub.queries.cases import migration_of
 from casehub.queries.events import Event
 from casehub.queries.outcomes import outcome_of
 from casehub.queries.views import CaseView, Comment, Migration, Outcome, RecalledMemory, SubCaseLink
+from casehub.replay.results import Comparison
 from casehub.storage.tables.log import Stored
 from casehub.values import admit, check_text
 
@@ -182,6 +185,15 @@ class Case:
         return migration_of(draft, dry_run=dry_run)
 
     @on_hub_loop
+    async def replay(
+        self, definition: DefinitionSource, *, workers: Iterable[Worker[..., Any]] = ()
+    ) -> Comparison:
+        """As `Hub.replay`, for this case, with the events of both runs. Nothing is stored."""
+        services, case_id = self._services, await self._whole_id()
+        async with replayer(services, self._principal, definition, workers) as replay:
+            return await replay.one(case_id)
+
+    @on_hub_loop
     async def hold(self, reason: str) -> None:
         """Keep the case and its sub-cases from erasure and pruning until `release`."""
         await self._steerable(ADMIN, "hold a case")
@@ -244,6 +256,7 @@ class BlockingCase(BlockingView[Case]):
     resume = blocking(Case.resume)
     retry = blocking(Case.retry)
     migrate = blocking(Case.migrate)
+    replay = blocking(Case.replay)
     hold = blocking(Case.hold)
     release = blocking(Case.release)
 

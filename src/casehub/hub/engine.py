@@ -138,6 +138,7 @@ class Engine:
                 now,
                 clock_runs=not isinstance(clock, SteppedClock),
             ),
+            work_context=partial(WorkContext, limits=limits),
         )
         self.hub = Hub(self._services, LOCAL)
         self._closing = AsyncExitStack()

@@ -1,6 +1,6 @@
 """`Hub`: the services, as one principal may use them. `BlockingHub` is the same without `await`."""
 
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
 from contextlib import aclosing, suppress
 from datetime import datetime, timedelta
 from typing import Any, Literal, Self, Unpack
@@ -16,10 +16,13 @@ from casehub.hub.arguments import admit_object, check_limit, command_key
 from casehub.hub.blocking import BlockingTokens, BlockingView, immediate, iterated
 from casehub.hub.bulk import BulkAction, BulkRun, Progress
 from casehub.hub.case import BlockingCase, Case, giving_case, giving_case_or_none
+from casehub.hub.catalog import DefinitionSource
+from casehub.hub.replays import replay_all
 from casehub.hub.services import Services, on_hub_loop
 from casehub.hub.task_commands import submit_to_task
 from casehub.identity import ADMIN, LOCAL, OPERATOR, Principal
 from casehub.jobs.conversion import plain_model
+from casehub.jobs.worker import Worker
 from casehub.learning import TrustScore
 from casehub.limits import Limits
 from casehub.memory import BlockingMemoryStore, MemoryStore
@@ -40,6 +43,7 @@ from casehub.queries.views import (
     RosterEntry,
     Task,
 )
+from casehub.replay.results import Replay
 from casehub.storage.tables.backlog import JobCounts
 from casehub.storage.tables.directory import start_key
 from casehub.storage.tables.messages import Message, reference_digest
@@ -387,6 +391,25 @@ class Hub:
         await case._submit(commands.Revise(revision))
 
     @on_hub_loop
+    async def replay(
+        self,
+        definition: DefinitionSource,
+        /,
+        filter: CaseFilter | None = None,
+        *,
+        workers: Iterable[Worker[..., Any]] = (),
+        progress: Callable[[int, int], object] | None = None,
+        **filters: Unpack[Filters],
+    ) -> Replay:
+        """What past cases would have done under `definition`. Nothing is stored.
+
+        Unless the filter names a definition, they are those of its name. `workers` are really
+        called, for inputs that the log has no answer to. `progress` gets how many are done, of all.
+        """
+        services, wanted = self._services, combined(filter, filters)
+        return await replay_all(services, self._principal, definition, wanted, workers, progress)
+
+    @on_hub_loop
     async def trust(self) -> list[TrustScore]:
         """The trust in each worker for each capability, in the caller's tenant."""
         services = self._services
@@ -483,6 +506,7 @@ class BlockingHub(BlockingView[Hub]):
     complete_task = giving_case(Hub.complete_task)
     send = giving_case_or_none(Hub.send)
     revise = blocking(Hub.revise)
+    replay = blocking(Hub.replay)
     trust = blocking(Hub.trust)
     erase_subject = blocking(Hub.erase_subject)
     prune = blocking(Hub.prune)

@@ -6,11 +6,12 @@ import logging
 import os
 from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, ParamSpec
 
 from casehub.commit.memory import MemoryChoice
 from casehub.definition import Definition
 from casehub.errors import InvalidInput
+from casehub.hub.arguments import listed
 from casehub.hub.catalog import Catalog, DefinitionSource, with_workers
 from casehub.hub.clock import Clock, check_clock
 from casehub.hub.hub import BlockingHub, Hub
@@ -24,7 +25,6 @@ from casehub.limits import DEFAULT_LIMITS, Limits
 logger = logging.getLogger("casehub")
 
 P = ParamSpec("P")
-T = TypeVar("T")
 
 
 def _entered(set_up: Callable[P, Setup]) -> Callable[P, AbstractAsyncContextManager[Hub]]:
@@ -61,8 +61,8 @@ def open_hub(
     if not isinstance(limits, Limits):
         raise InvalidInput(f"limits= takes a Limits, not {limits!r:.80}.")
     check_clock(clock)
-    catalog, brought = with_workers(_listed(definitions, "definitions"), limits)
-    staff = Staff([*_listed(workers, "workers"), *brought], _listed(observers, "observers"))
+    catalog, brought = with_workers(listed(definitions, "definitions"), limits)
+    staff = Staff([*listed(workers, "workers"), *brought], listed(observers, "observers"))
     if type(id_prefixes) is not bool:
         raise InvalidInput(f"id_prefixes= takes True or False, not {id_prefixes!r:.80}.")
     for warning in catalog.warnings():
@@ -96,9 +96,3 @@ def look_at_hub(
 ) -> AbstractAsyncContextManager[Hub]:
     """A hub that runs no jobs, joins no roster and pins nothing, for a caller that only looks."""
     return Setup(db, Catalog(definitions), Staff([], []), memory).looking()
-
-
-def _listed(values: Iterable[T], what: str) -> list[T]:
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise InvalidInput(f"{what}= takes a list, as in {what}=[{values!r:.60}].")
-    return list(values)

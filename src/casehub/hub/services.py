@@ -22,6 +22,7 @@ from casehub.queries.lists import CaseLists
 from casehub.queries.subscriptions import Subscriptions
 from casehub.queries.tasks import TaskQueries
 from casehub.queries.waiter import Waiter
+from casehub.replay.live_workers import ContextFor
 from casehub.storage.storage import Storage
 
 
@@ -49,6 +50,9 @@ class Services:
     explainer: Explainer
     subscriptions: Subscriptions
     waiter: Waiter
+
+    work_context: ContextFor
+    """For the workers that a replay calls."""
 
 
 class Served(Protocol):

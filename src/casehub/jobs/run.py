@@ -4,10 +4,11 @@ import asyncio
 import logging
 import secrets
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -16,8 +17,8 @@ from casehub.case.model.commands import Command
 from casehub.case.model.facts import Offer, WaitKind
 from casehub.case.model.progress import CallKey, CallKind, Progress, Recorded
 from casehub.case.model.state import Item
+from casehub.case.rules.draft import Draft
 from casehub.case.rules.steps import CaseOver
-from casehub.commit.committer import Committer
 from casehub.errors import Conflict, Damaged, NotFound, StorageError
 from casehub.jobs.options import FIRST_STORAGE_PAUSE, LONGEST_STORAGE_PAUSE
 from casehub.values import Json, encode
@@ -28,12 +29,18 @@ _GRACE_SECONDS = 0.1
 """For the other branches of a worker to reach their next call, once one of them has to wait."""
 
 
+class Submitter(Protocol):
+    """The committer, or a replay."""
+
+    def submit(self, tenant: str, case_id: str, command: Command) -> Awaitable[Draft | None]: ...
+
+
 class Run:
     """Once it is over, each of its methods raises `CancelledError`."""
 
     def __init__(
         self,
-        committer: Committer,
+        committer: Submitter,
         tenant: str,
         case_id: str,
         item: Item,

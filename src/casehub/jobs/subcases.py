@@ -3,11 +3,13 @@
 import asyncio
 from contextlib import suppress
 
+from msgspec.structs import replace
+
 from casehub.case.model import commands, facts
-from casehub.case.model.facts import Parent
 from casehub.case.model.jobs import Job
 from casehub.case.model.state import State, Status
-from casehub.case.rules.subcases import lineage
+from casehub.case.rules import subcases
+from casehub.case.rules.subcases import PARENT
 from casehub.commit.committer import Committer
 from casehub.commit.loader import Loader
 from casehub.commit.requests import StartAgain
@@ -18,7 +20,6 @@ from casehub.storage.storage import Storage
 from casehub.storage.tables.log import Stored
 from casehub.values import Json
 
-_ACTOR = "parent"
 _MOOT = Conflict, InvalidInput, NotFound
 
 
@@ -51,8 +52,7 @@ class SubCaseRunner:
     async def report(self, job: Job) -> None:
         child = (await self._loader.read(job.tenant, job.case_id)).state
         if child.parent and child.ended:
-            working = child.panels["working"]
-            ended = commands.EndChild(child.parent.item, child.case_id, child.ended, working)
+            ended = subcases.end_command(child)
             await self._committer.submit(job.tenant, child.parent.case_id, ended)
 
     async def _is_cut_off(self, parent: State, started: facts.ChildStarted, recurs: bool) -> bool:
@@ -77,7 +77,7 @@ class SubCaseRunner:
             return False
         for case_id in reversed(below):
             with suppress(*_MOOT):
-                await self._committer.submit(case.tenant, case_id, commands.Cancel(_ACTOR))
+                await self._committer.submit(case.tenant, case_id, commands.Cancel(PARENT))
         return True
 
     async def _firing(
@@ -103,17 +103,11 @@ class SubCaseRunner:
     async def _start(self, parent: Stored, seq: int, *, cancelled: bool) -> None:
         committer, state = self._committer, parent.state
         started, definition, given = await self._firing(parent, seq)
-        above = lineage(definition.name, state.parent)
+        start = subcases.start_command(definition, state, started, given)
         child = await self._definitions.get(started.definition)
-        cancelled = cancelled or await self._is_cut_off(state, started, child.name in above)
-        start = commands.Start(
-            _ACTOR,
-            given,
-            pins=state.pins,
-            parent=Parent(state.case_id, started.item, started.waits, above),
-            strict=definition.strict,
-            cancelled=cancelled,
-        )
+        recurs = child.name in subcases.lineage(definition.name, state.parent)
+        cancelled = cancelled or await self._is_cut_off(state, started, recurs)
+        start = replace(start, cancelled=cancelled)
         new_case, start = await self._starter.prepare(
             state.tenant, started.child, child, start, epoch=parent.epoch
         )
@@ -121,7 +115,7 @@ class SubCaseRunner:
         if cancelled:
             # For a child that exists already. One that has ended by itself, or cannot start,
             # needs no cancelling.
-            ended = committer.submit(state.tenant, started.child, commands.Cancel(_ACTOR))
+            ended = committer.submit(state.tenant, started.child, commands.Cancel(PARENT))
             for outcome in await asyncio.gather(born, ended, return_exceptions=True):
                 if isinstance(outcome, BaseException) and not isinstance(outcome, _MOOT):
                     raise outcome
@@ -131,5 +125,5 @@ class SubCaseRunner:
         except InvalidInput as refusal:
             if not started.waits:
                 raise
-            failed = commands.EndChild(started.item, started.child, Status.FAILED, {}, str(refusal))
+            failed = subcases.refusal_command(started, refusal)
             await committer.submit(state.tenant, state.case_id, failed)

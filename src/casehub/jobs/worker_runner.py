@@ -19,7 +19,7 @@ from casehub.case.model import commands
 from casehub.case.model.commands import Command
 from casehub.case.model.jobs import Job
 from casehub.case.model.state import Item, State
-from casehub.case.rules.work import awaited, may_run, needs_logging
+from casehub.case.rules.work import NO_RUN, awaited, may_run, needs_logging, time_out_reason
 from casehub.commit.cache import Cache, OpenCase, Watcher
 from casehub.commit.committer import Committer
 from casehub.commit.loader import Loader
@@ -39,7 +39,6 @@ from casehub.threads import Quota
 
 logger = logging.getLogger("casehub")
 
-_NO_RUN = -1
 _CLEANUP_POLL_SECONDS = 0.05
 
 
@@ -188,8 +187,8 @@ class WorkerRunner:
             if self._stop_awaiting(attempt):
                 self._report(attempt, outcome)
             elif isinstance(outcome, commands.Succeed):
-                # No item has this run, so the result is refused even if it overtakes its time-out.
-                await self._committer.submit(case.tenant, case.id, replace(outcome, run=_NO_RUN))
+                # The result is refused even if it overtakes its time-out.
+                await self._committer.submit(case.tenant, case.id, replace(outcome, run=NO_RUN))
         except Exception as error:
             self._end(attempt, error)
 
@@ -263,7 +262,7 @@ class WorkerRunner:
     def _expire(self, attempt: _Attempt) -> None:
         item, worker = attempt.item, attempt.worker
         assert item
-        reason = f"It timed out after {worker.timeout:g} s."
+        reason = time_out_reason(worker.timeout or 0)
         # A thread goes on regardless, and work that cannot be undone must not run twice at once.
         still_at_it = item.once and worker._threaded and not attempt.lacks_thread
         if still_at_it:

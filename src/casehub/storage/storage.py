@@ -20,6 +20,7 @@ from casehub.storage.tables.roster import Members
 from casehub.storage.tables.tokens import Tokens
 from casehub.storage.tables.trust import TrustTotals
 from casehub.storage.tables.turns import Turns
+from casehub.storage.tables.whole_logs import WholeLogs
 
 
 class Storage:
@@ -46,6 +47,7 @@ class Storage:
         self.tokens = Tokens(database, now)
         self.trust = TrustTotals(database)
         self.turns = Turns(database)
+        self.whole_logs = WholeLogs(database)
 
     async def close(self) -> None:
         await self._database.close()

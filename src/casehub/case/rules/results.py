@@ -1,6 +1,7 @@
 """How a plan item ends: its result is merged, or kept for `retry`, or there is none to be had."""
 
 from contextlib import suppress
+from typing import NamedTuple
 
 from casehub.case.model import facts, raw_results
 from casehub.case.model.facts import Via
@@ -12,6 +13,12 @@ from casehub.case.rules.draft import Draft
 from casehub.definition import Binding, Merge, Policy
 from casehub.errors import CasehubError, Conflict
 from casehub.values import Json, encode, fingerprint, same, show
+
+
+class Projected(NamedTuple):
+    """Stands for a result of which only the output is known, as in a replay of format 1."""
+
+    output: dict[str, Json]
 
 
 def deliver(
@@ -49,6 +56,8 @@ def deliver(
 
 
 def _project(draft: Draft, binding: Binding, item: Item, result: Json) -> dict[str, Json]:
+    if type(result) is Projected:
+        return result.output
     variables = draft.read.variables(binding, item.key, draft.state.seen[item.id])
     output = binding.output.value(result, variables)
     if output is None:

@@ -3,12 +3,36 @@
 from casehub.case.model import commands, facts
 from casehub.case.model.ids import derived_id
 from casehub.case.model.reader import Unusable
-from casehub.case.model.state import Item, Status, Tally
+from casehub.case.model.state import Item, State, Status, Tally
 from casehub.case.rules import results
 from casehub.case.rules.draft import Draft
-from casehub.definition import Binding, Group, SubCase
-from casehub.errors import Conflict
+from casehub.definition import Binding, Definition, Group, SubCase
+from casehub.errors import CasehubError, Conflict
 from casehub.values import Json
+
+PARENT = "parent"
+"""The actor who starts and cancels a sub-case."""
+
+
+def start_command(
+    definition: Definition, parent: State, started: facts.ChildStarted, given: Json
+) -> commands.Start:
+    """For the child. `definition` is the parent's, as it was at `started`."""
+    above = lineage(definition.name, parent.parent)
+    link = facts.Parent(parent.case_id, started.item, started.waits, above)
+    return commands.Start(PARENT, given, pins=parent.pins, parent=link, strict=definition.strict)
+
+
+def end_command(child: State) -> commands.EndChild:
+    """For the parent."""
+    assert child.parent
+    assert child.ended
+    return commands.EndChild(child.parent.item, child.case_id, child.ended, child.panels["working"])
+
+
+def refusal_command(started: facts.ChildStarted, refusal: CasehubError) -> commands.EndChild:
+    """For the parent of a child that could not start."""
+    return commands.EndChild(started.item, started.child, Status.FAILED, {}, str(refusal))
 
 
 def lineage(name: str, parent: facts.Parent | None) -> tuple[str, ...]:

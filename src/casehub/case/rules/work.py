@@ -1,5 +1,7 @@
 """Workers' results, failures and reroutes."""
 
+import re
+
 from casehub.case.model import commands, facts
 from casehub.case.model.instants import later
 from casehub.case.model.state import Item, Phase, State
@@ -7,6 +9,20 @@ from casehub.case.rules import results, undo
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.routing import first_route, next_route
 from casehub.definition import Capability
+
+NO_RUN = -1
+"""No item has this run, so a result that names it is refused."""
+
+_TIME_OUT = re.compile(r"It timed out after \S+ s\.")
+
+
+def time_out_reason(seconds: float) -> str:
+    return f"It timed out after {seconds:g} s."
+
+
+def is_time_out(reason: str) -> bool:
+    """The log tells a worker that timed out from one that failed only by these words."""
+    return _TIME_OUT.match(reason) is not None
 
 
 def awaited(state: State, item_id: int, run: int) -> Item | None:

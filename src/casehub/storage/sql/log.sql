@@ -10,6 +10,14 @@ SELECT status, created_at, updated_at FROM cases WHERE number = $1
 SELECT seq, at, outline, data, checksum FROM commits
 WHERE case_number = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4
 
+-- name: whole_logs
+-- One statement, so that no commit or erasure comes between a case's row and its log.
+SELECT id, number, cases.seq, erased, has_recalls, commits.seq, at, outline, data, checksum
+FROM cases LEFT JOIN commits ON case_number = number
+WHERE id IN ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+    AND tenant || '' = $1
+ORDER BY id, commits.seq
+
 -- name: snapshot
 SELECT seq, data, checksum FROM snapshots
 WHERE case_number = $1 AND seq < $2 AND format = $3 AND checksum IS NOT NULL

@@ -160,7 +160,7 @@ class Log:
             _require_full_page(stored, after, limit, len(found))
         except (BadRow, MalformedRow) as problem:
             await self.head(state.tenant, state.case_id)  # It may have been pruned just now.
-            raise _damaged(state.case_id, problem) from None
+            raise damaged(state.case_id, problem) from None
         return found[:limit]
 
     async def past_contexts(self, stored: Stored, seqs: Iterable[int]) -> dict[int, PastContext]:
@@ -259,7 +259,7 @@ class Log:
     async def _require_erased(self, tenant: str, case_id: str, problem: Exception) -> None:
         """Only an erasure or pruning since the case's head was read excuses a bad row."""
         if not (await self.head(tenant, case_id)).erased:
-            raise _damaged(case_id, problem) from None
+            raise damaged(case_id, problem) from None
 
     async def _gone(self, stored: Stored, problem: Exception) -> NotFound:
         await self._require_erased(stored.state.tenant, stored.state.case_id, problem)
@@ -290,7 +290,7 @@ def _require_full_page(stored: Stored, after: int, limit: int, count: int) -> No
         require_end(after + count, stored.state.seq)
 
 
-def _damaged(case_id: str, problem: Exception) -> Damaged:
+def damaged(case_id: str, problem: Exception) -> Damaged:
     cause = str(problem) if isinstance(problem, BadRow) else "the database finds a row malformed"
     return Damaged.case(case_id, cause)
 

@@ -1,0 +1,115 @@
+"""Replay on what is on disk: old, damaged, or being worked on."""
+
+import asyncio
+import sqlite3
+from contextlib import closing
+from datetime import datetime
+
+import pytest
+
+from casehub import open_hub
+from casehub.definition import parse_definition
+from casehub.testing import ManualClock
+from tests.definitions import case_with, sub_case, work
+from tests.hub.stage import Stage, giving
+from tests.releases.conftest import told
+from tests.releases.story import CLAIM
+from tests.replay.test_replay import refund, refunds
+
+__all__ = ["told"]
+
+released = pytest.mark.parametrize("release", ["format-1"])
+
+
+@pytest.fixture
+async def stage(tmp_path, clock):
+    """On a file, which these tests edit."""
+    stage = Stage(tmp_path / "cases.db", clock)
+    yield stage
+    await stage.close()
+
+
+def _released_hub(db, told):
+    return open_hub(db, clock=ManualClock(datetime.fromisoformat(told["now"])))
+
+
+@released
+async def test_every_case_of_format_1_replays_unchanged_but_the_erased(db, told):
+    # With a goal more, each case is decided again.
+    again = CLAIM.replace("  goals:\n", "  goals:\n    - {name: never, condition: 'false'}\n")
+    async with _released_hub(db, told) as hub:
+        found = await hub.replay(parse_definition(again))
+        children = await hub.replay(case_with(name="audit", namespace="releases"))
+    assert (found.changed, found.needs) == ([], {})
+    assert found.skipped == {told["ids"]["erased"]: "It has been erased."}
+    assert found.total > 10
+    assert len(children.changed) == children.total > 0
+
+
+@released
+async def test_a_result_of_format_1_is_had_back_from_a_projection_that_only_wraps_it(db, told):
+    unwrapped = CLAIM.replace('"{payment: .}"', '"{payment: .nothing}"')
+    async with _released_hub(db, told) as hub:
+        found = await hub.case(told["ids"]["completed"]).replay(parse_definition(unwrapped))
+    assert (found.before.goals, found.after.goals) == (["paid"], [])
+
+
+def _as_format_1(db, edit):
+    """Without checksums, and with each commit's data edited."""
+    with closing(sqlite3.connect(db)) as file, file:
+        file.create_function("edit", 1, edit)
+        file.execute("UPDATE commits SET checksum = NULL, data = edit(data)")
+
+
+async def test_a_result_that_format_1_has_lost_matters_only_to_a_new_projection(stage):
+    def scoring(output):
+        return case_with(work("score", output=output), done=".score != null")
+
+    case = await stage.start(scoring("{score: .a}"), {}, giving("score", {"a": 1, "b": 2}))
+    await case.settled()
+    await stage.close()
+    _as_format_1(stage.db, lambda data: data.replace(b',"raw":{"a":1,"b":2}', b""))
+    await stage.restart()
+    assert not (await case.replay(scoring("{score: .a}"))).changed
+    found = await stage.hub.replay(scoring("{score: .b}"))
+    assert 'the result of "score" as it was before its projection' in found.skipped[case.id]
+
+
+async def test_a_case_that_its_own_definition_does_not_explain_is_named(stage):
+    [case] = await refunds(stage, 150)
+    await stage.close()
+    _as_format_1(stage.db, lambda data: data.replace(b'"goal":"small"', b'"goal":"other"'))
+    await stage.restart()
+    assert "its own definition" in (await stage.hub.replay(refund(100))).skipped[case.id]
+
+
+async def test_a_damaged_case_is_named_and_the_others_are_replayed(stage):
+    damaged, whole = await refunds(stage, 150, 160)
+    await stage.close()
+    with closing(sqlite3.connect(stage.db)) as file, file:
+        file.execute("UPDATE commits SET data = x'5b5d' WHERE case_number = 1 AND seq > 2")
+    await stage.restart()
+    found = await stage.hub.replay(refund(100))
+    assert [each.case_id for each in found.changed] == [whole.id]
+    assert "damaged" in found.skipped[damaged.id]
+
+
+async def test_families_that_another_hub_is_working_on_show_no_change(db):
+    child = case_with(work("check"), name="child", done=".check != null")
+    parent = case_with(sub_case("a", "child"), sub_case("b", "child"), done=".a != null")
+    async with (
+        open_hub(db, definitions=[parent, child], workers=[giving("check")]) as working,
+        open_hub(db) as looking,
+    ):
+
+        async def run():
+            await asyncio.gather(*[(await working.start("case")).settle() for _ in range(25)])
+
+        running, totals = asyncio.create_task(run()), set()
+        while 25 not in totals or not running.done():
+            found = await looking.replay(parent)
+            assert (found.changed, found.skipped, found.needs) == ([], {}, {})
+            totals.add(found.total)
+            await asyncio.sleep(0)
+        await running
+    assert len(totals) > 2
