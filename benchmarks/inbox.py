@@ -8,10 +8,8 @@ turns, from one process, and each page is checked against the order of the input
 3 times at most.
 """
 
-import argparse
-import asyncio
 import random
-from contextlib import AsyncExitStack, ExitStack
+from contextlib import AsyncExitStack
 from datetime import timedelta
 from functools import partial
 from statistics import median
@@ -19,20 +17,16 @@ from typing import NamedTuple
 
 from benchmarks.measuring import (
     expect,
-    figure,
     in_flight,
     in_turns,
-    print_table,
-    scratch_folder,
     timed,
-    verdict,
 )
+from benchmarks.two_sizes import compare, parser_for
 from casehub import Principal, open_hub
 from casehub.definition import parse_definition
 from casehub.testing import ManualClock
-from tests.services.postgres import PostgresServer
 
-TARGET, PAGE, TASKS_A_CASE = 3, 50, 10
+PAGE, TASKS_A_CASE = 50, 10
 
 DEFINITION = parse_definition("""
 name: batch
@@ -101,28 +95,5 @@ async def measure(addresses, rounds):
     return {name: [median(each) * 1000 for each in by.values()] for name, by in seconds.items()}
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--few", type=int, default=1_000, help="open tasks, 500 or more")
-    parser.add_argument("--many", type=int, default=100_000)
-    parser.add_argument("--rounds", type=int, default=30)
-    parser.add_argument("--only", choices=["sqlite", "postgres"])
-    options = parser.parse_args()
-    sizes, rows = (options.few, options.many), []
-    for kind in [options.only] if options.only else ["sqlite", "postgres"]:
-        with ExitStack() as stack:
-            if kind == "postgres":
-                server = stack.enter_context(PostgresServer())
-                addresses = {size: stack.enter_context(server.database()) for size in sizes}
-            else:
-                folder = stack.enter_context(scratch_folder())
-                addresses = {size: folder / f"{size}.db" for size in sizes}
-            medians = asyncio.run(measure(addresses, options.rounds))
-        for name, (small, large) in medians.items():
-            figures = map(figure, (small, large, large / small))
-            rows.append([f"{kind}: {name}", *figures, verdict(large <= TARGET * small)])
-    print_table(["median ms", *(f"{size:,} tasks" for size in sizes), "ratio", f"{TARGET}×"], *rows)
-
-
 if __name__ == "__main__":
-    main()
+    compare(measure, parser_for(__doc__, "open tasks, 500 or more").parse_args(), "tasks")

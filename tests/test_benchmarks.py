@@ -9,6 +9,7 @@ import pytest
 from benchmarks import (
     durable_steps,
     engine,
+    find,
     hindsight,
     inbox,
     long_case,
@@ -117,3 +118,8 @@ async def test_the_inbox_gives_its_pages_in_the_order_of_the_inputs(tmp_path):
 async def test_each_look_back_finds_what_the_cases_did(look, tmp_path):
     await hindsight.run_cases(tmp_path / "cases.db", range(100))
     assert min(await hindsight.cost_of_look(tmp_path / "cases.db", look, 100)) > 0
+
+
+async def test_each_search_gives_what_the_inputs_say(tmp_path):
+    medians = await find.measure({100: tmp_path / "cases.db"}, rounds=1)
+    assert len(medians) == len(find.SEARCHES) + 2

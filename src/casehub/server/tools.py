@@ -6,6 +6,7 @@ task is a question to a person.
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import wraps
 from importlib.metadata import version
 from typing import Annotated, Any, Literal
@@ -14,7 +15,7 @@ from mcp.server.mcpserver import MCPServer
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field, SkipValidation, WithJsonSchema
 
-from casehub import Case, CasehubError, Hub, Status
+from casehub import Case, CaseFilter, CasehubError, Hub, Status
 from casehub.identity import OPERATOR
 from casehub.memory import MemoryInput, MemoryQuery
 from casehub.server.catalog import offerings
@@ -33,6 +34,9 @@ Wait = Annotated[
 Key = Annotated[str | None, Field(description="A repeat with the same key changes nothing.")]
 # Under any other annotation, the SDK turns text such as "null" or "[1]" into what it spells.
 AnyValue = Annotated[str, SkipValidation, WithJsonSchema({"description": "Any JSON value."})]
+Search = Annotated[
+    str, Field(description="Words of a case's label or fields; or its id, key or subject.")
+]
 
 
 def create_mcp(hub: Hub) -> MCPServer:
@@ -85,15 +89,31 @@ class _Tools:
         self,
         status: Status | None = None,
         definition: str | None = None,
+        search: Search = "",
+        where: Annotated[
+            dict[str, Any] | None,
+            Field(description='By field: {"customer": "c26", "amount": {">": 100}}. Also "in".'),
+        ] = None,
+        attention: Annotated[
+            bool | None, Field(description="Faulted, stalled or stuck, and their ancestors.")
+        ] = None,
+        fault: Annotated[str, Field(description="Text that the fault contains.")] = "",
+        parent: Annotated[str, Field(description="The id of their parent.")] = "",
+        since: Annotated[str, Field(description="Started at this ISO time or later.")] = "",
+        until: Annotated[str, Field(description="Started before this ISO time.")] = "",
         limit: Limit = 20,
         after: str | None = None,
     ) -> object:
-        """Cases without their data, newest first. `after` is the last id of the previous page."""
-        views = await self._hub.cases(
-            status=status, definition=definition, limit=limit, after=after
+        """Find cases, newest first, without their data. `after` is the last id of a page."""
+        texts = {"search": search, "fault": fault, "parent": parent, "since": since, "until": until}
+        wanted = replace(
+            CaseFilter.from_query((name, text) for name, text in texts.items() if text),
+            status=status,
+            definition=definition,
+            where=where,
+            attention=attention,
         )
-        brief = ("id", "definition", "status", "stalled", "fault", "updated_at")
-        return {"items": [{field: getattr(view, field) for field in brief} for view in views]}
+        return {"items": await self._hub.summaries(wanted, limit=limit, after=after)}
 
     async def get_case(self, case_id: str, wait: Wait = 0) -> object:
         """A case's status and data."""
@@ -129,6 +149,7 @@ class _Tools:
     async def list_tasks(
         self,
         case_id: str | None = None,
+        search: Search = "",
         assignee: Annotated[str | None, Field(description="Instead, this person's.")] = None,
         order: Literal["oldest", "urgency"] = "oldest",
         limit: Limit = 20,
@@ -136,7 +157,12 @@ class _Tools:
     ) -> object:
         """The open tasks of the person you act for. Urgency is overdue first, then priority."""
         found = await self._hub.tasks(
-            case_id=case_id, assignee=assignee, order=order, limit=limit, after=after
+            case_id=case_id,
+            search=search or None,
+            assignee=assignee,
+            order=order,
+            limit=limit,
+            after=after,
         )
         return {"items": found}
 

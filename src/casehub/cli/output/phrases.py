@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from casehub import CaseView, Event, Task
+from casehub import CaseSummary, CaseView, Event, Task
 from casehub.cli.output.terminal import one_line
 from casehub.values import Json, encode, hundredths, show
 
@@ -13,8 +13,9 @@ _WIDTH = 100
 _BOOKKEEPING = frozenset({"definition", "pins", "evidence", "input_digest", "undecided_since"})
 
 
-def status_of(view: CaseView) -> str:
-    marks = {"stalled": view.stalled, "erased": view.erased, "held": view.hold is not None}
+def status_of(view: CaseView | CaseSummary) -> str:
+    held = view.held if isinstance(view, CaseSummary) else view.hold is not None
+    marks = {"stalled": view.stalled, "erased": view.erased, "held": held}
     notes = ", ".join(mark for mark, applies in marks.items() if applies)
     return f"{view.status} ({notes})" if notes else str(view.status)
 
@@ -56,6 +57,7 @@ def due_of(task: Task) -> str:
 def description_of(view: CaseView) -> Iterator[str]:
     yield f"{view.id}  {status_of(view)}"
     about = {
+        "label": view.label,
         "definition": f"{view.namespace}/{view.definition} {view.version}".rstrip(),
         "started": f"{time_of(view.created_at)} UTC",
         "updated": f"{time_of(view.updated_at)} UTC",

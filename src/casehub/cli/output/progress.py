@@ -2,8 +2,9 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
+from typing import TypeVar
 
 from casehub import Case, CaseView, Explanation
 from casehub.cli.exits import Exit, exit_for
@@ -11,6 +12,10 @@ from casehub.cli.options import SharedOptions
 from casehub.cli.output import phrases, terminal
 from casehub.values import Json, same
 
+T = TypeVar("T")
+
+_AT_ONCE = 100
+"""Commands that are in flight together share their writes to disk."""
 _REFRESH_SECONDS = 0.1
 _MOST_WAITS = 5
 
@@ -38,6 +43,26 @@ async def settled(case: Case, budget: TimeBudget, *, to_the_end: bool = False) -
                 await case.wait()
             return await case.settle()
     return await case.view()
+
+
+async def for_each(ids: Sequence[str], step: Callable[[str], Awaitable[T]], done: str) -> list[T]:
+    results: dict[str, T] = {}
+    pending = iter(ids)
+
+    async def take_turns() -> None:
+        for case_id in pending:
+            results[case_id] = await step(case_id)
+            if len(results) % _AT_ONCE == 0:
+                terminal.show_status(f"{len(results):,} of {len(ids):,} {done}")
+
+    tasks = [asyncio.create_task(take_turns()) for _ in range(_AT_ONCE)]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        terminal.clear_status()
+    return [results[case_id] for case_id in ids]
 
 
 class ProgressPrinter:

@@ -22,6 +22,7 @@ VERBS = {
     "run": Verb("run", "Run a case, or one for each line of JSON Lines."),
     "work": Verb("run", "Run workers, observers and timers until stopped."),
     "cases": Verb("queries", "List cases, newest first."),
+    "faults": Verb("queries", "Count the faults that wait for a retry, by cause."),
     "show": Verb("queries", "Print a case's status and panels."),
     "log": Verb("queries", "Print a case's events, oldest first."),
     "why": Verb("queries", "Say why a case is where it is, and what would move it."),

@@ -2,17 +2,26 @@
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from operator import methodcaller
 from typing import Annotated
 
 from typer import Argument, Option
 
-from casehub import Case, Conflict, InvalidInput
+from casehub import Case, CaseFilter, Conflict, InvalidInput
+from casehub.cli.bulk import GO_ON, act_on_cases
 from casehub.cli.connections import hub_with_jobs
 from casehub.cli.exits import Exit
+from casehub.cli.filters import filtered
 from casehub.cli.inputs.arguments import parse_object, parse_value
-from casehub.cli.options import ACTION_OPTIONS, CaseId, Key, SharedOptions, TaskId, verb
+from casehub.cli.options import ACTION_OPTIONS, CaseId, DryRun, Key, SharedOptions, TaskId, verb
 from casehub.cli.output import terminal
 from casehub.cli.output.progress import settle_and_report
+from casehub.hub.bulk import BulkAction
+
+OneCase = Annotated[
+    str | None,
+    Argument(metavar="[ID]", help="A case's id, or a unique prefix. Or else give filters."),
+]
 
 
 @verb(*ACTION_OPTIONS)
@@ -74,27 +83,39 @@ async def complete(
 
 
 @verb(*ACTION_OPTIONS)
-async def retry(shared: SharedOptions, id: CaseId) -> Exit:
+@filtered
+async def retry(
+    shared: SharedOptions, wanted: CaseFilter, id: OneCase = None, dry_run: DryRun = False
+) -> Exit:
     """Go on from a fault, and try parked undos and observers again."""
-    return await _act(shared, id, lambda case: case.retry())
+    return await _steer(shared, "retry", id, wanted, dry_run=dry_run)
 
 
 @verb(*ACTION_OPTIONS)
-async def cancel(shared: SharedOptions, id: CaseId) -> None:
+@filtered
+async def cancel(
+    shared: SharedOptions, wanted: CaseFilter, id: OneCase = None, dry_run: DryRun = False
+) -> Exit:
     """End a case, with its work, tasks, timers and sub-cases."""
-    await _act(shared, id, lambda case: case.cancel())
+    return await _steer(shared, "cancel", id, wanted, dry_run=dry_run)
 
 
 @verb(*ACTION_OPTIONS)
-async def suspend(shared: SharedOptions, id: CaseId) -> None:
+@filtered
+async def suspend(
+    shared: SharedOptions, wanted: CaseFilter, id: OneCase = None, dry_run: DryRun = False
+) -> Exit:
     """Start nothing more in a case until it is resumed."""
-    await _act(shared, id, lambda case: case.suspend())
+    return await _steer(shared, "suspend", id, wanted, dry_run=dry_run)
 
 
 @verb(*ACTION_OPTIONS)
-async def resume(shared: SharedOptions, id: CaseId) -> Exit:
+@filtered
+async def resume(
+    shared: SharedOptions, wanted: CaseFilter, id: OneCase = None, dry_run: DryRun = False
+) -> Exit:
     """Let a suspended case go on."""
-    return await _act(shared, id, lambda case: case.resume())
+    return await _steer(shared, "resume", id, wanted, dry_run=dry_run)
 
 
 @verb(*ACTION_OPTIONS)
@@ -120,6 +141,20 @@ async def revise(
             await hub.revise(view.id, success=success, solution=better, note=note)
             terminal.note(f"Revised: it was decided {'rightly' if success else 'wrongly'}.")
             await settle_and_report(shared, hub.case(view.id), view)
+
+
+async def _steer(
+    shared: SharedOptions, action: BulkAction, id: str | None, wanted: CaseFilter, *, dry_run: bool
+) -> Exit:
+    if id is None and wanted:
+        return await act_on_cases(shared, action, wanted, dry_run=dry_run)
+    if id is None or wanted or dry_run:
+        raise InvalidInput(
+            f"Give the ID of one case to {action}, or else filters such as --status or --search. "
+            "--dry-run goes with filters."
+        )
+    status = await _act(shared, id, methodcaller(action))
+    return status if action in GO_ON else Exit.FINE
 
 
 async def _act(shared: SharedOptions, id: str, act: Callable[[Case], Awaitable[None]]) -> Exit:

@@ -1,8 +1,7 @@
 """`migrate`: moves many cases at once, and sums up what that does."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from typing import Annotated, NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
 
 from typer import Argument
 
@@ -24,14 +23,9 @@ from casehub.cli.exits import Exit
 from casehub.cli.inputs.definitions import with_sub_cases_at_hand
 from casehub.cli.options import ACTION_OPTIONS, DryRun, SharedOptions, verb
 from casehub.cli.output import terminal
-from casehub.cli.output.progress import TimeBudget, settled
+from casehub.cli.output.progress import TimeBudget, for_each, settled
 from casehub.identity import ADMIN
 
-T = TypeVar("T")
-
-_AT_ONCE = 100
-"""Commands that are in flight together share their writes to disk."""
-_PAGE = 500
 _IDS_SHOWN = 3
 
 
@@ -71,7 +65,7 @@ async def _migrate_cases(
             except (Conflict, DefinitionError, NotFound, StorageError) as error:
                 return Refusal(case_id, str(error))
 
-        outcomes = await _for_each(
+        outcomes = await for_each(
             list(dict.fromkeys(whole)), move, "checked" if dry_run else "moved"
         )
         _report(shared, outcomes, target, dry_run=dry_run)
@@ -82,38 +76,16 @@ async def _migrate_cases(
             async def settle(case_id: str) -> None:
                 await settled(hub.case(case_id), budget)
 
-            await _for_each(moved, settle, "settled")
+            await for_each(moved, settle, "settled")
     return Exit.FAILED if any(isinstance(each, Refusal) for each in outcomes) else Exit.FINE
 
 
 async def _open_cases(hub: Hub, target: Definition) -> list[str]:
     ids: list[str] = []
     for status in (each for each in Status if each not in FINAL):
-        name, after = target.qualified_name, None
-        while page := await hub.cases(status=status, definition=name, limit=_PAGE, after=after):
-            ids += (view.id for view in page)
-            after = page[-1].id
+        async for batch in hub.case_ids(status=status, definition=target.qualified_name):
+            ids += batch
     return ids
-
-
-async def _for_each(ids: Sequence[str], step: Callable[[str], Awaitable[T]], done: str) -> list[T]:
-    results: dict[str, T] = {}
-    pending = iter(ids)
-
-    async def take_turns() -> None:
-        for case_id in pending:
-            results[case_id] = await step(case_id)
-            if len(results) % _AT_ONCE == 0:
-                terminal.show_status(f"{len(results):,} of {len(ids):,} {done}")
-
-    tasks = [asyncio.create_task(take_turns()) for _ in range(_AT_ONCE)]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        terminal.clear_status()
-    return [results[case_id] for case_id in ids]
 
 
 def _has_consequences(outcome: Migration | Refusal) -> bool:

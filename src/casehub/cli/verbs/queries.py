@@ -1,14 +1,15 @@
-"""Verbs that look: cases, show, log, why, tasks, trust, roster. They run no jobs."""
+"""Verbs that look: cases, faults, show, log, why, tasks, trust, roster. They run no jobs."""
 
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from casehub import Case, Event, StorageError
+from casehub import Case, CaseFilter, CaseSummary, Event, StorageError
 from casehub.cli.connections import hub_without_jobs
+from casehub.cli.filters import filtered
 from casehub.cli.options import QUERY_OPTIONS, CaseId, SharedOptions, verb
 from casehub.cli.output import terminal
 from casehub.cli.output.phrases import (
@@ -26,40 +27,61 @@ After = Annotated[str | None, Option("--after", metavar="ID", help="The last of 
 
 
 @verb(*QUERY_OPTIONS)
+@filtered
 async def cases(
     shared: SharedOptions,
-    status: Annotated[str | None, Option("--status", metavar="STATUS", help="Only these.")] = None,
-    stalled: Annotated[
-        bool, Option("--stalled", help="Only those that wait with nothing to move them.")
-    ] = False,
-    definition: Annotated[
-        str | None, Option("--definition", metavar="NAME", help="Only of this definition.")
-    ] = None,
-    subject: Annotated[
-        str | None, Option("--subject", metavar="ENTITY", help="Only about this entity.")
-    ] = None,
+    wanted: CaseFilter,
+    count: Annotated[bool, Option("--count", help="Print only how many match.")] = False,
     limit: Limit = 100,
     after: After = None,
 ) -> None:
     """List cases, newest first."""
     async with hub_without_jobs(shared) as hub:
-        views = await hub.cases(
-            status=status,
-            stalled=stalled or None,
-            definition=definition,
-            subject=subject,
-            limit=limit + 1 if limit else None,
-            after=None if after is None else await _whole_id(hub.case(after)),
-        )
+        if count:
+            terminal.result_json(await hub.count(wanted))
+            return
+        last = None if after is None else await _whole_id(hub.case(after))
+        listed = hub.cases if shared.json else hub.summaries
+        found = await listed(wanted, limit=limit + 1 if limit else None, after=last)
+    _print_cases(found[: limit or None], as_json=shared.json)
+    if 0 < limit < len(found):
+        terminal.note(f"There are more. Add --after {found[limit - 1].id}, or --limit 0.")
+
+
+def _print_cases(cases: Sequence[Any], *, as_json: bool) -> None:
+    """Whole views as JSON, or summaries as a table, without the columns that would be empty."""
+    cells: dict[str, Callable[[CaseSummary], str | None]] = {
+        "ID": lambda case: case.id,
+        "DEFINITION": lambda case: case.definition,
+        "STATUS": status_of,
+        "UPDATED (UTC)": lambda case: time_of(case.updated_at),
+        "ATTENTION": lambda case: ", ".join(case.attention),
+        "KEY": lambda case: case.parent_key,
+        "LABEL": lambda case: case.label,
+    }
+    shown = {} if as_json else {name: cell for name, cell in cells.items() if any(map(cell, cases))}
     terminal.listing(
-        views[: limit or None],
-        ("ID", "DEFINITION", "STATUS", "UPDATED (UTC)"),
-        lambda view: (view.id, view.definition, status_of(view), time_of(view.updated_at)),
-        as_json=shared.json,
+        cases,
+        list(shown),
+        lambda case: [cell(case) or "-" for cell in shown.values()],
+        as_json=as_json,
         if_none="No cases.",
     )
-    if 0 < limit < len(views):
-        terminal.note(f"There are more. Add --after {views[limit - 1].id}, or --limit 0.")
+
+
+@verb(*QUERY_OPTIONS)
+@filtered
+async def faults(shared: SharedOptions, wanted: CaseFilter) -> None:
+    """Count the faults that wait for a retry, by cause."""
+    async with hub_without_jobs(shared) as hub:
+        groups = await hub.fault_groups(wanted)
+    terminal.listing(
+        groups,
+        ("CASES", "CAUSE"),
+        lambda group: (group.count, group.cause),
+        as_json=shared.json,
+        if_none="No faults.",
+    )
 
 
 @verb(*QUERY_OPTIONS)
@@ -121,6 +143,9 @@ async def tasks(
     case: Annotated[str | None, Option("--case", metavar="ID", help="Only of this case.")] = None,
     scope: Annotated[str | None, Option("--scope", metavar="LABEL", help="Only these.")] = None,
     type: Annotated[str | None, Option("--type", metavar="LABEL", help="Only these.")] = None,
+    search: Annotated[
+        str | None, Option("--search", metavar="TEXT", help="Only of the cases that this finds.")
+    ] = None,
     assignee: Annotated[
         str | None, Option("--assignee", metavar="USER", help="Those that this person has.")
     ] = None,
@@ -140,6 +165,7 @@ async def tasks(
             case_id=case,
             scope=scope,
             type=type,
+            search=search,
             assignee=assignee,
             assigned=assigned,
             order=order,
@@ -147,10 +173,11 @@ async def tasks(
             after=after,
         )
     ranked = ["PRIORITY"] * any(task.priority for task in found)
+    labelled = ["CASE LABEL"] * any(task.case_label for task in found)
     advised = ["SUGGESTION"] * any(task.suggestion for task in found)
     terminal.listing(
         found[: limit or None],
-        ("TASK", "CASE", "FOR", "OUTCOMES", "DUE (UTC)", *ranked, *advised, "TITLE"),
+        ("TASK", "CASE", "FOR", "OUTCOMES", "DUE (UTC)", *ranked, *advised, "TITLE", *labelled),
         lambda task: (
             task.id,
             task.case_id[:8],
@@ -160,6 +187,7 @@ async def tasks(
             *(f"{task.priority:g}" for _ in ranked),
             *(suggestion_of(task) for _ in advised),
             task.title,
+            *(task.case_label or "-" for _ in labelled),
         ),
         as_json=shared.json,
         if_none="No open tasks.",

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Depends
 from fastapi.security import HTTPBearer
 
-from casehub.server.api import admin, cases, comments, events, memories, messages, tasks
+from casehub.server.api import admin, cases, comments, events, lists, memories, messages, tasks
 from casehub.server.problems import MEDIA_TYPE
 
 _PROBLEM = {
@@ -30,5 +30,6 @@ router = APIRouter(
     dependencies=[Depends(HTTPBearer(auto_error=False))],
     responses={"4XX": _PROBLEM, "503": _PROBLEM},
 )
-for part in (cases, comments, events, tasks, messages, memories, admin):
+# The lists come first, or their names would be taken for ids.
+for part in (lists, cases, comments, events, tasks, messages, memories, admin):
     router.include_router(part.router)

@@ -8,10 +8,10 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 from pydantic import StrictBool
 
-from casehub import Case, CaseView, Explanation, Migration, NotFound, Status
+from casehub import Case, CaseView, Explanation, Migration, NotFound
 from casehub.identity import ADMIN
 from casehub.server.access import Caller, TheCaller
-from casehub.server.api.wire import IdempotencyKey, Json, Limit, Page, RequestBody, page
+from casehub.server.api.wire import IdempotencyKey, Json, RequestBody
 from casehub.server.mount import link
 
 router = APIRouter(prefix="/cases", tags=["cases"])
@@ -60,28 +60,6 @@ async def start_case(
         version=body.version,
     )
     return Json(await case.view(), 201, {"Location": link(f"/api/v1/cases/{case.id}")})
-
-
-@router.get("", response_model=Page[CaseView])
-async def list_cases(
-    caller: TheCaller,
-    status: Status | None = None,
-    definition: str | None = None,
-    subject: str | None = None,
-    stalled: bool | None = None,
-    limit: Limit = 50,
-    after: str | None = None,
-) -> Json:
-    """Newest first."""
-    found = await caller.hub.cases(
-        status=status,
-        definition=definition,
-        subject=subject,
-        stalled=stalled,
-        limit=limit + 1,
-        after=after,
-    )
-    return page(found, limit, lambda view: view.id)
 
 
 @router.get("/by-key", response_model=CaseView)

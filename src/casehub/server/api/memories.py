@@ -13,7 +13,7 @@ from casehub import InvalidInput
 from casehub.identity import ADMIN, OPERATOR
 from casehub.memory import Memory, MemoryInput, MemoryQuery, StoreAllResult
 from casehub.server.access import Caller, TheCaller
-from casehub.server.api.wire import Items, Json, RequestBody
+from casehub.server.api.wire import Count, Items, Json, RequestBody
 from casehub.server.problems import Problem, problem_of
 from casehub.values import encode
 
@@ -87,11 +87,6 @@ class Failure:
 class StoredAll:
     stored: list[str]
     failures: list[Failure]
-
-
-@dataclass(frozen=True)
-class Count:
-    count: int
 
 
 @router.post("", status_code=201, response_model=Stored)

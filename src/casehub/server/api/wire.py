@@ -34,6 +34,11 @@ class Json(Response):
 
 
 @dataclass(frozen=True)
+class Count:
+    count: int
+
+
+@dataclass(frozen=True)
 class Items(Generic[T]):
     items: list[T]
 
