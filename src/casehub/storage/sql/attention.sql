@@ -31,23 +31,23 @@ cases.erased = 0 AND ({is_troubled} OR {has_troubled_descendant})
 -- Up to `$3` of each kind, which is sure to include the newest `$3` of all.
 SELECT number, parent FROM (
     SELECT number, parent FROM cases WHERE tenant = $1 AND status = 'FAULTED' AND number < $2
-    ORDER BY number DESC LIMIT $3
+    ORDER BY number DESC LIMIT (SELECT CAST($3 AS BIGINT))
 ) AS faulted
 UNION
 SELECT number, parent FROM (
     SELECT number, parent FROM cases WHERE tenant = $1 AND stalled = 1 AND number < $2
-    ORDER BY number DESC LIMIT $3
+    ORDER BY number DESC LIMIT (SELECT CAST($3 AS BIGINT))
 ) AS stalled
 UNION
 SELECT case_number, (SELECT parent FROM cases WHERE number = case_number) FROM (
     SELECT DISTINCT case_number FROM jobs WHERE due IS NULL AND case_number < $2 AND {is_tenants}
-    ORDER BY case_number DESC LIMIT $3
+    ORDER BY case_number DESC LIMIT (SELECT CAST($3 AS BIGINT))
 ) AS parked
 UNION
 SELECT found, (SELECT parent FROM cases WHERE number = found) FROM (
     SELECT DISTINCT case_number + 0 AS found FROM jobs
     WHERE address IN ({absent}) AND case_number + 0 < $2 AND {is_tenants}
-    ORDER BY found DESC LIMIT $3
+    ORDER BY found DESC LIMIT (SELECT CAST($3 AS BIGINT))
 ) AS unserved
 ORDER BY 1 DESC LIMIT $3
 

@@ -2,10 +2,11 @@
 --
 -- Which index leads is decided in selection.py, and not by the database's statistics. So a probe's
 -- subquery is scalar, which no planner turns into a join, and `|| ''` or `+ 0` keeps one off an index.
+-- A limit is hidden in a subquery: PostgreSQL would sort all rows if it expected fewer than that.
 
 -- name: newest
 SELECT number, id FROM cases WHERE tenant = $1 AND number < $2 AND {conditions}
-ORDER BY number DESC LIMIT $3
+ORDER BY number DESC LIMIT (SELECT CAST($3 AS BIGINT))
 
 -- name: count
 SELECT count(*) FROM (SELECT 1 FROM cases WHERE tenant = $1 AND {conditions} LIMIT $2) AS few
@@ -18,7 +19,8 @@ ORDER BY number DESC
 SELECT count(*) FROM ({source} LIMIT $1) AS few
 
 -- name: window
-SELECT DISTINCT found FROM ({source}) AS source WHERE found < $1 ORDER BY found DESC LIMIT $2
+SELECT DISTINCT found FROM ({source}) AS source WHERE found < $1
+ORDER BY found DESC LIMIT (SELECT CAST($2 AS BIGINT))
 
 -- name: always
 1 = 1
