@@ -37,7 +37,7 @@ VERBS = {
     "unclaim": Verb("people", "Offer a task to all its candidates again."),
     "comment": Verb("people", "Leave a note on a case."),
     "comments": Verb("people", "Print a case's comments, oldest first."),
-    "retry": Verb("actions", "Go on from a fault, and try parked observers again."),
+    "retry": Verb("actions", "Go on from a fault, and try parked undos and observers again."),
     "cancel": Verb("actions", "End a case, with its work, tasks, timers and sub-cases."),
     "suspend": Verb("actions", "Start nothing more in a case until it is resumed."),
     "resume": Verb("actions", "Let a suspended case go on."),
