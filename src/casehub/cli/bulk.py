@@ -10,7 +10,6 @@ from casehub.cli.exits import Exit, exit_for
 from casehub.cli.options import SharedOptions
 from casehub.cli.output import terminal
 from casehub.cli.output.progress import TimeBudget, for_each, settled
-from casehub.hub.bulk import BulkAction
 
 GO_ON = ("retry", "resume")
 """The exit status of these tells where the cases have got to."""
@@ -19,7 +18,7 @@ _DONE = {"retry": "Retried", "cancel": "Cancelled", "suspend": "Suspended", "res
 
 
 async def act_on_cases(
-    shared: SharedOptions, action: BulkAction, wanted: CaseFilter, *, dry_run: bool
+    shared: SharedOptions, action: str, wanted: CaseFilter, *, dry_run: bool
 ) -> Exit:
     """Then, as after an action on one case, they go on as far as the workers allow."""
     statuses: Counter[str] = Counter()

@@ -4,7 +4,7 @@ import asyncio
 from array import array
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from casehub.case.model.state import FINAL, Status
 from casehub.definition.report import listing
@@ -15,7 +15,6 @@ from casehub.identity import OPERATOR, Principal
 from casehub.queries.filters import CaseFilter
 from casehub.queries.views import BulkResult, CaseSummary
 
-BulkAction: TypeAlias = Literal["retry", "cancel", "suspend", "resume"]
 Progress: TypeAlias = Callable[[BulkResult], object]
 
 _AT_ONCE = 128

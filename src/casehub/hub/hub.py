@@ -14,7 +14,7 @@ from casehub.definition import Definition
 from casehub.errors import InvalidInput, NotFound, PermissionDenied
 from casehub.hub.arguments import admit_object, check_limit, command_key
 from casehub.hub.blocking import BlockingTokens, BlockingView, immediate, iterated
-from casehub.hub.bulk import BulkAction, BulkRun, Progress
+from casehub.hub.bulk import BulkRun, Progress
 from casehub.hub.case import BlockingCase, Case, giving_case, giving_case_or_none
 from casehub.hub.catalog import DefinitionSource
 from casehub.hub.replays import replay_all
@@ -226,7 +226,7 @@ class Hub:
     @on_hub_loop
     async def act_on_cases(
         self,
-        action: BulkAction,
+        action: str,
         filter: CaseFilter | None = None,
         *,
         dry_run: bool = False,

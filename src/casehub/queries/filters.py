@@ -75,7 +75,7 @@ class CaseFilter:
         given: dict[str, Any] = {}
         conditions = []
         for name, text in pairs:
-            require_filter(name)
+            _require_filter(name)
             if name == "where":
                 conditions.append(text)
             elif given.setdefault(name, text) != text:
@@ -96,7 +96,7 @@ class CaseFilter:
         return {name: value for name, value in vars(self).items() if value is not None}
 
 
-FILTER_NAMES = tuple(field.name for field in fields(CaseFilter))
+_NAMES = tuple(field.name for field in fields(CaseFilter))
 
 
 def combined(filter: CaseFilter | None, keywords: Mapping[str, Any]) -> CaseFilter:
@@ -104,15 +104,15 @@ def combined(filter: CaseFilter | None, keywords: Mapping[str, Any]) -> CaseFilt
     if not isinstance(filter, CaseFilter | None):
         raise InvalidInput(f"Expected a CaseFilter or keywords, not {filter!r:.80}.")
     for name in keywords:
-        require_filter(name)
+        _require_filter(name)
     given = {name: value for name, value in keywords.items() if value is not None}
     return CaseFilter(**given) if filter is None else replace(filter, **given)
 
 
-def require_filter(name: str) -> None:
-    if name not in FILTER_NAMES:
+def _require_filter(name: str) -> None:
+    if name not in _NAMES:
         raise InvalidInput(
-            f"There is no filter {name!r:.80}. The filters are {listing(FILTER_NAMES, 'and')}."
+            f"There is no filter {name!r:.80}. The filters are {listing(_NAMES, 'and')}."
         )
 
 

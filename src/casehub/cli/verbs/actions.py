@@ -16,7 +16,6 @@ from casehub.cli.inputs.arguments import parse_object, parse_value
 from casehub.cli.options import ACTION_OPTIONS, CaseId, DryRun, Key, SharedOptions, TaskId, verb
 from casehub.cli.output import terminal
 from casehub.cli.output.progress import settle_and_report
-from casehub.hub.bulk import BulkAction
 
 OneCase = Annotated[
     str | None,
@@ -144,7 +143,7 @@ async def revise(
 
 
 async def _steer(
-    shared: SharedOptions, action: BulkAction, id: str | None, wanted: CaseFilter, *, dry_run: bool
+    shared: SharedOptions, action: str, id: str | None, wanted: CaseFilter, *, dry_run: bool
 ) -> Exit:
     if id is None and wanted:
         return await act_on_cases(shared, action, wanted, dry_run=dry_run)

@@ -1,13 +1,13 @@
 """The query parameters that say which cases are meant."""
 
 from collections.abc import Callable
+from dataclasses import fields
 from typing import Annotated, TypeAlias
 
 from fastapi import Query, Request
 
 from casehub import CaseFilter, Status
 from casehub.definition.report import one_slip_apart
-from casehub.queries.filters import FILTER_NAMES
 
 Text: TypeAlias = str | None
 
@@ -20,7 +20,7 @@ def filter_beside(*own: str, lenient: bool = False) -> Callable[..., CaseFilter]
     """
 
     def is_filter(name: str) -> bool:
-        is_near = any(one_slip_apart(name, each) for each in FILTER_NAMES)
+        is_near = any(one_slip_apart(name, each.name) for each in fields(CaseFilter))
         return name not in own and (is_near or not lenient)
 
     def read(

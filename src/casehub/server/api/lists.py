@@ -2,14 +2,13 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Query, Response
 from fastapi.responses import StreamingResponse
 from pydantic import StrictBool
 
 from casehub import BulkResult, CaseFilter, CasehubError, CaseSummary, CaseView, FaultGroup
-from casehub.hub.bulk import BulkAction
 from casehub.server.access import TheCaller
 from casehub.server.api.filters import filter_beside
 from casehub.server.api.wire import Count, Items, Json, Limit, Page, RequestBody, page
@@ -24,7 +23,7 @@ Filter = Annotated[CaseFilter, Depends(filter_beside())]
 
 
 class Bulk(RequestBody):
-    action: BulkAction
+    action: Literal["retry", "cancel", "suspend", "resume"]
     dry_run: StrictBool = False
 
 
