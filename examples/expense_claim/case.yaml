@@ -3,6 +3,8 @@ namespace: examples
 name: expense-claim
 version: "1.0.0"
 summary: Rules check a claim, a model briefs the manager on what they flag, and the manager decides.
+label: "Expenses of #{claim.employee}"
+fields: {employee: .claim.employee, total: "[.claim.expenses[].amount] | add"}
 semanticData:
   receiptsAbove: 25
   allowances:

@@ -2,6 +2,8 @@ namespace: acme.risk
 name: fraud-check
 version: "1.0.0"
 title: Decide on a card payment
+label: "Payment #{payment.id} of #{payment.customer}"
+fields: {amount: .payment.amount, customer: .payment.customer, country: .payment.cardCountry}
 
 semanticData:
   amountThreshold: 1000

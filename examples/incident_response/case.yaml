@@ -2,6 +2,8 @@ namespace: acme.operations
 name: incident-response
 version: "1.0.0"
 title: From an alert to a healthy service
+label: "Incident on #{alert.service} at #{alert.at}"
+fields: {service: .alert.service, severity: .triage.severity}
 
 semanticData:
   majorErrorRate: 0.05

@@ -2,6 +2,8 @@ namespace: acme.insurance
 name: insurance-claim
 version: "1.0.0"
 title: From a claim's documents to its payout
+label: "Claim #{claim.id} of #{claim.customer}"
+fields: {customer: .claim.customer, cause: .claim.cause}
 
 subjects: ['"customer:" + .claim.customer']
 

@@ -2,6 +2,8 @@ namespace: acme.engineering
 name: pull-request-router
 version: "1.0.0"
 title: Route a pull request by its size, author and title
+label: "Pull request #{number}: #{pull_request.title}"
+fields: {number: .number, author: .pull_request.user.login}
 
 semanticData:
   largeFrom: 500 # Changed lines.

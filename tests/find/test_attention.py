@@ -5,6 +5,7 @@ import pytest
 from casehub import CaseEnded, FaultGroup
 from casehub.case.explain.causes import cause_of
 from casehub.storage.tables.log import Log
+from tests.definitions import define
 from tests.find.orders import ACME, ORDER, charger, found, started
 from tests.hub.stage import giving, hearing
 
@@ -36,6 +37,24 @@ async def test_each_kind_of_trouble_needs_attention_until_it_is_over(stage):
     for id in (faulted, unserved, parked):
         await hub.case(id).settle()
     assert await reasons(hub, attention=True) == {}
+
+
+async def test_a_parked_undo_needs_attention_and_is_retried_with_the_rest(stage):
+    spec = """
+    capabilities: [{name: book, outputProjection: "{booked: .}"}, {name: unbook}]
+    bindings: [{name: book, when: .booked == null, capability: book, undo: unbook}]
+    """
+    unbook = giving("unbook", OSError("The line is dead."), attempts=1)
+    case = await stage.start(define(spec), {}, giving("book"), unbook)
+    await case.settled()
+    await case.cancel()
+    await case.settled()
+    assert await reasons(stage.hub, attention=True) == {case.id: ["parked job"]}
+
+    unbook.result = True
+    await stage.hub.act_on_cases("retry", attention=True)
+    await case.settled()
+    assert (len(unbook.inputs), await reasons(stage.hub, attention=True)) == (2, {})
 
 
 async def test_ancestors_need_attention_and_a_list_folds_no_case(stage, monkeypatch):
