@@ -116,6 +116,13 @@ async def test_a_task_is_withdrawn_by_its_guard_but_not_by_its_own_context_write
     assert (await case.task()).input == {"go": True}
 
 
+async def test_a_binding_that_repeats_a_tasks_context_write_withdraws_it(stage):
+    first = task("first", ".busy == null", contextWrite={"busy": True})
+    second = task("second", contextWrite={"busy": True})
+    case = await stage.start(case_with(first, second))
+    assert (await case.task()).binding == "second"
+
+
 async def test_a_signal_that_repeats_a_tasks_context_write_withdraws_it(stage):
     review = task("review", ".asked == null", contextWrite={"asked": True})
     case = await stage.start(case_with(review))

@@ -19,6 +19,7 @@ from casehub.values import encode
 
 _PANEL = itemgetter(0)
 _ID = attrgetter("id")
+_LAYERING = facts.PlanItemOpened, facts.PlanItemWithdrawn
 
 
 class Memo:
@@ -79,6 +80,9 @@ class Draft:
         if paths:
             entry.changed_panels = tuple(dict.fromkeys(map(_PANEL, paths)))
             self.changed.update(paths)
+            self.revision += 1
+        elif self.state.provisional and self.state.asking and type(fact) in _LAYERING:
+            # Repeating another's `contextWrite` changes no value, yet changes what its task reads.
             self.revision += 1
         return paths
 
