@@ -22,6 +22,7 @@ _BOOKKEEPING = frozenset(
     {
         *ASIDES,
         facts.BindingRested,
+        facts.EmptyListNoted,
         facts.EvidenceRead,
         facts.GuardDropped,
         facts.GuardHeld,

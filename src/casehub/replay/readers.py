@@ -19,6 +19,7 @@ from casehub.replay.recording import Reply, Response, Unreplayable
 _CONSEQUENCES = (
     facts.BindingRested,
     facts.ChildReleased,
+    facts.EmptyListNoted,
     facts.EvidenceRead,
     facts.GoalLost,
     facts.GoalReached,
