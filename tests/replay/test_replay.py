@@ -1,12 +1,14 @@
 """What a replay finds, and what it leaves alone."""
 
 import asyncio
+from dataclasses import dataclass
 from datetime import timedelta
 
 import pytest
 
 from casehub import (
     CaseEnded,
+    CasePlan,
     Conflict,
     Decline,
     InvalidInput,
@@ -17,7 +19,7 @@ from casehub import (
 )
 from casehub.case.model.facts import FACTS
 from casehub.replay.readers import READERS
-from tests.definitions import case_with, sub_case, task, work
+from tests.definitions import case_with, define, sub_case, task, work
 from tests.hub.stage import giving, hearing, held, in_memory
 
 
@@ -119,6 +121,7 @@ async def test_a_passed_worker_is_called_only_for_an_input_that_is_new(stage):
     assert passed.inputs == []
     found = await stage.hub.replay(refund(200, input="{amount, new: 1}"), workers=[passed])
     assert (found.changed, passed.inputs) == ([], [{"amount": 50, "new": 1}])
+    assert passed.keys[0].startswith("replay-")
 
 
 @in_memory
@@ -409,3 +412,51 @@ async def test_work_that_ended_late_and_was_undone_is_replayed_whole(stage):
     found = await case.replay(definition)
     assert (found.after.undone, found.needs) == (["book"], [])
     assert found.after.events == found.before.events
+
+
+@in_memory
+async def test_a_plan_is_replayed_and_lends_its_workers_only_when_asked(stage):
+    @dataclass
+    class Start:
+        amount: int
+        bonus: int = 0
+
+    def scoring(score):
+        plan = CasePlan("scoring", input=Start)
+        plan.worker(score)
+        return plan
+
+    def score(amount: int) -> int:
+        return amount
+
+    old = scoring(score)
+
+    def score(amount: int, bonus: int) -> int:
+        return amount + bonus
+
+    new = scoring(score)
+    await stage.open(old)
+    await (await stage.hub.start(old, Start(5))).wait()
+    assert (await stage.hub.replay(new)).needs == {"score": 1}
+    assert (await stage.hub.replay(new, workers=[new])).unchanged == 1
+
+
+@in_memory
+async def test_trust_is_what_it_really_was(stage):
+    def judged(threshold):
+        rule = f"{{strategy: trust, threshold: {threshold}, minObservations: 1}}"
+        return define(f"""
+            capabilities: [{{name: judge, outputProjection: "{{verdict: .}}", routing: {rule}}}]
+            bindings: [{{name: judge, when: .verdict == null, capability: judge}}]
+            completion: {{doneWhen: .verdict != null}}
+        """)
+
+    await (await stage.start(judged(0.4), {}, giving("judge"))).settled()
+    trusted = await stage.another()
+    await trusted.settled()
+    await stage.hub.revise(trusted.id, success=False)
+    distrusted = await stage.another()
+    assert (await distrusted.settled()).status == Status.FAULTED
+    assert (await trusted.replay(judged(0.9))).after.status == Status.FAULTED
+    assert (await distrusted.replay(judged(0.4))).parting is None
+    assert (await distrusted.replay(judged(0.1))).needs == ["judge"]

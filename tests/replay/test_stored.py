@@ -5,10 +5,12 @@ import sqlite3
 from contextlib import closing
 from datetime import datetime
 
+import asyncpg
 import pytest
 
 from casehub import open_hub
 from casehub.definition import parse_definition
+from casehub.hub.open import look_at_hub
 from casehub.testing import ManualClock
 from tests.definitions import case_with, sub_case, work
 from tests.hub.stage import Stage, giving
@@ -92,6 +94,31 @@ async def test_a_damaged_case_is_named_and_the_others_are_replayed(stage):
     found = await stage.hub.replay(refund(100))
     assert [each.case_id for each in found.changed] == [whole.id]
     assert "damaged" in found.skipped[damaged.id]
+
+
+async def test_no_row_is_written(db, clock):
+    async def rows():
+        if not db.startswith("postgres"):
+            with closing(sqlite3.connect(db)) as file:
+                return list(file.iterdump())
+        connection = await asyncpg.connect(db)
+        tables = await connection.fetch(
+            "SELECT tablename FROM pg_tables WHERE schemaname = 'casehub'"
+        )
+        # A row's `xmin` changes even when it is written again as it was.
+        query = "SELECT xmin::text, row::text FROM casehub.{} AS row ORDER BY 2"
+        found = {name: await connection.fetch(query.format(name)) for [name] in tables}
+        await connection.close()
+        return found
+
+    stage = Stage(db, clock)
+    await refunds(stage, 150, 250)
+    await stage.close()
+    async with look_at_hub(db) as hub:
+        before = await rows()
+        assert len((await hub.replay(refund(100, version="2"))).changed) == 1
+        assert await rows() == before
+    assert len(before) > 10
 
 
 async def test_families_that_another_hub_is_working_on_show_no_change(db):

@@ -50,6 +50,8 @@ API = [
     Route("POST", "/cases/{case}/retry", "operator", subject="fault"),
     Route("POST", "/cases/{case}/revisions", "operator", {"success": False}, subject="pay"),
     Route("POST", "/cases/{case}/migrate", "admin", {"definition": "fraud-check"}),
+    Route("POST", "/cases/replay", "operator", {"definition": "fraud-check"}),
+    Route("POST", "/cases/{case}/replay", "operator", {"definition": "fraud-check"}),
     Route("POST", "/cases/{case}/hold", "admin", {"reason": "An audit."}),
     Route("POST", "/cases/{case}/release", "admin", subject="hold"),
     Route("GET", "/stream"),

@@ -3,12 +3,14 @@
 import inspect
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from functools import wraps
 from typing import Annotated, Any, TypeAlias
 
 from typer import Option
 
 from casehub import CaseFilter
+from casehub.cli.inputs.arguments import SHORT_AGE, parse_age
 from casehub.cli.options import AsyncVerb, SharedOptions, Texts
 
 Text: TypeAlias = str | None
@@ -38,7 +40,9 @@ class _FilterOptions:
     definition: Annotated[Text, _option("--definition", "NAME", "Only of this definition.")] = None
     subject: Annotated[Text, _option("--subject", "ENTITY", "Only about this entity.")] = None
     parent: Annotated[Text, _option("--parent", "ID", "Only the sub-cases of this case.")] = None
-    since: Annotated[Text, _option("--since", "TIME", "Started then or later; in UTC.")] = None
+    since: Annotated[
+        Text, _option("--since", "TIME", "Started then or later: in UTC, or an age such as 90d.")
+    ] = None
     until: Annotated[Text, _option("--until", "TIME", "Started before then.")] = None
 
 
@@ -63,5 +67,9 @@ def _pairs(given: Mapping[str, str | list[str] | bool | None]) -> Iterator[tuple
     for name, value in given.items():
         if isinstance(value, list):
             yield from ((name, each) for each in value)
+        elif name in ("since", "until") and isinstance(value, str) and SHORT_AGE.fullmatch(value):
+            now = datetime.now(UTC)
+            age = min(parse_age(value, f"--{name}"), timedelta(seconds=now.timestamp()))
+            yield name, (now - age).isoformat()
         elif value is not None and value is not False:
             yield name, str(value)

@@ -2,7 +2,7 @@
 
 import asyncio
 import functools
-from collections.abc import Callable, Coroutine, Iterable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import closing
 from typing import Any, Concatenate, ParamSpec
 
@@ -20,12 +20,11 @@ from casehub.errors import InvalidInput
 from casehub.hub.arguments import check_comment, check_limit, check_seq, command_key
 from casehub.hub.blocking import BlockingView
 from casehub.hub.catalog import DefinitionSource, loaded
-from casehub.hub.replays import replayer
+from casehub.hub.replays import WorkerSources, replayer
 from casehub.hub.services import Services, on_hub_loop
 from casehub.identity import ADMIN, OPERATOR, Principal
 from casehub.jobs.conversion import plain_model
 from casehub.jobs.options import Seconds, seconds
-from casehub.jobs.worker import Worker
 from casehub.queries.cases import migration_of
 from casehub.queries.events import Event
 from casehub.queries.outcomes import outcome_of
@@ -186,7 +185,7 @@ class Case:
 
     @on_hub_loop
     async def replay(
-        self, definition: DefinitionSource, *, workers: Iterable[Worker[..., Any]] = ()
+        self, definition: DefinitionSource, *, workers: WorkerSources = ()
     ) -> Comparison:
         """As `Hub.replay`, for this case, with the events of both runs. Nothing is stored."""
         services, case_id = self._services, await self._whole_id()

@@ -1,6 +1,6 @@
 """`Hub`: the services, as one principal may use them. `BlockingHub` is the same without `await`."""
 
-from collections.abc import AsyncGenerator, Callable, Iterable, Mapping
+from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing, suppress
 from datetime import datetime, timedelta
 from typing import Any, Literal, Self, Unpack
@@ -17,12 +17,11 @@ from casehub.hub.blocking import BlockingTokens, BlockingView, immediate, iterat
 from casehub.hub.bulk import BulkRun, Progress
 from casehub.hub.case import BlockingCase, Case, giving_case, giving_case_or_none
 from casehub.hub.catalog import DefinitionSource
-from casehub.hub.replays import replay_all
+from casehub.hub.replays import WorkerSources, replay_all
 from casehub.hub.services import Services, on_hub_loop
 from casehub.hub.task_commands import submit_to_task
 from casehub.identity import ADMIN, LOCAL, OPERATOR, Principal
 from casehub.jobs.conversion import plain_model
-from casehub.jobs.worker import Worker
 from casehub.learning import TrustScore
 from casehub.limits import Limits
 from casehub.memory import BlockingMemoryStore, MemoryStore
@@ -397,7 +396,7 @@ class Hub:
         /,
         filter: CaseFilter | None = None,
         *,
-        workers: Iterable[Worker[..., Any]] = (),
+        workers: WorkerSources = (),
         progress: Callable[[int, int], object] | None = None,
         **filters: Unpack[Filters],
     ) -> Replay:

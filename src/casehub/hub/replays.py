@@ -1,10 +1,10 @@
 """Sets a replay up from what a caller gives."""
 
-from collections.abc import AsyncIterator, Callable, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import aclosing, asynccontextmanager, closing
 from dataclasses import replace
 from functools import partial, reduce
-from typing import Any
+from typing import Any, TypeAlias
 
 from casehub.case.rules.routing import Candidate
 from casehub.hub.arguments import check_limit, listed
@@ -13,12 +13,14 @@ from casehub.hub.services import Services
 from casehub.hub.staff import Staff
 from casehub.identity import OPERATOR, Principal
 from casehub.jobs.worker import Worker
-from casehub.plans.plan import CasePlan, with_sub_plans
+from casehub.plans.plan import CasePlan, with_sub_plans, workers_of
 from casehub.queries.filters import CaseFilter
 from casehub.replay.archive import Archive
 from casehub.replay.live_workers import LiveWorkers
 from casehub.replay.replayer import Replayer
 from casehub.replay.results import Replay
+
+WorkerSources: TypeAlias = Iterable[Worker[..., Any] | CasePlan[Any]]
 
 
 async def replay_all(
@@ -26,7 +28,7 @@ async def replay_all(
     principal: Principal,
     source: DefinitionSource,
     wanted: CaseFilter,
-    workers: Iterable[Worker[..., Any]],
+    workers: WorkerSources,
     progress: Callable[[int, int], object] | None,
 ) -> Replay:
     lists, tenant = services.lists, principal.tenant
@@ -44,11 +46,11 @@ async def replayer(
     services: Services,
     principal: Principal,
     source: DefinitionSource,
-    workers: Iterable[Worker[..., Any]],
+    workers: WorkerSources,
 ) -> AsyncIterator[Replayer]:
     """Sub-cases follow a plan's own, or the hub's definitions, or stay as each case had them."""
     principal.require_role(OPERATOR, "replay cases")
-    staff = Staff(listed(workers, "workers"), [])
+    staff = Staff(list(_workers_among(listed(workers, "workers"))), [])
     definition = loaded(source, services.limits)
     sub_plans = with_sub_plans([source]) if isinstance(source, CasePlan) else []
     family = [*(plan.definition for plan in sub_plans), definition]
@@ -61,3 +63,8 @@ async def replayer(
     with closing(LiveWorkers(staff.workers.values(), services.work_context)) as live:
         pins_for = partial(catalog.pins, definition)
         yield Replayer(archive, definition, pins_for, live, roster, services.limits, services.now())
+
+
+def _workers_among(sources: WorkerSources) -> Iterator[Worker[..., Any]]:
+    for each in sources:
+        yield from workers_of(with_sub_plans([each])) if isinstance(each, CasePlan) else [each]

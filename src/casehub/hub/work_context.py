@@ -50,7 +50,8 @@ class WorkContext:
 
         Inside a step, it is that step's own.
         """
-        return f"{self.case_id}-{self._call.item.id}{current_step.get() or ''}"
+        call = self._call
+        return f"{call.key_prefix}{self.case_id}-{call.item.id}{current_step.get() or ''}"
 
     @cached_property
     def hub(self) -> Hub:

@@ -41,6 +41,8 @@ class WorkCall:
     threads: Quota
     """The worker's, for itself and for its steps."""
     executors: Executors
+    key_prefix: str = ""
+    """Keeps the idempotency keys of a replay apart from real ones."""
     usage: Json = None
     run: Run | None = None
     submitted: "Future[Any] | None" = None

@@ -58,11 +58,15 @@ class Member(Rerun):
         recording, real = self.recording, self.recording.start
         start = commands.Start(real.actor, real.input, real.overlay, parent=real.parent)
         self._is_cancelled = recording.born_cancelled
-        self.plan(recording.started, self._start, start, 0)
+        self._expect_start(recording.started, start, 0)
         if recording.cancelled_by_parent:
             self.plan(recording.cancelled_by_parent, self._cancel)
 
-    def _start(self, start: commands.Start, shift: int) -> None:
+    def _expect_start(self, when: Moment, start: commands.Start, shift: int) -> None:
+        self.plan(when, self._start, start)
+        self.expect_inputs(shift, *self._last)
+
+    def _start(self, start: commands.Start) -> None:
         definition, recording = self.draft.definition, self.recording
         start = replace(
             start,
@@ -72,9 +76,7 @@ class Member(Rerun):
             cancelled=self._is_cancelled or (recording.born_cancelled and self._is_orphaned()),
         )
         self.refusal = self.decide(start)
-        if not self.refusal:
-            self.expect_inputs(shift, *self._last)
-        elif self._started and self._started.waits:
+        if self.refusal and self._started and self._started.waits:
             self._tell_parent(subcases.refusal_command(self._started, self.refusal), None)
 
     def _is_orphaned(self) -> bool:
@@ -86,8 +88,7 @@ class Member(Rerun):
     def _cancel(self) -> None:
         """A cancellation that overtakes the start makes the case end as it starts."""
         self._is_cancelled = True
-        if self.draft.state.seq:
-            self.decide(commands.Cancel(subcases.PARENT))
+        self.decide(commands.Cancel(subcases.PARENT))
 
     # As a parent
 
@@ -116,7 +117,7 @@ class Member(Rerun):
         start = subcases.start_command(draft.definition, draft.state, fact, given)
         shift = draft.now - exchange.at if exchange and real else 0
         when = replace(recording.started.shifted(shift), last=recording.born_cancelled)
-        return child.plan(when, child._start, start, shift)
+        return child._expect_start(when, start, shift)
 
     def _real_child(self, exchange: Exchange | None, definition: Definition) -> Recording | None:
         real = (

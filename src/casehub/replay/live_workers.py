@@ -1,6 +1,8 @@
 """The workers that a replay may really call, for an input that the log has no answer to."""
 
 import asyncio
+import secrets
+import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -29,6 +31,8 @@ class LiveWorkers:
     def __init__(self, workers: Iterable[Worker[..., Any]], context_for: ContextFor) -> None:
         self._context_for = context_for
         self._executors = Executors()
+        self._key_prefix = f"replay-{secrets.token_hex(4)}-"
+        self._next_turns: dict[Worker[..., Any], float] = {}
         self._offering: dict[str, dict[str, Worker[..., Any]]] = {}
         self._threads: dict[Worker[..., Any], Quota] = {}
         for worker in workers:
@@ -53,11 +57,10 @@ class LiveWorkers:
         """
         worker = self._worker_for(item)
         assert worker
-        state = draft.state
-        seen = state.seen[item.id]
-        call = WorkCall(
-            worker, state.tenant, state.case_id, item, seen, self._threads[worker], self._executors
-        )
+        await self._keep_to_rate(worker)
+        state, threads = draft.state, self._threads[worker]
+        about = state.tenant, state.case_id, item, state.seen[item.id]
+        call = WorkCall(worker, *about, threads, self._executors, self._key_prefix)
         outcome: asyncio.Future[Command | None] = asyncio.get_running_loop().create_future()
         task = asyncio.create_task(self._run(call, _Rehearsal(draft, decide), outcome))
         try:
@@ -69,6 +72,12 @@ class LiveWorkers:
         if outcome.done():
             return outcome.result()
         return failure(worker, item, "expired", time_out_reason(worker.timeout or 0), again=True)
+
+    async def _keep_to_rate(self, worker: Worker[..., Any]) -> None:
+        """By itself, since to take turns with other processes would be to write."""
+        if rate := worker._rate:
+            await asyncio.sleep(self._next_turns.get(worker, 0) - time.monotonic())
+            self._next_turns[worker] = time.monotonic() + rate.seconds / rate.calls
 
     async def _run(
         self, call: WorkCall, rehearsal: "_Rehearsal", outcome: "asyncio.Future[Command | None]"

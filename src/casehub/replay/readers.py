@@ -30,7 +30,6 @@ _CONSEQUENCES = (
     facts.MilestoneReached,
     facts.PlanItemRebased,
     facts.RetractionWaived,
-    facts.Scheduled,
     facts.SubjectsNoted,
 )
 ASIDES = (
@@ -119,6 +118,12 @@ def _timer_fired(
 ) -> None:
     """What falls due is for the rules to say. That a process looked at the clock is not."""
     recorder.came(_TICK)
+
+
+@_reads
+def _scheduled(recorder: Recorder, fact: facts.Scheduled) -> None:
+    if recorder.entry is recorder.commit[0]:  # A tick mends what was set by a clock that was ahead.
+        recorder.came(_TICK)
 
 
 @_reads

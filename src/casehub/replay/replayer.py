@@ -38,6 +38,7 @@ class _NotReproduced(Unreplayable):
 @dataclass
 class _Tally:
     total: int = 0
+    unchanged: int = 0
     changed: list[Comparison] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     needs: Counter[str] = field(default_factory=Counter)
@@ -51,6 +52,8 @@ class _Tally:
             self.needs.update(found.needs)
         if found.changed:
             self.changed.append(found)
+        else:
+            self.unchanged += 1
 
 
 class Replayer:

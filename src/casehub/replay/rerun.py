@@ -83,8 +83,10 @@ class Rerun:
         self._next_timer: Instant | None = None
 
     def decide(self, command: Command) -> CasehubError | None:
-        """The refusal, if the rules refuse the command."""
+        """The refusal, if the rules refuse the command. Before its start a case takes none."""
         draft = self.draft
+        if not draft.state.seq and type(command) is not commands.Start:
+            return None
         draft.now = self._agenda.at
         try:
             decide(draft, command)

@@ -72,6 +72,7 @@ class Replay:
 
     total: int
     """Unchanged, changed and skipped cases together."""
+    unchanged: int
     changed: list[Comparison]
     skipped: dict[str, str]
     """By id, why a case cannot be replayed."""
@@ -79,7 +80,3 @@ class Replay:
     """By binding, in how many cases it lacked an answer, whether or not they changed."""
     tasks_before: int
     tasks_after: int
-
-    @property
-    def unchanged(self) -> int:
-        return self.total - len(self.changed) - len(self.skipped)

@@ -1,11 +1,16 @@
 """Checks on the arguments and the lines of data that a user gives."""
 
+import re
 from collections.abc import Sequence
+from datetime import timedelta
 
 from casehub import CasehubError, InvalidInput
 from casehub.definition.datafile import parse_json
+from casehub.definition.duration import parse_duration
 from casehub.limits import DEFAULT_LIMITS
 from casehub.values import Json, show
+
+SHORT_AGE = re.compile(r"([0-9]+)([wdh])", re.IGNORECASE)
 
 _MOST_REPORTED = 20
 
@@ -19,6 +24,15 @@ def parse_object(text: str, option: str) -> dict[str, Json]:
     if not isinstance(value, dict):
         raise InvalidInput(f"{option} takes a JSON object, not {show(value, 40)}.")
     return value
+
+
+def parse_age(text: str, option: str) -> timedelta:
+    if short := SHORT_AGE.fullmatch(text.strip()):
+        text = f"P{'T' * (short[2] in 'hH')}{short[0]}"
+    try:
+        return parse_duration(text)
+    except ValueError as error:
+        raise InvalidInput(f"{option}: {error} 90d, 12h and 2w also work.") from None
 
 
 def refuse_lines(file: str, problems: Sequence[tuple[int, CasehubError]]) -> None:

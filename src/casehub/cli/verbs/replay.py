@@ -9,6 +9,7 @@ from typer import Argument, Option
 from casehub import CaseFilter, Definition, Hub, InvalidInput, Worker, load_definition
 from casehub.cli.connections import hub_without_jobs
 from casehub.cli.exits import Exit
+from casehub.cli.filters import filtered
 from casehub.cli.inputs.definitions import with_sub_cases_at_hand
 from casehub.cli.inputs.workers import load_workers
 from casehub.cli.options import QUERY_OPTIONS, SharedOptions, verb
@@ -16,8 +17,10 @@ from casehub.cli.output import comparisons, terminal
 
 
 @verb(*QUERY_OPTIONS)
+@filtered
 async def replay(
     shared: SharedOptions,
+    wanted: CaseFilter,
     file: Annotated[str, Argument(metavar="FILE", help="The definition to try.")],
     id: Annotated[
         str | None, Argument(metavar="[ID]", help="Show this case's two runs side by side.")
@@ -36,7 +39,6 @@ async def replay(
     ] = None,
 ) -> Exit:
     """Say what past cases would have done under another definition. Nothing is stored."""
-    wanted = CaseFilter()
     if id is not None and wanted:
         raise InvalidInput("Give a case's id or filters, not both.")
     with terminal.prints_to_stderr():

@@ -1,21 +1,16 @@
 """Verbs about what is kept: erase, prune, hold, release."""
 
-import re
-from datetime import timedelta
 from typing import Annotated
 
 from typer import Argument, Option
 
-from casehub import InvalidInput
 from casehub.case.explain.explanation import counted
 from casehub.cli.connections import hub_with_jobs, hub_without_jobs
 from casehub.cli.exits import Exit
+from casehub.cli.inputs.arguments import parse_age
 from casehub.cli.options import MEMORY, QUERY_OPTIONS, CaseId, DryRun, SharedOptions, verb
 from casehub.cli.output import terminal
 from casehub.cli.output.phrases import status_of
-from casehub.definition.duration import parse_duration
-
-_SHORT_AGE = re.compile(r"([0-9]+)([wdh])", re.IGNORECASE)
 
 
 @verb(*QUERY_OPTIONS, *MEMORY)
@@ -53,7 +48,7 @@ async def prune(
     dry_run: DryRun = False,
 ) -> None:
     """Delete cases that ended long ago, except those under a hold."""
-    age = _age(older_than)
+    age = parse_age(older_than, "--older-than")
     async with hub_without_jobs(shared) as hub:
         pruning = await hub.prune(older_than=age, dry_run=dry_run)
     if shared.json:
@@ -89,12 +84,3 @@ async def _set_hold(shared: SharedOptions, id: str, reason: str | None) -> None:
         terminal.result_json(view)
     else:
         terminal.result(f"{view.id}  {status_of(view)}", status=view.status)
-
-
-def _age(text: str) -> timedelta:
-    if short := _SHORT_AGE.fullmatch(text.strip()):
-        text = f"P{'T' * (short[2] in 'hH')}{short[0]}"
-    try:
-        return parse_duration(text)
-    except ValueError as error:
-        raise InvalidInput(f"--older-than: {error} 90d, 12h and 2w also work.") from None

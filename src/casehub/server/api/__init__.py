@@ -3,7 +3,17 @@
 from fastapi import APIRouter, Depends
 from fastapi.security import HTTPBearer
 
-from casehub.server.api import admin, cases, comments, events, lists, memories, messages, tasks
+from casehub.server.api import (
+    admin,
+    cases,
+    comments,
+    events,
+    lists,
+    memories,
+    messages,
+    replays,
+    tasks,
+)
 from casehub.server.problems import MEDIA_TYPE
 
 _PROBLEM = {
@@ -31,5 +41,5 @@ router = APIRouter(
     responses={"4XX": _PROBLEM, "503": _PROBLEM},
 )
 # The lists come first, or their names would be taken for ids.
-for part in (lists, cases, comments, events, tasks, messages, memories, admin):
+for part in (lists, replays, cases, comments, events, tasks, messages, memories, admin):
     router.include_router(part.router)
