@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from casehub import Definition, DefinitionError, InvalidInput, load_definition
+from casehub.cli.inputs.plans import definitions_in
 from casehub.definition import SubCase
 from casehub.hub.catalog import Catalog
 from casehub.limits import DEFAULT_LIMITS
@@ -26,9 +27,9 @@ def with_sub_cases(definitions: Iterable[Definition]) -> list[Definition]:
     return family
 
 
-def with_sub_cases_at_hand(definition: Definition) -> list[Definition]:
+def with_sub_cases_at_hand(*definitions: Definition) -> list[Definition]:
     """The same, leaving out what is not found."""
-    return _gather([definition])[0]
+    return _gather(list(definitions))[0]
 
 
 def missing_sub_case(definition: Definition, files: Iterable[str]) -> str | None:
@@ -39,8 +40,9 @@ def missing_sub_case(definition: Definition, files: Iterable[str]) -> str | None
         return None
     for file in files:
         with suppress(DefinitionError):  # It is reported in its own turn.
-            if (other := load_definition(file)).name not in {each.name for each in family}:
-                family += with_sub_cases_at_hand(other)
+            for other in definitions_in([file]):
+                if other.name not in {each.name for each in family}:
+                    family += with_sub_cases_at_hand(other)
     try:
         Catalog(family).pins(definition)
     except DefinitionError as error:

@@ -10,7 +10,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from casehub import CasehubError, InvalidInput, Observer, Worker
+from casehub import CasehubError, CasePlan, InvalidInput, Observer, Worker
+from casehub.plans.plan import with_sub_plans, workers_of
 
 
 class Loaded(NamedTuple):
@@ -19,14 +20,17 @@ class Loaded(NamedTuple):
 
 
 def load_workers(sources: Iterable[Path]) -> Loaded:
-    """Those at a module's top level, alone or in a list or tuple, in the order written."""
+    """Those at a module's top level, alone or in a list or tuple, in the order written.
+
+    A plan there brings its own.
+    """
     loaded: list[object] = []
     for source in dict.fromkeys(sources):
         found = [
             each
-            for value in vars(_load(source)).values()
+            for value in vars(load_module(source)).values()
             for each in (value if isinstance(value, list | tuple) else [value])
-            if isinstance(each, Worker | Observer)
+            if isinstance(each, Worker | Observer | CasePlan)
         ]
         if not found:
             raise InvalidInput(
@@ -34,13 +38,14 @@ def load_workers(sources: Iterable[Path]) -> Loaded:
                 'Decorate a function with @worker("capability").'
             )
         loaded += found
+    loaded += workers_of(with_sub_plans(each for each in loaded if isinstance(each, CasePlan)))
     return Loaded(
         [each for each in dict.fromkeys(loaded) if isinstance(each, Worker)],
         [each for each in dict.fromkeys(loaded) if isinstance(each, Observer)],
     )
 
 
-def _load(source: Path) -> ModuleType:
+def load_module(source: Path) -> ModuleType:
     name = str(source)
     is_module = source.suffix != ".py" and all(part.isidentifier() for part in name.split("."))
     if not is_module and not source.is_file():

@@ -5,9 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from casehub import DefinitionError, load_definition
+from casehub import Definition, DefinitionError
 from casehub.cli.exits import Exit
 from casehub.cli.inputs.definitions import missing_sub_case
+from casehub.cli.inputs.plans import definitions_in, main_definition_in
 from casehub.cli.options import SharedOptions, verb
 from casehub.cli.output import terminal
 from casehub.definition import json_schema, mermaid
@@ -19,17 +20,22 @@ async def check(
     shared: SharedOptions,
     files: Annotated[list[str], Argument(metavar="FILE...", help="Definitions.")],
     strict: Annotated[bool, Option("--strict", help="Fail on warnings too.")] = False,
+    prints: Annotated[bool, Option("--print", help="Show the YAML that plans compile to.")] = False,
 ) -> Exit:
     """Print the errors and warnings of definitions."""
     status = Exit.FINE
     for file in files:
-        errors, warnings = _problems(file, files)
+        definitions, errors, warnings = _checked(file, files)
+        sources = [each.source for each in definitions] * prints
         passes = not errors and not (strict and warnings)
         status = status if passes else Exit.BAD_INPUT
         if shared.json:
-            terminal.result_json(
-                {"file": storable(file), "ok": passes, "errors": errors, "warnings": warnings}
-            )
+            found = {"file": storable(file), "ok": passes, "errors": errors, "warnings": warnings}
+            terminal.result_json(found | ({"sources": sources} if prints else {}))
+        elif sources:
+            terminal.result("\n".join(f"---\n{source.rstrip()}" for source in sources))
+            for warning in warnings:
+                terminal.note(warning)
         else:
             terminal.result("\n".join([*errors, *warnings]) or f"{file}: ok")
     return status
@@ -37,7 +43,7 @@ async def check(
 
 def graph(file: Annotated[str, Argument(metavar="FILE", help="A definition.")]) -> None:
     """Draw who feeds whom, in Mermaid."""
-    terminal.result(mermaid(load_definition(file)).rstrip("\n"))
+    terminal.result(mermaid(main_definition_in(file)).rstrip("\n"))
 
 
 def schema() -> None:
@@ -45,13 +51,18 @@ def schema() -> None:
     terminal.result(json.dumps(json_schema(), indent=2))
 
 
-def _problems(file: str, others: list[str]) -> tuple[list[str], list[str]]:
+def _checked(file: str, others: list[str]) -> tuple[list[Definition], list[str], list[str]]:
+    """Its definitions, its errors and its warnings."""
     try:
-        definition = load_definition(file)
+        with terminal.prints_to_stderr():
+            definitions = definitions_in([file])
     except DefinitionError as error:
-        return str(error).split("\n"), []
-    warnings = [str(warning) for warning in definition.warnings]
+        return [], str(error).split("\n"), []
+    warnings = [str(warning) for each in definitions for warning in each.warnings]
     # Only a warning, since a program may hand its hub the sub-case from anywhere.
-    if missing := missing_sub_case(definition, others):
-        warnings.append(f"{missing} [missing-sub-case]")
-    return [], warnings
+    missing = filter(None, (missing_sub_case(each, [file, *others]) for each in definitions))
+    return (
+        definitions,
+        [],
+        warnings + [f"{each} [missing-sub-case]" for each in dict.fromkeys(missing)],
+    )

@@ -7,11 +7,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from casehub import load_definition
 from casehub.cli.connections import hub_with_jobs, principal_of
 from casehub.cli.exits import Exit, Stopped
 from casehub.cli.inputs.arguments import parse_object
 from casehub.cli.inputs.definitions import with_sub_cases
+from casehub.cli.inputs.plans import definitions_in, main_definition_in, with_their_workers
 from casehub.cli.inputs.starts import read_starts
 from casehub.cli.options import ACTION_OPTIONS, MEMORY, SharedOptions, verb
 from casehub.cli.output import terminal
@@ -28,7 +28,9 @@ Others = Annotated[
 @verb(*ACTION_OPTIONS)
 async def run(
     shared: SharedOptions,
-    file: Annotated[str, Argument(metavar="FILE", help="The definition.")],
+    file: Annotated[
+        str, Argument(metavar="FILE", help="The definition: YAML, or a plan in a .py file.")
+    ],
     input: Annotated[
         str | None,
         Option("--input", metavar="DATA", help="A JSON, YAML or JSON Lines file, or - for stdin."),
@@ -52,8 +54,11 @@ async def run(
     others: Others = None,
 ) -> Exit:
     """Run a case, or one for each line of JSON Lines."""
-    definition = load_definition(file)
-    definitions = with_sub_cases([definition, *map(load_definition, others or ())])
+    files = [file, *(others or ())]
+    with terminal.prints_to_stderr():
+        definition = main_definition_in(file)
+        rest = [each for each in definitions_in(files) if each.hash != definition.hash]
+    definitions, shared = with_sub_cases([definition, *rest]), with_their_workers(shared, files)
     overlay = parse_object(semantic, "--semantic")
     starts = read_starts(definition, input, key, overlay)
     principal_of(shared).require_role(OPERATOR, "start a case")
@@ -73,7 +78,8 @@ async def run(
 @verb("db", "workers", *MEMORY)
 async def work(shared: SharedOptions, others: Others = None) -> None:
     """Run workers, observers and timers until stopped."""
-    definitions = with_sub_cases(map(load_definition, others or ()))
+    definitions = with_sub_cases(definitions_in(others or ()))
+    shared = with_their_workers(shared, others or ())
     try:
         async with hub_with_jobs(shared, definitions, create=True) as hub:
             present = [each.name for each in await hub.roster() if each.present]

@@ -9,10 +9,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from casehub import Definition, InvalidInput, load_definition
+from casehub import Definition, InvalidInput
 from casehub.cli.connections import hub_with_jobs, principal_of
 from casehub.cli.exits import Stopped
 from casehub.cli.inputs.definitions import with_sub_cases
+from casehub.cli.inputs.plans import definitions_in, with_their_workers
 from casehub.cli.options import IDENTITY, MEMORY, SharedOptions, Texts, verb
 from casehub.cli.output import terminal
 from casehub.extras import require
@@ -41,7 +42,13 @@ async def serve(
 
     principal, github = principal_of(shared), _github(shared.tenant)
     opening = hub_with_jobs(
-        replace(shared, tenant="default", user=None, groups=None, roles=None),
+        replace(
+            with_their_workers(shared, files or ()),
+            tenant="default",
+            user=None,
+            groups=None,
+            roles=None,
+        ),
         [*_definitions(files), *(github.definitions if github else ())],
         workers=github.workers if github else (),
         observers=github.observers if github else (),
@@ -77,6 +84,7 @@ async def mcp(shared: SharedOptions, files: Files = None) -> None:
     wire = sys.stdout
     try:
         with terminal.prints_to_stderr():
+            shared = with_their_workers(shared, files or ())
             async with hub_with_jobs(shared, _definitions(files), create=True) as hub:
                 # The SDK takes the real stream over, and from then on diverts what workers print.
                 with redirect_stdout(wire):
@@ -87,7 +95,7 @@ async def mcp(shared: SharedOptions, files: Files = None) -> None:
 
 
 def _definitions(files: Texts) -> list[Definition]:
-    return list(with_sub_cases(map(load_definition, files or ())))
+    return with_sub_cases(definitions_in(files or ()))
 
 
 def _github(tenant: str) -> GitHubIntegration | None:
