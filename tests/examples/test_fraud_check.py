@@ -10,11 +10,11 @@ from tests.examples.running import EXAMPLES, answer, input_of, open_example
 def run_payments(db, capsys, monkeypatch):
     monkeypatch.chdir(EXAMPLES / "fraud_check")
 
-    def run():
-        command = "run case.yaml --workers workers.py --input payments.jsonl --json --db"
+    def run(definition="case.yaml --workers workers.py", input="payments.jsonl", status=0):
+        command = f"run {definition} --input {input} --json --db"
         with pytest.raises(SystemExit) as exit:
             main([*command.split(), db])
-        assert exit.value.code == 0
+        assert exit.value.code == status
         return [json.loads(line)["working"] for line in capsys.readouterr().out.splitlines()]
 
     return run
@@ -48,3 +48,14 @@ async def test_an_analysts_rejection_is_remembered_too(db):
         doubtful["payment"] |= {"id": "p9", "at": "2026-03-03T09:00:00Z"}
         view = await (await hub.start("fraud-check", doubtful)).settle()
     assert view.working["history"] == {"risk": 0.6, "reason": "rejected before (p8)"}
+
+
+@pytest.mark.parametrize("db", [":memory:"])
+def test_the_plan_decides_every_payment_as_the_yaml_does(run_payments):
+    def results(definition):
+        every = [*run_payments(definition), *run_payments(definition, "doubtful.json", status=3)]
+        return [{k: v for k, v in each.items() if k != "payment"} for each in every]
+
+    by_plan = results("plan.py")
+    assert by_plan == results("case.yaml --workers workers.py")
+    assert {each["decision"]["outcome"] for each in by_plan} == {"APPROVED", "REVIEW", "REJECTED"}

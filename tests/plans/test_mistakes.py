@@ -1,0 +1,163 @@
+"""Each mistake is reported before any case starts, at the line where its author made it."""
+
+import re
+
+import pytest
+
+from casehub import DefinitionError, open_hub
+from tests.plans.programs import run_program
+
+HEAD = """\
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from decimal import Decimal
+from enum import Enum
+from typing import Literal
+from casehub import CasePlan
+
+class Tier(Enum):
+    GOLD = "gold"
+
+@dataclass
+class Payment:
+    amount: float
+    fee: Decimal
+    at: datetime
+    tier: Tier
+    tags: list[str]
+    term: timedelta
+
+    @property
+    def large(self): ...
+
+@dataclass
+class Start:
+    payment: Payment
+    coupon: str | None = None
+
+@dataclass
+class Review:
+    outcome: Literal["APPROVED", "REJECTED"]
+
+plan = CasePlan("payments", input=Start)
+plan.task("review", Review)
+
+@plan.worker
+def risk(payment: Payment) -> float: ...
+
+"""
+
+CONDITIONS = {
+    "lambda reveiw=None: reveiw": 'there is no fact "reveiw". Did you mean "review"?',
+    "lambda payment: payment.ammount > 1": 'Payment has no field "ammount". Did you mean "amount"?',
+    "lambda review: review.outcome == 'APROVED'": "never 'APROVED'. Did you mean \"APPROVED\"?",
+    "lambda review: review.outcome in ('REJECTED', 'NO')": "the value is never 'NO'",
+    "lambda payment: payment.tier == 'gold'": "never equal. Compare it with a member of Tier.",
+    "lambda payment: payment.tier is Tier.SILVER": "`Tier.SILVER` raises AttributeError",
+    "lambda payment: payment.amount == '5'": "float and str are never equal",
+    "lambda payment: payment.at > '2026'": "`>` between datetime and str cannot be used",
+    "lambda payment: payment.fee > 0.1": 'Write it as Decimal("0.1")',
+    "lambda payment: payment.fee / 2 > 1": "`/` between Decimal and int cannot be used",
+    "lambda payment: payment.term > timedelta(1)": "a field of type timedelta cannot be used",
+    "lambda payment: payment.at < datetime.now()": "Compute it in a worker.",
+    "lambda payment: sorted(payment.tags)": "sorted() cannot be used in a condition. Compute it in",
+    "lambda payment: payment.large": '"large" of Payment, which is no field',
+    "lambda payment: (n := payment.amount) > n": "Compute it in a worker.",
+    "lambda payment: max(payment.tags, key=len)": "Compute it in a worker.",
+    "lambda payment: payment['amount']": "Read its fields as attributes.",
+    "lambda: risk > 1": '"risk" is a fact, so name it as a parameter',
+    "lambda payment: payment.amount > LIMIT": '"LIMIT" is not defined',
+    "lambda memory: memory": 'there is no "memory" without plan.recall()',
+    "lambda *facts: True": '"*facts" cannot name a fact',
+}
+
+# The line at fault ends in "# here".
+PROGRAMS = {
+    """
+@plan.worker
+def charge(
+    risk: float,
+    paymnet: Payment,  # here
+): ...""": 'worker "charge": there is no fact "paymnet". Did you mean "payment"?',
+    """
+@plan.worker
+def charge(risk: int): ...  # here""": '"risk: int" cannot take the fact "risk": float is not int.',
+    """
+@plan.worker
+def charge(coupon: str): ...  # here""": 'cannot take the fact "coupon": it can be None.',
+    """
+@plan.worker
+def charge(payment: Review): ...  # here""": 'Payment has no field "outcome"',
+    """
+@plan.worker(each=lambda payment: payment.tags)
+def charge(tag: int): ...  # here""": "cannot take an element of each=: str is not int.",
+    """
+@plan.worker(when=lambda egg=None: egg)  # here
+def hen() -> int: ...
+@plan.worker
+def egg(hen: int) -> int: ...""": 'cycle: "hen" waits for "egg", which waits for "hen".',
+    """
+def is_large(payment):  # here
+    limit = 5
+    return payment.amount > limit
+plan.goal("large", is_large)""": "is_large() must be a plain def with one return statement",
+    """
+def refund(receipt): ...  # here
+@plan.worker(undo=refund)
+def charge(payment): ...""": 'its undo is given no "receipt"',
+    """
+@plan.worker
+def charge(payment: "Paymnet"): ...  # here""": "the annotation 'Paymnet' cannot be read",
+    "plan.task('risk', Review)  # here": '"risk" is already a fact, declared on line 35.',
+    "plan.signal('memory', str)  # here": '"memory" is reserved',
+    "plan.task('sign off', Review)  # here": "'sign off' cannot be a parameter",
+    "plan.task('sign', dict)  # here": "a task's answer must be a Pydantic model or a dataclass",
+    "plan.task('sign', Review, shows=['rsik'])  # here": 'no fact "rsik". Did you mean "risk"?',
+    "plan.task('sign', Review, title='{payment.id}')  # here": 'Payment has no field "id"',
+    "plan.task('sign', Review, title='{risk:.2f}')  # here": "braces hold a fact or a field",
+    "plan.task('sign', Review, not_by=['reviwe'])  # here": 'Did you mean "review"?',
+    "plan.task('sign', Review, each='risk')  # here": "each= needs a list or a dict, not float.",
+    "plan.task('sign', Review, due='soon')  # here": "must be a number of seconds or a timedelta",
+    "plan.task('sign', Review, when=True)  # here": "this needs a lambda, a function or jq",
+    "plan.goal('low', 'risk < 1')  # here": "text is taken as jq",
+    "plan.goal('low', '.rsik < 1')  # here": 'no fact "rsik"',
+    "plan.worker(risk, name='again', wehn=1)  # here": 'no option "wehn". Did you mean "when"?',
+    "plan.worker(risk, name='again', attempts=0)  # here": "must be a whole number, 1 or more",
+    "plan.worker(risk, name='again', gate={'group': 'x'})  # here": 'Did you mean "groups"?',
+    "plan.worker(risk, name='again', every='often')  # here": "cron",
+    "plan.recall('d', about='{risk}')  # here": 'at the start, when there is no "risk" yet',
+    "plan.sub_case('s', CasePlan('c', input=Review))  # here": 'the field "outcome" of its input',
+    "plan.sub_case('s', plan, result='rsik')  # here": 'no fact "rsik". Did you mean "risk"?',
+    "plan = CasePlan('p', input=dict)  # here": "its input must be a Pydantic model or a dataclass",
+}
+for _condition, _message in CONDITIONS.items():
+    PROGRAMS[f"plan.goal(\n    'g',\n    {_condition},  # here\n)"] = _message
+
+
+@pytest.mark.parametrize(("program", "message"), PROGRAMS.items(), ids=list(PROGRAMS.values()))
+def test_a_mistake_is_reported_with_its_file_and_line(program, message, tmp_path):
+    names = run_program(tmp_path, HEAD + program)
+    line = (HEAD + program).partition("# here")[0].count("\n") + 1
+    with pytest.raises(DefinitionError, match=re.escape(message)) as raised:
+        names["plan"].definition  # noqa: B018
+    [only] = str(raised.value).splitlines()
+    assert only.startswith(f"{names['__file__']}:{line}: ")
+
+
+async def test_all_mistakes_are_reported_at_once_and_before_the_database_is_made(tmp_path):
+    text = HEAD + "plan.goal('a', lambda one: 1)\nplan.goal('b', lambda other: 1)\n"
+    with pytest.raises(DefinitionError) as raised:
+        async with open_hub(
+            tmp_path / "cases.db", definitions=[run_program(tmp_path, text)["plan"]]
+        ):
+            pass
+    assert re.findall(r'no fact "(\w+)"', str(raised.value)) == ["one", "other"]
+    assert not (tmp_path / "cases.db").exists()
+
+
+def test_a_mistake_in_a_second_file_names_that_file(tmp_path):
+    first = run_program(tmp_path, HEAD)
+    text = "plan.task('sign', Review, not_by='nobody')"
+    second = run_program(tmp_path, text, plan=first["plan"], Review=first["Review"])
+    with pytest.raises(DefinitionError, match=f"^{re.escape(second['__file__'])}:1: "):
+        first["plan"].definition  # noqa: B018
