@@ -5,7 +5,7 @@
 import math
 import sys
 from collections.abc import Callable, Collection, Mapping
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from purejq import JqError
 from purejq.compiler import Env
@@ -35,6 +35,9 @@ _REPEATING = _NESTING | {"iterate", "map", "recurse", "_upto"}
 _MATCHING = frozenset({"test", "_matches", "_split", "_substitute"})
 
 Variables = Mapping[str, Json] | None
+
+# A capability's projections are compiled once by themselves, and again for each binding.
+_parsed = lru_cache(maxsize=512)(Syntax)
 
 
 def compile_expression(
@@ -67,7 +70,7 @@ class Expression:
         self.label = label
         self.panels = None if panels is None else frozenset(panels)
         self.variables = frozenset(variables)
-        self._syntax = Syntax(source)
+        self._syntax = _parsed(source)
         check_names(self._syntax.tree, self.variables)
         tree = expand(self._syntax.tree)
         rooted = None if panels is None else Rooted(tree, panels)

@@ -67,6 +67,8 @@ class Reader:
     def __init__(self) -> None:
         self._lists: dict[Expression, list[tuple[list[Json], Mapping[str, Json]]]] = {}
         self._guards: dict[tuple[Expression, ...], tuple[list[Json], bool]] = {}
+        self.finished: dict[Expression, tuple[object, object]] = {}
+        """By `forEach`, the elements and the items with which a fan-out was last found done."""
 
     def guard_holds(self, binding: Binding, panels: Panels) -> bool:
         """It is evaluated again only when something that it reads is another object."""

@@ -4,8 +4,9 @@ A binding is *settled* once it is done or skipped, and so is everything that it 
 that stands while something before it is being done again is not settled, so nothing is built on it.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from enum import Enum
+from typing import TypeAlias
 
 from casehub.case.model.panels import ABSENT, lookup
 from casehub.case.model.reader import Reader
@@ -13,7 +14,7 @@ from casehub.case.model.state import LIVE, Item, Phase, State
 from casehub.definition import Binding, Definition
 from casehub.definition.model import Prerequisites
 from casehub.errors import CasehubError
-from casehub.expr import Path, PathSet
+from casehub.expr import Expression, Path, PathSet
 
 
 class Stage(Enum):
@@ -26,6 +27,9 @@ class Stage(Enum):
 
 
 BLOCKED, DUE, DONE, SKIPPED = Stage
+
+Items: TypeAlias = dict[str, Item]
+_NO_ITEMS: Items = {}
 
 
 class Stages:
@@ -56,8 +60,7 @@ class Stages:
         return [path for path in prerequisites.signals if lookup(panels, path) in (ABSENT, None)]
 
     def _stage(self, binding: Binding, prerequisites: Prerequisites) -> Stage:
-        known = self._state.items.get(binding.name)
-        items = known.values() if known else ()
+        items = self._state.items.get(binding.name, _NO_ITEMS)
         if self.are_met(prerequisites):
             self.ready.add(binding.name)
             return self._progress(binding, items)
@@ -73,27 +76,37 @@ class Stages:
         is_settled = self.unsettled.isdisjoint(prerequisites.deciding)
         return is_settled and not binding.guard_reads.overlaps(missing)
 
-    def _progress(self, binding: Binding, items: Collection[Item]) -> Stage:
+    def _progress(self, binding: Binding, items: Items) -> Stage:
+        if binding.for_each and self._has_no_key_left(binding, binding.for_each, items):
+            return DONE if self._holds(binding) else _outcome(binding, items) or SKIPPED
         outcome = _outcome(binding, items) if items else None
         if outcome is DUE or (outcome and not binding.for_each):
             return outcome
-        if binding.guard and not self._holds(binding):
-            return outcome or SKIPPED
-        return DONE if binding.for_each and self._has_no_key_left(binding) else DUE
+        return DUE if self._holds(binding) else outcome or SKIPPED
 
     def _holds(self, binding: Binding) -> bool:
         try:
-            return self._reader.guard_holds(binding, self._state.panels)
+            return not binding.guard or self._reader.guard_holds(binding, self._state.panels)
         except CasehubError:
             return True  # Considering the binding reports it.
 
-    def _has_no_key_left(self, binding: Binding) -> bool:
+    def _has_no_key_left(self, binding: Binding, for_each: Expression, items: Items) -> bool:
+        """Without going through a long list for every result, of its own or of later work."""
         try:
             keys = self._reader.elements(binding, self._state.panels)
         except CasehubError:
             return False  # Likewise.
-        items = self._state.items.get(binding.name, {})
-        return all(key in items and has_ended(binding, items[key]) for key in keys)
+        finished = self._reader.finished.get(for_each)
+        if finished and finished[0] is keys and finished[1] is items:
+            return True
+        if items and _outcome(binding, items) is DUE:
+            return False
+        if not all(key in items and has_ended(binding, items[key]) for key in keys):
+            return False
+        # Items that the state owns may still change in place.
+        if ("items", binding.name) not in self._state.owned:
+            self._reader.finished[for_each] = keys, items
+        return True
 
 
 def has_ended(binding: Binding, item: Item) -> bool:
@@ -107,10 +120,10 @@ def has_result(items: Iterable[Item]) -> bool:
     return any(item.stands and item.has_result for item in items)
 
 
-def _outcome(binding: Binding, items: Collection[Item]) -> Stage | None:
+def _outcome(binding: Binding, items: Items) -> Stage | None:
     """What its items alone say, if it has any that count."""
     outcome = None
-    for item in items:
+    for item in reversed(items.values()):
         # A scheduled binding stays done while it renews its result.
         if item.phase in LIVE and not (binding.schedule and item.has_result):
             return DUE
