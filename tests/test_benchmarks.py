@@ -13,6 +13,7 @@ from benchmarks import (
     hindsight,
     inbox,
     long_case,
+    plans,
     precedents,
     steps,
     trial,
@@ -102,6 +103,12 @@ async def test_waiting_cases_open_afresh_list_their_tasks_and_expire(tmp_path):
     await office.fill()
     assert 10e6 < office.open_afresh(linger=0)["peak_bytes"] < 1e9
     assert len(await waiting_cases.tasks_and_timers([office], rounds=2)) == 4
+
+
+async def test_w_decides_rightly_as_a_plan_and_in_yaml_with_the_same_evidence(tmp_path):
+    assert list(await plans.measure(tmp_path, cases=2, most=2, rounds=1)) == ["YAML", "plan"]
+    assert all(each.evidence for each in plans.yaml_with_evidence().bindings.values())
+    assert plans.seconds_to_compile(2) > 0
 
 
 async def test_retrieval_agrees_with_a_scan(tmp_path):

@@ -42,6 +42,12 @@ def test_a_case_moves_to_a_mended_plan_whose_workers_go_on(casehub, project):
     assert "needs `amount > LIMIT`, but .amount is 640" in casehub("why", case).out
 
 
+def test_replay_says_what_a_mended_plan_would_have_done(casehub, project):
+    casehub("run plan.py --input order.json")
+    Path("stricter.py").write_text(Path("plan.py").read_text().replace("= 200", "= 10"))
+    assert [casehub("replay --check", file).status for file in ("plan.py", "stricter.py")] == [0, 1]
+
+
 def test_check_prints_the_yaml_of_each_plan_and_graph_draws_the_main_one(casehub, write):
     write("family.py", TWO_PLANS)
     sources = casehub("check --strict --print family.py").out.split("---\n")[1:]

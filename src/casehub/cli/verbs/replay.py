@@ -6,11 +6,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from casehub import CaseFilter, Definition, Hub, InvalidInput, Worker, load_definition
+from casehub import CaseFilter, Definition, Hub, InvalidInput, Worker
 from casehub.cli.connections import hub_without_jobs
 from casehub.cli.exits import Exit
 from casehub.cli.filters import filtered
 from casehub.cli.inputs.definitions import with_sub_cases_at_hand
+from casehub.cli.inputs.plans import definitions_in, main_definition_in
 from casehub.cli.inputs.workers import load_workers
 from casehub.cli.options import QUERY_OPTIONS, SharedOptions, verb
 from casehub.cli.output import comparisons, terminal
@@ -42,8 +43,8 @@ async def replay(
     if id is not None and wanted:
         raise InvalidInput("Give a case's id or filters, not both.")
     with terminal.prints_to_stderr():
-        target, live = load_definition(file), load_workers(workers or ()).workers
-        async with hub_without_jobs(shared, with_sub_cases_at_hand(target)) as hub:
+        target, live = main_definition_in(file), load_workers(workers or ()).workers
+        async with hub_without_jobs(shared, with_sub_cases_at_hand(*definitions_in([file]))) as hub:
             if id is None:
                 passed = await _replay_all(shared, hub, target, wanted, live)
             else:
