@@ -29,7 +29,9 @@ def test_a_condition_is_read_from_text(conditions, meaning):
     assert where(*conditions) == CaseFilter(where=meaning).where
 
 
-@pytest.mark.parametrize("value", ["c26", "123", " a", "", "=", "[1]", '"', "a\nb", 123, 1.5, True])
+@pytest.mark.parametrize(
+    "value", ["c26", "123", " a", "a ", "", "=", "[1]", '"', "a\nb", 123, 1.5, True]
+)
 def test_a_filter_comes_back_from_its_query(value):
     given = CaseFilter(
         status="waiting",
@@ -79,6 +81,7 @@ def test_a_bad_query_is_told_what_is_allowed(query, message):
         ({"where": {"a": {"in": "abc"}}}, "takes a list"),
         ({"where": {"a": {">": 1, "<": "z"}}}, "all numbers or all text"),
         ({"since": datetime.fromisoformat("2026-03-01")}, "with a time zone"),
+        ({"where": {name: {"in": [*range(501)]} for name in "ab"}}, "1,000 values in all"),
         ({"attention": "yes"}, "True or False"),
     ],
 )

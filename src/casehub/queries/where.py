@@ -20,7 +20,7 @@ _OPERATORS = ("=", *_BOUNDS, "in")
 _MOST_VALUES = 1000
 _MOST_FIELDS = 32
 _TOO_LARGE = 10**4000
-_CONDITION = re.compile(r"\s*([\w.-]+)\s*(>=|<=|>|<|==|=)\s*(?![=<>])(\S.*?)\s*", re.DOTALL)
+_CONDITION = re.compile(r"([\w.-]+)\s*(>=|<=|>|<|==|=)\s*(?![=<>])(\S.*)", re.DOTALL)
 _MISSPELT_NUMBER = re.compile(
     r"[-+]?(\d{1,3}([, _']\d{3})+([.,]\d+)?|\d+,\d+|\.\d+|\d+\.)|\+[\d.]+"
 )
@@ -33,7 +33,10 @@ def checked_where(where: object) -> dict[str, dict[str, Any]]:
             f'"where" maps up to {_MOST_FIELDS} fields to values or comparisons, as in '
             f'{{"customer": "c26", "amount": {{">": 100}}}}. It is not {where!r:.80}.'
         )
-    return {check_name(name, "a field's name"): _tests(name, each) for name, each in where.items()}
+    checked = {check_name(name, "a field"): _tests(name, each) for name, each in where.items()}
+    if (count := sum(len(tests.get("in", ())) for tests in checked.values())) > _MOST_VALUES:
+        raise InvalidInput(f'"where" takes up to {_MOST_VALUES:,} values in all, not {count:,}.')
+    return checked
 
 
 def comparisons_in(where: Where) -> Iterator[Comparison]:
@@ -49,7 +52,7 @@ def read_where(conditions: Iterable[str]) -> Where:
     """Several `=` on one field mean any of those values."""
     where: dict[str, dict[str, Any]] = {}
     for condition in conditions:
-        if not (found := _CONDITION.fullmatch(storable(condition))):
+        if not (found := _CONDITION.fullmatch(storable(condition).strip())):
             raise InvalidInput(
                 f"{condition!r:.80} is not a condition. Write a field, one of "
                 f"{listing(('=', *_BOUNDS))}, and a value, as in amount>100."
@@ -90,9 +93,8 @@ def _tests(name: str, given: object) -> dict[str, Any]:
         raise InvalidInput(f'The bounds of the field "{name:.80}" must be all numbers or all text.')
     if "in" in tests:
         values = tests["in"]
-        if not isinstance(values, list | tuple | Set) or len(values) > _MOST_VALUES:
-            problem = f"takes a list of up to {_MOST_VALUES:,} values, not {values!r:.80}"
-            raise InvalidInput(f'"in" on the field "{name:.80}" {problem}.')
+        if not isinstance(values, list | tuple | Set):
+            raise InvalidInput(f'"in" on the field "{name:.80}" takes a list, not {values!r:.80}.')
         checked["in"] = [_scalar(name, each) for each in values]
     return checked
 
@@ -140,5 +142,5 @@ def _bound(name: str, text: str) -> Any:
 
 def _spelling(values: list[Scalar]) -> str:
     last = values[-1] if values else None
-    found = _CONDITION.fullmatch(f"a={last}") if isinstance(last, str) else None
+    found = _CONDITION.fullmatch(f"a={last}".strip()) if isinstance(last, str) else None
     return found[3] if found and identical(_meanings(found[3]), values) else encode(values).decode()

@@ -42,6 +42,12 @@ def test_an_unusable_label_or_fields_is_an_error_only_in_a_strict_file(top, caus
     assert cause in error
 
 
+def test_a_label_that_yaml_takes_for_a_comment_is_not_lost_in_silence():
+    [warning] = define("", "label: #{payment.id}").warnings
+
+    assert "Put the text in quotes" in warning.message
+
+
 def test_a_field_that_shows_a_status_does_not_handle_it():
     keys = "capability: work, when: .risk == null, outcomePolicy: {onFailure: REROUTE}"
     spec = one_binding(keys, "outputProjection: '{risk: .}'")

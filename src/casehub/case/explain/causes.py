@@ -15,7 +15,7 @@ _VALUES = re.compile(
         | \b (?: HTTP | status | code | errno ) :? \ \d{1,3} \b
     )
     | "[^"]*"
-    | [\w.+/@-]* [\w/]
+    | \w (?: [\w.+/@-]* \w )?
     """,
     re.IGNORECASE | re.VERBOSE,
 )

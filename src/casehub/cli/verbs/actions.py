@@ -19,7 +19,7 @@ from casehub.cli.output.progress import settle_and_report
 
 OneCase = Annotated[
     str | None,
-    Argument(metavar="[ID]", help="A case's id, or a unique prefix. Or else give filters."),
+    Argument(metavar="ID", help="A case's id, or a unique prefix. Or else give filters."),
 ]
 
 

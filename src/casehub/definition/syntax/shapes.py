@@ -264,7 +264,12 @@ class Record:
     def _read_member(self, section: Section, written: str, value: Node, node: MapNode) -> None:
         line, place = node.key_lines[written], section.place
         key = self._spellings.get(written) or self._unknown(written, node, place)
-        if key is None or self._says_nothing(value, self.keys[key]):
+        if key is None:
+            return
+        if self._says_nothing(value, self.keys[key]):
+            if isinstance(value, ScalarNode) and value.comment.startswith("#{"):
+                cause = 'is empty, since YAML reads " #{" as a comment. Put the text in quotes.'
+                place.report.warn(line, f"{place.at(key)} {cause}", "unusable-key")
             return
         here = place.at(key, written=written)
         if self.keys[key].later:

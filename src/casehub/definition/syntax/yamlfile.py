@@ -26,7 +26,7 @@ _TAGS = {
     *_TEXT_TAGS,
     *(_CORE + name for name in ("null", "bool", "int", "float", "seq", "map")),
 }
-_COMMENT = re.compile(r"[ \t]+(#.{0,20})")
+_COMMENT = re.compile(r":?[ \t]+(#.{0,20})")
 _SURVEYED_FROM = 8000
 """Characters. ruamel reads fewer in a moment, and a megabyte in many seconds."""
 _QUOTE_IT = "If this is an expression or text, put it in quotes."
@@ -102,6 +102,7 @@ class _Tree:
         self.root: Node | None = None
         self.line = 1
         self._text = text
+        self._last_end = 0
         self._report = report
         self._nesting = limits.nesting
         self._size_limit = size_limit
@@ -138,7 +139,9 @@ class _Tree:
         if not text.isascii():
             text = self._join_surrogates(text)
         quoted = event.style is not None or event.tag in _TEXT_TAGS
-        comment = None if quoted else _COMMENT.match(self._text, event.end_mark.index)
+        if text:  # An absent value is marked at the next token, so its key's end stands for it.
+            self._last_end = event.end_mark.index
+        comment = None if quoted else _COMMENT.match(self._text, self._last_end)
         size = len(text.encode()) + 1
         return ScalarNode(self.line, text, size, 0, quoted, comment[1] if comment else "")
 
