@@ -8,6 +8,7 @@ import pytest
 
 from casehub import CasePlan
 from casehub.definition import parse_definition
+from tests.hub.stage import giving
 
 
 @dataclass
@@ -138,6 +139,17 @@ async def test_a_sub_case_takes_its_input_by_name_and_brings_its_workers(stage, 
 
     case = await stage.start(plan, {"documents": documents(a=1, b=2)})
     assert (await case.wait()).working["total"] == 3 + 30 + 60
+
+
+async def test_a_case_that_moves_to_a_later_plan_takes_that_plans_sub_cases(stage, plan, screening):
+    plan.task("check", Verdict)
+    later = CasePlan("files", input=Start, version="2")
+    later.sub_case("screened", screening, each="documents", result="score")
+    later.task("check", Verdict)
+    case = await stage.start(plan, {"documents": documents(a=1)}, giving("screening.score", 7))
+    await case.settled()
+    await case.migrate(later)
+    assert (await case.settled()).working["screened"] == {"0": 7}
 
 
 async def test_a_sub_case_may_be_a_definition_in_yaml(stage, plan):

@@ -1,5 +1,7 @@
 """What a plan does when it runs."""
 
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -282,6 +284,26 @@ async def test_facts_arrive_in_their_declared_types_and_the_function_stays_calla
     plan.worker(partial(priced, rate=Decimal("0.1")), name="price")
     assert at() == noon
     assert (await (await start()).view()).working["price"] == "1.2"
+
+
+async def test_what_is_no_time_is_refused_before_a_condition_meets_it(plan, start):
+    plan.signal("at", datetime)
+    plan.goal("late", lambda at: at > datetime(2026, 1, 1, 12, tzinfo=UTC))
+    case = await start()
+    with pytest.raises(InvalidInput):
+        await case.signal("at", "yesterday")
+    assert (await case.after("at", "2026-01-01T13:30:00+02:00")).status == "WAITING"
+    assert (await case.after("at", "2026-01-01T11:30:00-02:00")).status == "COMPLETED"
+
+
+async def test_a_worker_may_run_on_an_executor(plan, start):
+    with ThreadPoolExecutor(1, "own") as executor:
+
+        @plan.worker(executor=executor, rate="100/s")
+        def where(limit: int) -> str:
+            return f"{limit} on {threading.current_thread().name}"
+
+        assert (await (await start()).view()).working["where"] == "100 on own_0"
 
 
 async def test_a_result_that_misses_its_declared_type_faults_the_case(plan, start):

@@ -128,6 +128,8 @@ def charge(payment: "Paymnet"): ...  # here""": "the annotation 'Paymnet' cannot
     "plan.recall('d', about='{risk}')  # here": 'at the start, when there is no "risk" yet',
     "plan.sub_case('s', CasePlan('c', input=Review))  # here": 'the field "outcome" of its input',
     "plan.sub_case('s', plan, result='rsik')  # here": 'no fact "rsik". Did you mean "risk"?',
+    "plan.sub_case('s', plan, result='s')  # here": "is defined by itself",
+    "plan.sub_case('s', plan, input=lambda risk: {'pay': risk})  # here": 'no field "payment"',
     "plan = CasePlan('p', input=dict)  # here": "its input must be a Pydantic model or a dataclass",
 }
 for _condition, _message in CONDITIONS.items():

@@ -19,7 +19,7 @@ from casehub.definition.paths import split_place
 from casehub.errors import InvalidInput
 from casehub.hub.arguments import check_comment, check_limit, check_seq, command_key
 from casehub.hub.blocking import BlockingView
-from casehub.hub.catalog import DefinitionSource, loaded
+from casehub.hub.catalog import DefinitionSource, family_of
 from casehub.hub.replays import WorkerSources, replayer
 from casehub.hub.services import Services, on_hub_loop
 from casehub.identity import ADMIN, OPERATOR, Principal
@@ -172,14 +172,14 @@ class Case:
         """Move the case to another definition. A dry run only says what that would do."""
         stored, services = await self._steerable(ADMIN, "migrate a case"), self._services
         storage, catalog = services.storage, services.catalog
-        target = loaded(definition, services.limits)
-        pins = catalog.with_first(target).pins(target, stored.state.pins)
+        target, *sub_cases = family_of(definition, services.limits)
+        pins = catalog.with_first(target, *sub_cases).pins(target, stored.state.pins)
         past = await storage.log.past_contexts(stored, evidence_seqs(stored.state))
         contexts = {seq: context.after for seq, context in past.items()}
         command = commands.Migrate(self._principal.id, target, pins, contexts)
         draft = await services.committer.rehearse(stored, command)
         if not dry_run:
-            await storage.definitions.pin([*catalog.definitions, target])
+            await storage.definitions.pin([*catalog.definitions, target, *sub_cases])
             draft = await self._submit(command) or draft
         return migration_of(draft, dry_run=dry_run)
 

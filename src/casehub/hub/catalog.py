@@ -27,6 +27,12 @@ def loaded(source: DefinitionSource, limits: Limits) -> Definition:
     return load_definition(source, limits=limits)
 
 
+def family_of(source: DefinitionSource, limits: Limits) -> list[Definition]:
+    """Its definition, and then those of the sub-cases that a plan brings."""
+    plans = with_sub_plans([source]) if isinstance(source, CasePlan) else []
+    return [plan.definition for plan in plans] or [loaded(source, limits)]
+
+
 def with_workers(
     sources: list[DefinitionSource], limits: Limits
 ) -> tuple["Catalog", list[Worker[..., Any]]]:
@@ -132,11 +138,11 @@ class Catalog:
         name = f"{wanted.namespace}/{wanted.name}" if wanted.namespace else wanted.name
         return self.find(name, wanted.version)
 
-    def with_first(self, definition: Definition) -> "Catalog":
-        """This catalog, with `definition` in place of any other version of it."""
-        name = definition.qualified_name
-        others = (each for each in self.definitions if each.qualified_name != name)
-        return Catalog([definition, *others])
+    def with_first(self, *definitions: Definition) -> "Catalog":
+        """This catalog, with `definitions` in place of any other versions of them."""
+        names = {each.qualified_name for each in definitions}
+        others = (each for each in self.definitions if each.qualified_name not in names)
+        return Catalog([*definitions, *others])
 
 
 def _order(version: str) -> tuple[list[int], bool, str]:

@@ -3,12 +3,12 @@
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import aclosing, asynccontextmanager, closing
 from dataclasses import replace
-from functools import partial, reduce
+from functools import partial
 from typing import Any, TypeAlias
 
 from casehub.case.rules.routing import Candidate
 from casehub.hub.arguments import check_limit, listed
-from casehub.hub.catalog import Catalog, DefinitionSource, loaded
+from casehub.hub.catalog import DefinitionSource, family_of
 from casehub.hub.services import Services
 from casehub.hub.staff import Staff
 from casehub.identity import OPERATOR, Principal
@@ -51,10 +51,8 @@ async def replayer(
     """Sub-cases follow a plan's own, or the hub's definitions, or stay as each case had them."""
     principal.require_role(OPERATOR, "replay cases")
     staff = Staff(list(_workers_among(listed(workers, "workers"))), [])
-    definition = loaded(source, services.limits)
-    sub_plans = with_sub_plans([source]) if isinstance(source, CasePlan) else []
-    family = [*(plan.definition for plan in sub_plans), definition]
-    catalog = reduce(Catalog.with_first, family, services.catalog)
+    definition, *sub_cases = family_of(source, services.limits)
+    catalog = services.catalog.with_first(definition, *sub_cases)
     archive = Archive(services.storage, principal.tenant, catalog.definitions)
     roster: dict[str, list[Candidate]] = {}
     for member in [*staff.members, *(await services.storage.members.read())[1]]:

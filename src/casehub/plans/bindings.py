@@ -11,7 +11,7 @@ from casehub.plans.declarations import Declarations, Step, SubCaseStep, TaskStep
 from casehub.plans.document import Located
 from casehub.plans.facts import ANSWERER, Facts
 from casehub.plans.fan_out import fan_out_of, in_list_order, variables_of
-from casehub.plans.kinds import NO_DEFAULT, Kind, kind_of
+from casehub.plans.kinds import NO_DEFAULT, Kind, kind_of, misfit
 from casehub.plans.mistakes import Mistake, suggestion
 from casehub.plans.offers import duration, mapping_of, offer_of
 from casehub.plans.reading import Reading, check_fit, object_of, wording
@@ -204,6 +204,10 @@ class StepCompiler:
             given = self._reading.value(declaration.input)
             if given.kind.sort not in ("dict", "record", "any"):
                 raise Mistake(f"input= must give a dict, not {given.kind}.")
+            if isinstance(declaration.child, Declarations):
+                wanted = kind_of(declaration.child.plan["input"])
+                if cause := misfit(wanted, given.kind.solid):
+                    raise Mistake(f"input= does not give a {wanted}: {cause}.")
             return bare(given.jq)
         if not isinstance(declaration.child, Declarations):
             raise Mistake("only a plan says what its input is, so this sub-case needs input=.")

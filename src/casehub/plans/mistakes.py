@@ -37,6 +37,8 @@ class Mistakes:
             yield
         except Mistake as mistake:
             self.add(mistake.site or site, f"{subject}: {mistake}")
+        except RecursionError:
+            self.add(site, f"{subject}: it is nested too deep, or is defined by itself.")
 
     def raise_if_any(self) -> None:
         if self._found:

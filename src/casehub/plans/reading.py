@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import reduce
 from string import Formatter
 from typing import Any
 
@@ -118,7 +119,7 @@ class Reading:
     def title(self, template: str) -> str:
         """With insertions as a definition writes them. A missing value is left blank."""
         return "".join(
-            part if isinstance(part, str) else f"#{{{_insertion(part)}}}"
+            part if isinstance(part, str) else f"#{{{_insertion(part.watch or part.jq)}}}"
             for part in self._parts(template)
         )
 
@@ -131,16 +132,16 @@ class Reading:
             yield from filter(None, [text])
             if field is None:
                 continue
-            names = field.split(".")
-            if format or conversion or not all(name.isidentifier() for name in names):
+            name, *attributes = names = field.split(".")
+            if format or conversion or not all(each.isidentifier() for each in names):
                 raise Mistake(f"in {template!r}, braces hold a fact or a field: {{payment.id}}.")
-            variables = {names[0]: self._term(Parameter(names[0], default=None))}
-            translator = Translator(variables, {}, (), lambda node: None)
-            yield self._noted(translator, translator.value(ast.parse(field, mode="eval").body))
-
-    def _noted(self, translator: Translator, term: Term) -> Term:
-        self.evidence |= translator.watched
-        return term
+            translator, fact = (
+                Translator({}, {}, (), lambda node: None),
+                self._term(Parameter(name, default=None)),
+            )
+            term = reduce(translator.attribute, attributes, replace(fact, watch=fact.jq))
+            self.evidence[term.watch or term.jq] = None
+            yield term
 
     def _translated(
         self,
@@ -161,7 +162,8 @@ class Reading:
         translator = Translator(
             variables, source.outside, self._facts, source.site_of, for_people=for_people
         )
-        term = self._noted(translator, translate(translator, body))
+        term = translate(translator, body)
+        self.evidence |= translator.watched
         jq = _caught(term.jq, otherwise)
         if presences and not self._waits:
             jq = f"(if {' and '.join(presences)} then {jq} else {otherwise} end)"
@@ -244,12 +246,5 @@ def _caught(jq: str, otherwise: str) -> str:
     return f'(try ({bare(jq)}) catch (if . == "None" then {otherwise} else error end))'
 
 
-def _insertion(term: Term) -> str:
-    jq = term.jq.replace(f" | if . == null then {MEETS_NONE} end", "")
-    path = jq.replace("(", "").replace(")", "")
-    # Braces would end the insertion. They can only stand in a default.
-    return (
-        path[1:]
-        if _PLAIN_PATH.fullmatch(path)
-        else jq.replace("{", r"\u007b").replace("}", r"\u007d")
-    )
+def _insertion(jq: str) -> str:
+    return jq[1:] if _PLAIN_PATH.fullmatch(jq) else jq

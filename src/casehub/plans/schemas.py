@@ -10,10 +10,16 @@ from casehub.plans.kinds import NO_DEFAULT, as_json, kind_of
 from casehub.plans.mistakes import Mistake
 from casehub.values import Json
 
+_BEGINS_AS_A_TIME = r"^\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d"
+
 
 class _Generator(GenerateJsonSchema):
     def encode_default(self, dft: Any) -> Any:
         return as_json(dft)
+
+    def datetime_schema(self, schema: Any) -> dict[str, Json]:
+        # The format is not checked, and what is no time would only fault the case later.
+        return {**super().datetime_schema(schema), "pattern": _BEGINS_AS_A_TIME}
 
 
 def schema_of(annotation: Any) -> dict[str, Json]:

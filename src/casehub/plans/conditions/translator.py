@@ -24,7 +24,7 @@ from casehub.plans.conditions.terms import (
     step,
     truth,
 )
-from casehub.plans.kinds import BOOL, TEXT, Sort, container, joined, kind_of
+from casehub.plans.kinds import BOOL, TEXT, Field, Sort, container, joined, kind_of
 from casehub.plans.mistakes import Mistake, Site, beyond_conditions, suggestion
 
 _ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//"}
@@ -100,7 +100,7 @@ class Translator:
             case ast.Name(name):
                 return self._variable(name)
             case ast.Attribute(owner, name):
-                return self._attribute(self._unwatched(owner), name)
+                return self.attribute(self._unwatched(owner), name)
             case ast.Subscript(owner, ast.Slice(start, end, None)):
                 ends = [self.value(each) if each else constant(None) for each in (start, end)]
                 return containers.sliced(self.value(owner), *ends)
@@ -135,7 +135,7 @@ class Translator:
             raise Mistake(f'"{name}" is a fact, so name it as a parameter: lambda {name}: ….')
         raise Mistake(f'"{name}" is not defined. {suggestion(name, [*self._variables])}')
 
-    def _attribute(self, owner: Term, name: str) -> Term:
+    def attribute(self, owner: Term, name: str) -> Term:
         kind = owner.kind
         if kind.sort == "record" and (field := kind.fields.get(name)):
             self._watch(owner, only_for_none=True)
@@ -222,11 +222,11 @@ class Translator:
             case ast.List(elements) | ast.Tuple(elements) | ast.Set(elements):
                 return self._listed(_DISPLAYS[type(node)], elements)
             case ast.Dict(keys, values) if all(keys):
-                names = [containers.as_text(self.value(key)) for key in keys if key]
-                members = [as_stored(self.value(each)) for each in values]
-                pairs = (f"({k.jq}): {v.jq}" for k, v in zip(names, members, strict=True))
-                kind = container("dict", joined(each.kind for each in members))
-                return Term(f"{{{', '.join(pairs)}}}", kind)
+                pairs = [
+                    (self.value(k), self.value(v))
+                    for k, v in zip(filter(None, keys), values, strict=True)
+                ]
+                return _dict(pairs)
             case ast.ListComp() | ast.GeneratorExp():
                 return calls.OF_STREAMS[list](self._loop(node.elt, node.generators))
             case ast.SetComp():
@@ -274,6 +274,16 @@ class Translator:
                     self._assign(each, Term(f"{value.jq}[{position}]", parts[position]))
             case _:
                 raise beyond_conditions(f"unpacking a value of type {value.kind}")
+
+
+def _dict(pairs: list[tuple[Term, Term]]) -> Term:
+    members = [(key, as_stored(value)) for key, value in pairs]
+    kind = container("dict", joined(value.kind for _, value in members))
+    if all(type(key.constant) is str for key, _ in members):
+        fields = {key.constant: Field(key.constant, value.kind) for key, value in members}
+        kind = replace(kind, name="the dict", read_fields=lambda: fields)
+    jq = ", ".join(f"({containers.as_text(key).jq}): {value.jq}" for key, value in members)
+    return Term(f"{{{jq}}}", kind)
 
 
 def _either(operator: ast.boolop, left: Term, right: Term) -> Term:
