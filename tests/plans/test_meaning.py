@@ -184,6 +184,17 @@ async def test_nothing_is_built_on_a_result_while_one_before_it_is_done_again(pl
     assert (await case.settled()).working["charge"] == 15
 
 
+async def test_the_condition_of_an_open_task_is_not_read_while_its_fact_is_gone(plan, start):
+    plan.task("review", Review, when=lambda risk: risk * 2 > 1)
+
+    @plan.worker
+    def risk(order: Order) -> float:
+        return order.amount / 100
+
+    case = await start(90)
+    assert (await case.after("order.amount", 10)).status == "COMPLETED"
+
+
 async def test_a_gate_is_withdrawn_while_the_input_of_its_work_may_change(plan, start):
     plan.task("review", Review, shows="order")
 

@@ -46,6 +46,9 @@ def _round(draft: Draft) -> None:
     # A halted case still retracts and withdraws, so that no stale answer is taken meanwhile.
     if definition.retractable:
         _each(draft, retraction.check_evidence, definition.retractable)
+    if definition.has_stages and draft.revision != revision:
+        # A guard may count on its prerequisites, so all that rests on one must go first.
+        return
     if state.asking:
         _each(draft, tasks.withdraw_outdated, tasks.asking_bindings(draft))
         if state.assignees and (revision or draft.everything or state.outside_seq > draft.since):
