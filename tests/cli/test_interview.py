@@ -89,6 +89,15 @@ async def test_a_condition_is_asked_once_it_holds():
     assert value == {"hurt": True, "doctor": "Who"}
 
 
+async def test_enter_leaves_an_optional_field_out_after_a_mistake():
+    dialogue = """
+        Age (whole number; optional): <old>
+        Enter a whole number, such as 1200.
+        Age (whole number; optional): <>
+        """
+    assert await held({"properties": {"age": {"type": "integer"}}}, dialogue) == {}
+
+
 async def test_a_problem_of_the_whole_leads_through_it_again_with_every_answer_kept():
     tags = {"type": "array", "items": {"type": "string"}, "uniqueItems": True}
     value = await held(

@@ -74,6 +74,11 @@ def test_a_schema_that_doubles_without_end_still_gives_a_form():
     assert {each.problem for _, each in form.problems} == {"Add this."}
 
 
+def test_a_default_that_brings_itself_in_again_still_gives_a_form():
+    form = fill(having(parts={"items": {"$ref": "#"}, "default": [{}, {}]}), {})
+    assert form.problems == []
+
+
 def test_more_rows_than_a_form_can_have_are_refused():
     schema = having(a={"type": "array", "items": TEXT})
     [adding] = fill(schema, {}).root.fields[0].edits

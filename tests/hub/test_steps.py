@@ -206,6 +206,7 @@ async def wait_inside_a_step(work):
         (lambda work: work.receive(""), "A reference must be text"),
         (lambda work: work.sleep(-1), "The duration of sleep"),
         (lambda work: work.ask("Fine?", form={"type": "nonsense"}), 'The question "Fine?" needs'),
+        (lambda work: work.ask("Fine?", outcomes=["OK"], form={"required": ["outcome"]}), "Rename"),
         (lambda work: work.ask("Fine?", shows={1}), 'The question "Fine?" shows a value that is'),
         (lambda work: work.ask("Fine?", priority="high"), "has a priority that must be a number"),
     ],

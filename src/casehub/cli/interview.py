@@ -30,8 +30,8 @@ class Interview:
         self._typed = typed
         self._ask = ask
         self._say = say
-        self._passed: set[str] = set()
-        """The names of the controls, and of the edits, that this round is done with."""
+        self._passed: set[tuple[str, str]] = set()
+        """What this round has asked, and about which name."""
 
     async def hold(self) -> Json:
         """Ask until the form has no problem. In a further round, Enter keeps each answer."""
@@ -51,55 +51,49 @@ class Interview:
 
     async def _round(self) -> None:
         self._passed.clear()
-        while True:
-            form = self._fill(self._typed)
-            trails = {field.name: trail for trail, field in form.walk()}
-            if not (step := next(self._steps(form.root), None)):
-                return
+        while step := next(self._steps(self._fill(self._typed).root), None):
             field, edit = step
-            if edit is None and isinstance(field, Control):
-                await self._question(trails[field.name], field)
+            trail = self._fields()[field.name][0]
+            if edit and edit.kind == "remove":
+                await self._offer_removal(trail, field, edit)
             elif edit:
-                await self._offer(trails[field.name], field, edit)
+                await self._offer(trail, field, edit)
+            elif isinstance(field, Control):
+                await self._question(trail, field)
+
+    def _fields(self) -> dict[str, tuple[str, Field]]:
+        return {field.name: (trail, field) for trail, field in self._fill(self._typed).walk()}
 
     def _steps(self, field: Field) -> Iterator[tuple[Field, Edit | None]]:
-        if field.removal and f"keep {field.name}" not in self._passed:
+        if field.removal and ("keep", field.name) not in self._passed:
             yield field, field.removal
         if isinstance(field, Group):
             for each in field.fields[: 1 if _needs_no_zone(field) else None]:
                 yield from self._steps(each)
             for edit in field.edits:
-                if edit.kind in ("add", "empty") and f"{edit.kind} {edit.name}" not in self._passed:
+                if edit.kind != "restore" and (edit.kind, edit.name) not in self._passed:
                     yield field, edit
-        elif field.name not in self._passed:
+        elif ("answer", field.name) not in self._passed:
             yield field, None
 
-    async def _offer(self, trail: str, field: Field, edit: Edit) -> None:
-        if edit.kind == "remove":
-            is_wanted = not await self.agrees(f"Keep {trail}?")
-            self._passed.add(f"add {edit.name}" if is_wanted and not edit.text else "")
-            self._passed.add(f"keep {field.name}")
-        else:
-            question = f"{trail}: {edit.label}?" if trail else f"{edit.label}?"
-            is_wanted = await self.agrees(question, usually=edit.kind == "add" and _lacks(field))
-            if not is_wanted:
-                self._passed.add(f"{edit.kind} {edit.name}")
-        if is_wanted:
-            self._typed[edit.name] = edit.text
-            self._keep_what_was_added(edit)
+    async def _offer_removal(self, trail: str, field: Field, removal: Edit) -> None:
+        self._passed.add(("keep", field.name))
+        if not await self.agrees(f"Keep {trail}?"):
+            self._typed[removal.name] = removal.text
 
-    def _keep_what_was_added(self, edit: Edit) -> None:
-        if edit.kind == "add":
-            fields = (field for _, field in self._fill(self._typed).walk())
-            self._passed |= {
-                f"keep {each.name}"
-                for each in fields
-                if each.removal and each.removal.name == edit.name
-            }
+    async def _offer(self, trail: str, field: Field, edit: Edit) -> None:
+        question = f"{trail}: {edit.label}?" if trail else f"{edit.label}?"
+        if not await self.agrees(question, usually=edit.kind == "add" and _lacks(field)):
+            self._passed.add((edit.kind, edit.name))
+            return
+        self._typed[edit.name] = edit.text
+        for name, (_, each) in self._fields().items():
+            if each.removal and each.removal.name == edit.name:
+                self._passed.add(("keep", name))
 
     async def _question(self, trail: str, control: Control) -> None:
         answer = await self._lines(_prompt(trail, control), control)
-        if answer == _CLEAR and control.text:
+        if answer == ("" if control.problem else _CLEAR) and control.text:
             self._typed[control.name] = ""
         elif answer and control.options:
             if not (meant := _option_meant(answer, control.options)):
@@ -108,35 +102,35 @@ class Interview:
             self._typed[control.name] = meant.text
         elif answer:
             self._typed[control.name] = answer
-        await self._read_back(control.name)
+        await self._check(control.name)
 
-    async def _read_back(self, name: str) -> None:
-        control = next(each for each in self._fill(self._typed).controls if each.name == name)
+    async def _check(self, name: str) -> None:
+        self._passed.discard(("answer", name))
+        _, control = self._fields().get(name, ("", None))
+        if not isinstance(control, Control):
+            return  # Its own answer has made a condition take it away.
         if control.meanings:
-            menu = _menu(control.meanings)
-            answer = await self._ask(f"    {control.problem} ({menu}):")
+            answer = await self._ask(f"    {control.problem} ({_menu(control.meanings)}):")
             if meant := _option_meant(answer, control.meanings):
                 self._typed[name] = meant.text
-                await self._read_back(name)
+                await self._check(name)
         elif control.problem:
             self._say(f"    {control.problem}")
         else:
-            self._passed.add(name)
-            # A date and time is read back once its zone is known.
-            if control.kind == "zone":
-                await self._read_back_moment(name)
-            elif control.reading not in ("", control.text) and control.kind != "date-time":
-                self._say(f"    = {control.reading}")
+            self._passed.add(("answer", name))
+            await self._read_back(control)
 
-    async def _read_back_moment(self, zone: str) -> None:
-        for _, field in self._fill(self._typed).walk():
-            if isinstance(field, Group) and field.kind == "moment" and field.fields[1].name == zone:
-                when = field.fields[0]
-                if when.problem:
-                    self._passed.discard(when.name)
-                    await self._read_back(when.name)
-                elif isinstance(when, Control):
-                    self._say(f"    = {when.reading}")
+    async def _read_back(self, control: Control) -> None:
+        """A date and time is read back once its zone is known."""
+        for _, group in self._fields().values():
+            if isinstance(group, Group) and group.kind == "moment":
+                when, zone = (each.name for each in group.fields)
+                if control.name == zone:
+                    await self._check(when)
+                elif control.name == when and ("answer", zone) not in self._passed:
+                    return
+        if control.reading not in ("", control.text):
+            self._say(f"    = {control.reading}")
 
     async def _lines(self, prompt: str, control: Control) -> str:
         """A line that ends in a backslash goes on in the next."""
@@ -154,7 +148,7 @@ def _prompt(trail: str, control: Control) -> str:
         )
     else:
         if_blank = "" if control.required else "optional"
-    hints = "; ".join(filter(None, [control.hint, wanted, if_blank]))
+    hints = "; ".join(filter(None, [control.hint.rstrip("."), wanted, if_blank]))
     return trail + (f" ({hints})" if hints else "")
 
 

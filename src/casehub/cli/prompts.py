@@ -20,7 +20,7 @@ class TaskPrompter:
     def __init__(self, hub: Hub) -> None:
         self._hub = hub
         self._asked: set[str] = set()
-        self._drafts: dict[tuple[str, str], dict[str, str]] = {}
+        self._drafts: dict[tuple[str, str, str | None], dict[str, str]] = {}
         """What was typed for a task that closed meanwhile is offered for the next of its kind."""
         self._gone = False
 
@@ -61,7 +61,7 @@ class TaskPrompter:
                 return
         elif (await _line("Answer it now? [y/N]")).lower() not in ("y", "yes"):
             return
-        typed = self._drafts.setdefault((task.case_id, task.binding), {})
+        typed = self._drafts.setdefault((task.case_id, task.binding, task.key), {})
         interview = Interview(section_for(task, outcome).fill, typed, _line, _say)
         while True:
             try:

@@ -4,6 +4,7 @@ jsonschema is slow to import, so only a definition that has a form loads it.
 """
 
 from collections.abc import Collection, Iterator
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from casehub.budget.meter import METER, STEPS, OverBudget, breadth, spend
@@ -97,11 +98,8 @@ class SchemaDocument:
     """A whole schema, to ask about its parts by. All the questions share one budget."""
 
     def __init__(self, root: Json) -> None:
-        self._root = root
+        self.referent = cache(partial(referent, root))
         self._validator = _validator(root)
-
-    def referent(self, reference: str) -> Json:
-        return referent(self._root, reference)
 
     def fits(self, part: Json, value: Json) -> bool:
         return not self.broken_keyword(part, value)

@@ -44,13 +44,14 @@ class _Builder:
             raise InvalidInput(
                 f"A form can have {MOST_FIELDS:,} fields, nested {_DEEPEST} deep, and no more."
             )
-        alternatives = Alternatives.of(schema)
+        alternatives, default = Alternatives.of(schema), schema.default
+        may_unfold = self._has_room or not isinstance(default, dict | list)
         place = replace(
             place,
             hint=str(schema.get("description", "")),
             nullable=alternatives.nullable,
-            preset=schema.default if place.preset is ABSENT else place.preset,
-            default=schema.default,
+            preset=default if place.preset is ABSENT and may_unfold else place.preset,
+            default=default,
         )
         self._depth += 1
         field = self._one_of(alternatives, place)
@@ -166,7 +167,7 @@ class _Builder:
         members, required = {}, schema.required
         for key in dict.fromkeys([*schema.described, *required]):
             member = schema.member(key)
-            if member.choices == []:
+            if not member.variants:
                 continue
             demands = (key, key in required, *map(id, member.parts))
             if demands not in built:
@@ -191,20 +192,21 @@ class _Builder:
             taken.add(str(key.value))
             return Group(name=f"{at.name}:entry", **at.heading, kind="entry", fields=[key, value])
 
-        most = schema.get("maxProperties", MOST_FIELDS) - len(group.value)
+        most = int(schema.get("maxProperties", MOST_FIELDS)) - len(group.value)
         self._add_rows(group, rows_place, entry, "Entry", range(most + 1))
 
     def _list(self, schema: Schema, place: Place) -> Group:
         group = Group(name=f"{place.name}:group", **place.heading, kind="list")
-        positions, element, least = schema.positions, schema.element, schema.get("minItems", 0)
+        positions, element = schema.positions, schema.element
+        least = int(schema.get("minItems", 0))
         preset = place.preset if isinstance(place.preset, list) else []
         by_position = replace(place, preset={str(n): each for n, each in enumerate(preset)})
         for n, each in enumerate(positions):
             at = by_position.inside(str(n), each.own_title or f"Part {n + 1}", required=n < least)
             group.fields.append(self.field(each, at))
-        if element.choices != [] and (element.parts or not positions):
+        if element.variants and (element.parts or not positions):
             rest = replace(place, preset=preset[len(positions) :]) if place.has_preset else place
-            most = schema.get("maxItems", MOST_FIELDS) - len(positions)
+            most = int(schema.get("maxItems", MOST_FIELDS)) - len(positions)
             noun = str(element.get("title", "Item"))
             allowed = range(max(least - len(positions), 0), most + 1)
             self._add_rows(group, rest, lambda at: self.field(element, at), noun, allowed)

@@ -63,7 +63,8 @@ def decimal(number: Schema, text: Schema, place: Place, typed: Typed) -> Control
     if not control.reading:
         return _checked(control, text)
     digits = f"{Decimal(str(control.value)):f}"
-    control.problem = problem_with(number, float(digits)) or (
+    nearest = float(digits) if isinstance(control.value, str) else control.value
+    control.problem = problem_with(number, nearest) or (
         problem_with(text, digits) and "That has too many digits."
     )
     return control

@@ -68,7 +68,8 @@ class Schema:
         if not stated:
             return None
         named = dict.fromkeys(name for names in stated for name in names)
-        return [name for name in named if all(_is_among(name, names) for names in stated)]
+        allowed = [name for name in named if all(_is_among(name, names) for names in stated)]
+        return [name for name in allowed if name != "integer" or "number" not in allowed]
 
     @cached_property
     def types(self) -> list[str]:

@@ -239,6 +239,19 @@ def test_unused_names_the_capability_and_the_goal():
     assert [(each.line, each.code) for each in warnings] == [(3, "unused"), (4, "unused")]
 
 
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ("outcomes: [OK], form: {required: [outcome]}", ["overwritten-field"]),
+        ("outcomes: [OK], form: {OK: {properties: {outcome: {}}}}", ["overwritten-field"]),
+        ("form: {properties: {completedBy: {}}}", ["overwritten-field"]),
+        ("form: {properties: {outcome: {}}}", []),
+    ],
+)
+def test_overwritten_field_names_what_every_answer_would_replace(keys, expected):
+    assert codes(f"bindings: [{{name: b, when: .b == null, humanTask: {{{keys}}}}}]") == expected
+
+
 def test_unused_is_quiet_on_a_goal_that_an_expression_names():
     assert not codes("""
         goals: [{name: paid, condition: .a}]

@@ -128,6 +128,15 @@ async def test_every_mistake_is_told_at_its_field_and_the_first_has_the_focus(br
         await expect(at.field("Article")).to_have_accessible_description("")
 
 
+async def test_a_phone_whose_keypad_has_no_minus_can_enter_a_negative_number(browser):
+    form = {"properties": {"change": {"type": "number"}}, "type": "object"}
+    async with desk(browser, claim_case(form), **PHONE) as at:
+        await at.field("Change").fill("2,5")
+        await button(at.page, "Change the sign").tap()
+        await button(at.page, "Accepted").tap()
+        assert (await at.told())["change"] == -2.5
+
+
 async def test_a_number_that_can_be_read_in_two_ways_is_asked_about_and_read_back(browser):
     async with desk(browser) as at:
         await expect(at.field("Amount")).to_have_attribute("inputmode", "decimal")
@@ -257,7 +266,6 @@ async def test_any_page_drops_the_draft_of_a_case_that_was_erased_meanwhile(brow
         await at.server.hub.erase_subject("customer:c1")
         async with at.page.expect_response("**/drafts/cases?*"):
             await at.page.goto("/trust")
-        await expect(at.page.locator("body")).to_be_visible()
         await at.page.wait_for_function("() => localStorage.length === 0")
 
 

@@ -157,7 +157,8 @@ async function press(card, button) {
     if (!(await send(card, address, extra, { quietly: false }))) return;
     if (value === "discard") dropDraft(card.dataset.form);
     const added = [...card.querySelectorAll(FOCUSABLE)].find((each) => !before.has(each));
-    const next = name === "edit" ? (added ?? near) : card.querySelector("[autofocus]:not([hidden])");
+    const asked = card.querySelector("[autofocus]:not([hidden])");
+    const next = name === "edit" ? (added ?? near ?? card.querySelector("h2")) : asked;
     next?.focus({ preventScroll: true });
     next?.scrollIntoView({ block: name === "edit" || !card.dataset.form ? "nearest" : "center" });
   });

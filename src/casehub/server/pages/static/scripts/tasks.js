@@ -38,16 +38,18 @@ function factsOf(card) {
 
 function pathTo(fact) {
   const holder = fact.parentElement.closest("dd, li");
-  const step = fact.matches("li") ? [...fact.parentElement.children].indexOf(fact) : fact.previousElementSibling.textContent;
+  const position = [...fact.parentElement.children].indexOf(fact);
+  const step = fact.matches("li") ? position : fact.previousElementSibling.textContent;
   return `${holder?.closest(".facts") ? pathTo(holder) : ""}\n${step}`;
 }
 
-// Until the change has been seen, each fact that differs says what it was.
+// Each fact that differs from those that the person last saw says what it was.
 function markChanges(card, fresh) {
-  if (!fresh.querySelector("[data-news] button")) return earlierFacts.delete(card);
-  if (!earlierFacts.has(card)) {
-    earlierFacts.set(card, new Map([...factsOf(card)].map(([path, fact]) => [path, fact.textContent.trim()])));
+  if (fresh.id !== card.id && !card.querySelector("[data-news] button")) {
+    const texts = [...factsOf(card)].map(([path, fact]) => [path, fact.textContent.trim()]);
+    earlierFacts.set(card, new Map(texts));
   }
+  if (!earlierFacts.has(card)) return;
   for (const [path, fact] of factsOf(fresh)) {
     const was = earlierFacts.get(card).get(path);
     if (was !== fact.textContent.trim()) fact.dataset.was = was === undefined ? "new" : `was ${was}`;
