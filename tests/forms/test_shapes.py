@@ -83,7 +83,7 @@ def test_more_rows_than_a_form_can_have_are_refused():
     schema = having(a={"type": "array", "items": TEXT})
     [adding] = fill(schema, {}).root.fields[0].edits
     with pytest.raises(InvalidInput, match="10,000 fields"):
-        fill(schema, {adding.name: " ".join(map(str, range(10_001)))})
+        fill(schema, {adding.name: "10001"})
 
 
 def test_a_condition_brings_in_its_fields_and_their_text_outlasts_it():

@@ -86,10 +86,9 @@ class Interview:
         if not await self.agrees(question, usually=edit.kind == "add" and _lacks(field)):
             self._passed.add((edit.kind, edit.name))
             return
+        removable = {name for name, (_, each) in self._fields().items() if each.removal}
         self._typed[edit.name] = edit.text
-        for name, (_, each) in self._fields().items():
-            if each.removal and each.removal.name == edit.name:
-                self._passed.add(("keep", name))
+        self._passed |= {("keep", name) for name in self._fields().keys() - removable}
 
     async def _question(self, trail: str, control: Control) -> None:
         answer = await self._lines(_prompt(trail, control), control)

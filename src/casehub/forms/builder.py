@@ -220,7 +220,8 @@ class _Builder:
         self, group: Group, place: Place, row: Callable[[Place], Field], noun: str, allowed: range
     ) -> None:
         """With nothing in it, `group` is given the value of a blank, or else is left empty."""
-        rows = Rows.at(place.name, self._typed, self._first_rows(place, allowed.start))
+        at_first = self._first_rows(place, allowed.start)
+        rows = Rows(place.name, self._typed, at_first, none_at_first=place.preset == [])
         for position, number in enumerate(rows.numbers, 1):
             label = f"{noun} {position}"
             field = row(place.inside(number, label))
@@ -237,10 +238,10 @@ class _Builder:
         elif group.value is ABSENT:
             group.value = []
 
-    def _first_rows(self, place: Place, least: int) -> range | None:
+    def _first_rows(self, place: Place, least: int) -> int:
         if isinstance(place.preset, list):
-            return range(len(place.preset)) or None
-        return range(min(least, _FIELDS_UNASKED) if place.needs_answer and self._has_room else 0)
+            return len(place.preset)
+        return min(least, _FIELDS_UNASKED) if place.needs_answer and self._has_room else 0
 
 
 def _tag(holder: Schema, member: Schema, place: Place) -> Field | None:

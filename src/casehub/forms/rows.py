@@ -1,7 +1,7 @@
-"""Which rows a list or a map has.
+"""Which rows a list or a map has. That is typed like all else.
 
-That is typed like all else, as their numbers: `0 -1 2`. A row keeps its number, and so the names
-of its controls. One with a minus has been removed, and what it held can be brought back.
+Rows are numbered as they are added, and keep their numbers, and so the names of their controls.
+A removed row is only marked, so what it held can be brought back.
 """
 
 import re
@@ -10,55 +10,53 @@ from dataclasses import dataclass
 from casehub.forms.fields import Edit, Typed
 from casehub.forms.words import inside_a_sentence
 
-_NONE = "none"
-
 
 @dataclass(frozen=True, slots=True)
 class Rows:
     name: str
-    words: list[str]
-
-    @classmethod
-    def at(cls, place_name: str, typed: Typed, initial: range | None) -> "Rows":
-        """`initial` is None where it begins as an empty list, and not as a missing one."""
-        name = f"{place_name}:rows"
-        text = typed.get(name, _NONE if initial is None else " ".join(map(str, initial)))
-        words = re.findall(rf"-?[0-9]{{1,6}}|{_NONE}", text)
-        return cls(name, list(dict.fromkeys(words)))
+    typed: Typed
+    at_first: int
+    none_at_first: bool = False
+    """Whether it begins as an empty list, and not as a missing one."""
 
     @property
     def numbers(self) -> list[int]:
-        return [int(word) for word in self.words if word.isdigit()]
+        mark = self._mark
+        return [n for n in range(self._added) if self.typed.get(f"{self.name}:gone{n}") != mark]
 
     @property
     def says_none(self) -> bool:
-        return _NONE in self.words
+        return bool(self.typed.get(f"{self.name}:none", self.none_at_first))
 
     def adding(self, noun: str) -> Edit:
-        used = [abs(int(word)) for word in self._numbered]
-        words = [*self._numbered, str(max(used, default=-1) + 1)]
-        return Edit("add", f"Add {inside_a_sentence(noun)}", self.name, " ".join(words))
+        label = f"Add {inside_a_sentence(noun)}"
+        return Edit("add", label, f"{self.name}:rows", str(self._added + 1))
 
     def removing(self, number: int, label: str) -> Edit:
-        words = [f"-{word}" if word == str(number) else word for word in self.words]
-        return Edit("remove", f"Remove {inside_a_sentence(label)}", self.name, " ".join(words))
+        name = f"{self.name}:gone{number}"
+        return Edit("remove", f"Remove {inside_a_sentence(label)}", name, self._mark)
 
     def restoring(self) -> list[Edit]:
-        words = [word.removeprefix("-") for word in self._numbered]
-        if words == self._numbered:
+        """With a new mark, no row is marked any longer."""
+        if len(self.numbers) == self._added:
             return []
-        return [Edit("restore", "Bring back what was removed", self.name, " ".join(words))]
+        mark = str(int(self._mark) + 1)
+        return [Edit("restore", "Bring back what was removed", f"{self.name}:mark", mark)]
 
     def emptying(self) -> Edit:
         """Between saying that there are none, and saying nothing."""
         if self.says_none:
-            return Edit("restore", "There are none. Take that back", self.name, self._text)
-        return Edit("empty", "Say that there are none", self.name, f"{self._text} {_NONE}")
+            return Edit("restore", "There are none. Take that back", f"{self.name}:none", "")
+        return Edit("empty", "Say that there are none", f"{self.name}:none", "yes")
 
     @property
-    def _numbered(self) -> list[str]:
-        return [word for word in self.words if word != _NONE]
+    def _added(self) -> int:
+        return self._number("rows", self.at_first)
 
     @property
-    def _text(self) -> str:
-        return " ".join(self._numbered)
+    def _mark(self) -> str:
+        return str(self._number("mark", 0))
+
+    def _number(self, what: str, otherwise: int) -> int:
+        text = self.typed.get(f"{self.name}:{what}", "")
+        return int(text) if re.fullmatch("[0-9]{1,5}", text) else otherwise

@@ -27,8 +27,12 @@ export function beforeMorph(listener) {
 
 /** Take charge of a card that has come onto the page, and bring its draft back. */
 export function adopt(card) {
+  const early = typedBeforeTheScript(card);
   enterZones(card);
-  return inTurn(card, () => restore(card));
+  return inTurn(card, async () => {
+    await restore(card, early);
+    if (early.length) save(card);
+  });
 }
 
 /** Bring a card up to date with what is typed in it, and with its task. */
@@ -48,6 +52,12 @@ function fieldsOf(card) {
   return Object.fromEntries(new FormData(card.querySelector("form")));
 }
 
+function typedBeforeTheScript(card) {
+  const served = (control) => control.defaultValue ?? control.querySelector("[selected]")?.value ?? "";
+  const controls = [...card.querySelectorAll("input, select, textarea")];
+  return controls.filter((each) => each.value !== served(each)).map(({ name, value }) => [name, value]);
+}
+
 function save(card) {
   touched.add(card);
   const fields = Object.entries(fieldsOf(card)).filter(([name]) => !NOT_IN_DRAFTS.test(name));
@@ -61,13 +71,13 @@ async function post(address, fields) {
 }
 
 // The draft may be of an earlier task, and the server knows whether this one has replaced it.
-async function restore(card) {
+async function restore(card, early) {
   const { form, source, binding } = card.dataset;
   const isAlike = (draft) => binding && draft.case === card.dataset.case && draft.binding === binding;
   const drafts = ownDrafts().filter((draft) => draft.form === form || isAlike(draft));
   for (const draft of drafts.sort((one, other) => other.at - one.at)) {
     const sent = fieldsOf(card);
-    const fields = { ...sent, ...draft.fields, restored: "yes", edit: "" };
+    const fields = { ...sent, ...draft.fields, ...Object.fromEntries(early), restored: "yes", edit: "" };
     const answer = await post(source.replace(form, draft.form), fields);
     if (answer?.card?.dataset.form !== form) continue;
     touched.add(card);
