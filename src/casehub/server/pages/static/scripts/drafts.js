@@ -53,11 +53,15 @@ function stored() {
     return [localStorage, sessionStorage]
       .flatMap((storage) => Object.keys(storage).map((key) => [storage, key]))
       .filter(([, key]) => key.startsWith(PREFIX))
-      .map(([storage, key]) => ({ ...JSON.parse(storage.getItem(key)), drop: () => storage.removeItem(key) }))
+      .map(([storage, key]) => read(storage, key))
       .filter((draft) => draft.address === address);
   } catch {
     return []; // The browser allows this site no storage.
   }
+}
+
+function read(storage, key) {
+  return { ...JSON.parse(storage.getItem(key)), drop: () => storage.removeItem(key) };
 }
 
 // Nobody here can learn of an erasure in another tenant, so its drafts cannot stay.
@@ -81,7 +85,8 @@ async function sweep() {
 document.addEventListener("submit", (event) => {
   const drafts = event.target.matches("[data-sign-out]") ? ownDrafts() : [];
   if (!drafts.length) return;
-  if (confirm("Signing out discards what you have typed and not sent.")) drafts.forEach((draft) => draft.drop());
+  const agrees = confirm("Signing out discards what you have typed and not sent.");
+  if (agrees) drafts.forEach((draft) => draft.drop());
   else event.preventDefault();
 });
 
