@@ -460,3 +460,21 @@ async def test_trust_is_what_it_really_was(stage):
     assert (await trusted.replay(judged(0.9))).after.status == Status.FAULTED
     assert (await distrusted.replay(judged(0.4))).parting is None
     assert (await distrusted.replay(judged(0.1))).needs == ["judge"]
+
+
+async def test_a_sub_case_that_would_recall_what_it_never_did_is_not_guessed_at(stage):
+    parent = case_with(sub_case("audit", "child"), done=".audit != null")
+    case = await stage.start(parent, children=[case_with(task("look"), name="child")])
+    await case.settled()
+    await stage.restart(definitions=[recalling(name="child")])
+    assert "really recalled none" in (await stage.hub.replay(parent)).skipped[case.id]
+
+
+@in_memory
+async def test_a_sub_case_that_could_not_start_is_refused_again(stage):
+    parent = case_with(sub_case("audit", "child", inputMapping="{}"), done=".audit != null")
+    child = case_with(task("look"), name="child", input={"required": ["amount"]})
+    case = await stage.start(parent, children=[child])
+    await case.settled()
+    found = await case.replay(parent)
+    assert (found.after.status, found.parting) == (Status.FAULTED, None)

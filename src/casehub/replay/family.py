@@ -100,19 +100,17 @@ class Member(Rerun):
             given = draft.read.input(draft.binding_of(item), item.key, draft.state.seen[item.id])
         except CasehubError:
             return self.lack(item)
-        exchange = self.answers.take(item, False)
+        exchange = self.answers.take(item, taken_over=False)
+        relay = exchange.relay if exchange else None
+        if relay and not relay.failed and relay.child not in self.setting.recordings:
+            return None  # The real one has yet to be started, too.
         real = self._real_child(exchange, definition)
-        if exchange and exchange.relay and exchange.relay.child not in self.setting.recordings:
-            if not exchange.relay.failed:
-                return None  # No process had started it yet.
-        elif real is None:
-            exchange = None
         if real is None and (definition.recall or definition.cbr):
-            return self.lack(item)
+            return self.lack(item)  # What it would have recalled is not known.
         recording = real or self._imagined_child(fact, item, definition, given)
         child = Member(self.setting, recording, definition, draft.state.pins, self)
         child.path, child._started = f"{self.path}{item.binding}/", fact
-        child._relay = exchange.relay if exchange else None
+        child._relay = relay if real or (relay and relay.failed) else None
         self.children[fact.child] = child
         start = subcases.start_command(draft.definition, draft.state, fact, given)
         shift = draft.now - exchange.at if exchange and real else 0
@@ -120,11 +118,10 @@ class Member(Rerun):
         return child._expect_start(when, start, shift)
 
     def _real_child(self, exchange: Exchange | None, definition: Definition) -> Recording | None:
-        real = (
-            self.setting.recordings.get(exchange.relay.child)
-            if exchange and exchange.relay
-            else None
-        )
+        """The one that the exchange started, if it is a case of the same name."""
+        if exchange is None or exchange.relay is None:
+            return None
+        real = self.setting.recordings.get(exchange.relay.child)
         was = real and self.setting.definition_of(real.start.definition)
         return real if was and was.qualified_name == definition.qualified_name else None
 

@@ -16,13 +16,12 @@ from casehub.case.model.progress import CallKey
 from casehub.case.model.state import Item, State
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.routing import Candidate
-from casehub.errors import CasehubError
 from casehub.replay.agenda import Moment
 from casehub.replay.rosters import Takers
 
 
-class Unreplayable(CasehubError):
-    """The log does not hold what a replay needs. The message says what."""
+class Unreplayable(Exception):
+    """The log lacks what a replay needs. The rules would take a `CasehubError` for a fault."""
 
 
 class NoCommand(Enum):
@@ -61,6 +60,7 @@ class Relay(Struct, gc=False):
     reported: Moment | None = None
     """When the parent heard of the child's end, or stopped listening."""
     failed: bool = False
+    """What it heard is that the child had failed, or could not start."""
     cancelled: Instant | None = None
 
 
@@ -110,6 +110,7 @@ class Recording(Struct, gc=False):
     start: CaseStarted
     started: Moment
     latest: Instant = 0
+    """The latest time in the log, which a wrong clock may have put in the future."""
     definitions: list[str] = []
     """The hashes of all that it names: its own, and those of its sub-cases."""
     inputs: list[tuple[Moment, Input]] = []

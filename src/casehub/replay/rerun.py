@@ -220,10 +220,9 @@ class Rerun:
         command = reply.command(draft, item, reply.detail)
         if command is NoCommand.NEVER_CAME:
             return self._ask_again(item, playing, wait)
-        is_work = item.route and wait is None and type(command) is not commands.Adopt
-        if command is NoCommand.NOT_YET or (
-            is_work and needs_logging(item) and not self._log_call(item)
-        ):
+        from_worker = item.route and wait is None and type(command) is not commands.Adopt
+        is_held_back = from_worker and needs_logging(item) and not self._log_call(item)
+        if command is NoCommand.NOT_YET or is_held_back:
             return self._held_back.append(partial(self._play, item, playing, reply, wait))
         if command is None:
             return None
