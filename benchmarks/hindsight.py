@@ -9,10 +9,15 @@ each size in turn. At each size every look runs in a new process, whose peak mem
 Replay lowers the limit, so that 3 more cases in 100 would wait for a person. Only the cases that
 the limit touches are then decided again. "Replay in full" also adds a goal that no case reaches,
 after which every case is.
+
+Last, a server is asked for the statistics, and meanwhile for one case, again and again. The client
+shares the server's process.
 """
 
 import argparse
+import asyncio
 from collections.abc import Callable
+from statistics import median
 from time import perf_counter, process_time
 from typing import NamedTuple
 
@@ -27,7 +32,7 @@ from benchmarks.measuring import (
     scratch_folder,
     verdict,
 )
-from casehub import open_hub
+from casehub import Principal, Status, open_hub
 from casehub.definition import parse_definition
 
 _LIMIT, _LOWER_LIMIT = 95, 92
@@ -97,6 +102,13 @@ async def replay_in_full(hub, count):
     await replay(hub, count, "goals: [{name: withdrawn, condition: .request == null}]")
 
 
+async def stats(hub, count):
+    found, asked = await hub.stats("w"), _over(_LIMIT, count)
+    expect("The cases counted", (found.by_status, found.damaged), ({Status.COMPLETED: count}, 0))
+    results = [found.bindings[name].completed for name in ("decide", "approve")]
+    expect("The results", results, [count, asked])
+
+
 class Look(NamedTuple):
     function: Callable
     """A coroutine function of an open hub and its number of cases. It checks what it finds."""
@@ -104,7 +116,11 @@ class Look(NamedTuple):
     """The most that it may take of the time that running the cases took."""
 
 
-LOOKS = {"replay": Look(replay, 1 / 2), "replay in full": Look(replay_in_full, 1 / 2)}
+LOOKS = {
+    "replay": Look(replay, 1 / 2),
+    "replay in full": Look(replay_in_full, 1 / 2),
+    "stats": Look(stats, 1 / 20),
+}
 
 
 async def cost_of_look(path, name, count):
@@ -112,13 +128,51 @@ async def cost_of_look(path, name, count):
         return await _cost(LOOKS[name].function(hub, count))
 
 
+async def answers_beside_stats(path):
+    """The seconds that a server takes to show a case: when it is idle, and while it counts."""
+    # The server's libraries would otherwise be part of every look's peak memory.
+    from casehub.server import create_app
+    from casehub.server.listener import listen, run_server
+
+    async with open_hub(path, definitions=[definition(_LIMIT)]) as hub:
+        listener, token = listen("127.0.0.1", 0), await hub.tokens.create(Principal("reader"))
+        [case] = await hub.summaries(limit=1)
+
+        async def get(route):
+            start = perf_counter()
+            reader, writer = await asyncio.open_connection(*listener.getsockname())
+            head = f"Host: 127.0.0.1\r\nAuthorization: Bearer {token}\r\nConnection: close"
+            writer.write(f"GET /api/v1/{route} HTTP/1.1\r\n{head}\r\n\r\n".encode())
+            expect("The answer", (await reader.read())[:12], b"HTTP/1.1 200")
+            writer.close()
+            return perf_counter() - start
+
+        async with run_server(create_app(hub), listener):
+            idle = [await get(f"cases/{case.id}") for _ in range(60)][10:]
+            counting, busy = asyncio.create_task(get("stats?definition=w")), []
+            while not counting.done():
+                busy.append(await get(f"cases/{case.id}"))
+            await counting
+    return {"idle": idle, "during stats": busy}
+
+
+def _print_answers(answers):
+    print_table(
+        ["A request for one case", "requests", "median ms", "longest ms"],
+        *(
+            [when, figure(len(each)), figure(1000 * median(each)), figure(1000 * max(each))]
+            for when, each in answers.items()
+        ),
+    )
+
+
 def _row(name, cost, running, target=None):
     share = cost.seconds / running.seconds
     return [
         name,
         figure(cost.seconds),
-        f"{share:.2f}×",
-        f"{cost.cpu_seconds / running.cpu_seconds:.2f}×",
+        f"{share:.3f}×",
+        f"{cost.cpu_seconds / running.cpu_seconds:.3f}×",
         figure(cost.peak_bytes / 1e6),
         *([f"≤ {target:.2f}×", verdict(share <= target)] if target else ["", ""]),
     ]
@@ -153,6 +207,7 @@ def main():
                     for name, look in LOOKS.items()
                 ),
             )
+            _print_answers(in_own_process(answers_beside_stats, path))
 
 
 if __name__ == "__main__":

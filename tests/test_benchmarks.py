@@ -127,6 +127,12 @@ async def test_each_look_back_finds_what_the_cases_did(look, tmp_path):
     assert min(await hindsight.cost_of_look(tmp_path / "cases.db", look, 100)) > 0
 
 
+async def test_a_server_is_timed_while_it_counts(tmp_path):
+    await hindsight.run_cases(tmp_path / "cases.db", range(20))
+    answers = await hindsight.answers_beside_stats(tmp_path / "cases.db")
+    assert min(answers["idle"]) > 0 < min(answers["during stats"])
+
+
 async def test_each_search_gives_what_the_inputs_say(tmp_path):
     medians = await find.measure({100: tmp_path / "cases.db"}, rounds=1)
     assert len(medians) == len(find.SEARCHES) + 2

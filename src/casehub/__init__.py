@@ -36,6 +36,7 @@ if TYPE_CHECKING:
         PlanItemFailed,
     )
     from casehub.queries.filters import CaseFilter
+    from casehub.queries.stats.results import BindingStats, MilestoneStats, Stats, WeekStats
     from casehub.queries.views import (
         BulkResult,
         CaseSummary,
@@ -73,6 +74,7 @@ else:
             "casehub.jobs.observer": ("Observer observer"),
             "casehub.hub.open": ("open_hub open_hub_blocking"),
             "casehub.queries.filters": ("CaseFilter"),
+            "casehub.queries.stats.results": ("BindingStats MilestoneStats Stats WeekStats"),
             "casehub.queries.views": (
                 "BulkResult CaseSummary CaseView Comment FaultGroup "
                 "Migration Pruning Receipt RosterEntry Task"
@@ -85,6 +87,7 @@ else:
 
 __all__ = [
     "LOCAL",
+    "BindingStats",
     "BlockingCase",
     "BlockingHub",
     "BulkResult",
@@ -111,6 +114,7 @@ __all__ = [
     "Limits",
     "MemoryUnavailable",
     "Migration",
+    "MilestoneStats",
     "NotFound",
     "Observer",
     "PermissionDenied",
@@ -123,10 +127,12 @@ __all__ = [
     "Replay",
     "RetryAfter",
     "RosterEntry",
+    "Stats",
     "Status",
     "StorageError",
     "Task",
     "TrustScore",
+    "WeekStats",
     "WorkContext",
     "Worker",
     "load_definition",

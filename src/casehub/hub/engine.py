@@ -46,6 +46,7 @@ from casehub.queries.cases import CaseQueries
 from casehub.queries.explainer import Explainer
 from casehub.queries.history import History
 from casehub.queries.lists import CaseLists
+from casehub.queries.stats.statistics import Statistics
 from casehub.queries.subscriptions import Subscriptions
 from casehub.queries.tasks import TaskQueries
 from casehub.queries.waiter import Waiter
@@ -92,6 +93,7 @@ class Engine:
         cases = CaseQueries(loader, definitions, storage.directory, id_prefixes=id_prefixes)
         fields = {name for each in catalog.definitions for name in each.fields}
         lists = CaseLists(storage.finder, storage.directory, cases, fields, id_prefixes=id_prefixes)
+        track_record = TrackRecord(storage.precedents)
         self._services = Services(
             home=HomeLoop(),
             now=now,
@@ -124,11 +126,12 @@ class Engine:
                 definitions,
                 storage.inbox,
                 lists,
-                TrackRecord(storage.precedents),
+                track_record,
                 id_prefixes=id_prefixes,
             ),
             history=history,
             explainer=Explainer(storage, loader, roster, now),
+            statistics=Statistics(storage, lists, track_record, now),
             subscriptions=Subscriptions(storage.feed, loader, history, committed),
             waiter=Waiter(
                 storage,

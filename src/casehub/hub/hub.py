@@ -19,6 +19,7 @@ from casehub.hub.case import BlockingCase, Case, giving_case, giving_case_or_non
 from casehub.hub.catalog import DefinitionSource
 from casehub.hub.replays import WorkerSources, replay_all
 from casehub.hub.services import Services, on_hub_loop
+from casehub.hub.stats import stats_of
 from casehub.hub.task_commands import submit_to_task
 from casehub.identity import ADMIN, LOCAL, OPERATOR, Principal
 from casehub.jobs.conversion import plain_model
@@ -31,6 +32,7 @@ from casehub.plans.plan import CasePlan, Input
 from casehub.queries.events import Event
 from casehub.queries.filters import CaseFilter, Filters, combined
 from casehub.queries.roster import roster_entries
+from casehub.queries.stats.results import Stats
 from casehub.queries.tasks import TaskFilter
 from casehub.queries.views import (
     BulkResult,
@@ -216,6 +218,23 @@ class Hub:
         """The faults of the cases that match, counted by cause, the commonest first."""
         wanted = combined(filter, filters)
         return await self._services.lists.fault_groups(self._principal.tenant, wanted)
+
+    @on_hub_loop
+    async def stats(
+        self,
+        definition: str | Definition | CasePlan[Any] | None = None,
+        /,
+        filter: CaseFilter | None = None,
+        *,
+        progress: Callable[[int, int], object] | None = None,
+        **filters: Unpack[Filters],
+    ) -> Stats:
+        """How the cases of a definition ended, and where their time went, in all its versions.
+
+        The filter may name the definition instead. `progress` gets how many are counted, of all.
+        """
+        wanted = combined(filter, filters)
+        return await stats_of(self._services, self._principal.tenant, definition, wanted, progress)
 
     @on_hub_loop
     async def field_names(self) -> list[str]:
@@ -493,6 +512,7 @@ class BlockingHub(BlockingView[Hub]):
     summaries = blocking(Hub.summaries)
     case_ids = iterated(Hub.case_ids)
     fault_groups = blocking(Hub.fault_groups)
+    stats = blocking(Hub.stats)
     field_names = blocking(Hub.field_names)
     act_on_cases = blocking(Hub.act_on_cases)
     count_jobs = blocking(Hub.count_jobs)

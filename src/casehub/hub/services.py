@@ -19,6 +19,7 @@ from casehub.queries.cases import CaseQueries
 from casehub.queries.explainer import Explainer
 from casehub.queries.history import History
 from casehub.queries.lists import CaseLists
+from casehub.queries.stats.statistics import Statistics
 from casehub.queries.subscriptions import Subscriptions
 from casehub.queries.tasks import TaskQueries
 from casehub.queries.waiter import Waiter
@@ -48,6 +49,7 @@ class Services:
     tasks: TaskQueries
     history: History
     explainer: Explainer
+    statistics: Statistics
     subscriptions: Subscriptions
     waiter: Waiter
 

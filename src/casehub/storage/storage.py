@@ -7,6 +7,7 @@ from casehub.case.model.instants import Instant
 from casehub.storage.database import Database, Feed
 from casehub.storage.open import open_database
 from casehub.storage.search.finder import Finder
+from casehub.storage.search.traces import Traces
 from casehub.storage.tables.backlog import Backlog
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.directory import Directory
@@ -45,6 +46,7 @@ class Storage:
         self.pruner = Pruner(database)
         self.queue = database.queue
         self.tokens = Tokens(database, now)
+        self.traces = Traces(database)
         self.trust = TrustTotals(database)
         self.turns = Turns(database)
         self.whole_logs = WholeLogs(database)

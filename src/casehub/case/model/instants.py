@@ -10,6 +10,9 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 _LAST = (datetime(9999, 1, 1, tzinfo=UTC) - _EPOCH) // _TICK
 
+CALENDAR = range((datetime.min.replace(tzinfo=UTC) - _EPOCH) // _TICK, _LAST + 1)
+"""The instants that can be shown."""
+
 
 def instant(moment: datetime) -> Instant:
     return (moment - _EPOCH) // _TICK

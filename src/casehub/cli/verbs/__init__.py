@@ -27,6 +27,7 @@ VERBS = {
     "log": Verb("queries", "Print a case's events, oldest first."),
     "why": Verb("queries", "Say why a case is where it is, and what would move it."),
     "tasks": Verb("queries", "List the open tasks that you could complete, oldest first."),
+    "stats": Verb("stats", "Say how the cases of a definition ended, and where their time went."),
     "trust": Verb("queries", "List how far each worker is trusted with each capability."),
     "roster": Verb("queries", "List the workers and observers that processes have brought."),
     "signal": Verb("actions", "Write a value into a case."),

@@ -12,6 +12,7 @@ from casehub.server.api import (
     memories,
     messages,
     replays,
+    stats,
     tasks,
 )
 from casehub.server.problems import MEDIA_TYPE
@@ -41,5 +42,5 @@ router = APIRouter(
     responses={"4XX": _PROBLEM, "503": _PROBLEM},
 )
 # The lists come first, or their names would be taken for ids.
-for part in (lists, replays, cases, comments, events, tasks, messages, memories, admin):
+for part in (lists, replays, cases, comments, events, tasks, messages, memories, stats, admin):
     router.include_router(part.router)
