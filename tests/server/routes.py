@@ -38,6 +38,8 @@ API = [
     Route("GET", "/cases/{case}"),
     Route("GET", "/cases/{case}/explanation"),
     Route("GET", "/cases/{case}/events"),
+    Route("GET", "/cases/{case}/export"),
+    Route("GET", "/cases/export", "operator"),
     Route("GET", "/cases/{case}/comments"),
     Route("POST", "/cases/{case}/comments", json={"text": "I have rung them."}),
     Route("GET", "/cases/{case}/stream", subject="cancel"),

@@ -2,7 +2,7 @@
 
 import asyncio
 import functools
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import AsyncGenerator, Callable, Coroutine, Sequence
 from contextlib import closing
 from typing import Any, Concatenate, ParamSpec
 
@@ -10,6 +10,7 @@ from casehub.bridge import blocking
 from casehub.case.explain.explanation import Explanation
 from casehub.case.model import commands
 from casehub.case.model.commands import Command
+from casehub.case.model.instants import moment
 from casehub.case.rules import undo
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.migration import evidence_seqs
@@ -17,8 +18,9 @@ from casehub.commit.requests import Erased
 from casehub.definition import Definition
 from casehub.definition.paths import split_place
 from casehub.errors import InvalidInput
+from casehub.export.dossier import Dossier
 from casehub.hub.arguments import check_comment, check_limit, check_seq, command_key
-from casehub.hub.blocking import BlockingView
+from casehub.hub.blocking import BlockingView, iterated
 from casehub.hub.catalog import DefinitionSource, family_of
 from casehub.hub.replays import WorkerSources, replayer
 from casehub.hub.services import Services, on_hub_loop
@@ -192,6 +194,11 @@ class Case:
         async with replayer(services, self._principal, definition, workers) as replay:
             return await replay.one(case_id)
 
+    def export_json(self) -> AsyncGenerator[bytes, None]:
+        """The pieces of one JSON document for an auditor: the events of the case and its
+        sub-cases, who did what, and the definitions."""
+        return self._services.home.iterate(self._dossier())
+
     @on_hub_loop
     async def hold(self, reason: str) -> None:
         """Keep the case and its sub-cases from erasure and pruning until `release`."""
@@ -207,6 +214,15 @@ class Case:
     async def release(self) -> None:
         await self._steerable(ADMIN, "release a case")
         await self._submit(commands.Hold(self._principal.id, None))
+
+    async def _dossier(self) -> AsyncGenerator[bytes, None]:
+        services, stored = self._services, await self._read()
+        definitions = services.storage.definitions
+        dossier = Dossier(
+            services.loader, services.cases, services.lists, services.history, definitions
+        )
+        async for piece in dossier.pieces(stored, self._principal, moment(services.now())):
+            yield piece
 
     async def _whole_id(self) -> str:
         self._id = await self._services.cases.whole_id(self._principal.tenant, self._id)
@@ -256,6 +272,7 @@ class BlockingCase(BlockingView[Case]):
     retry = blocking(Case.retry)
     migrate = blocking(Case.migrate)
     replay = blocking(Case.replay)
+    export_json = iterated(Case.export_json)
     hold = blocking(Case.hold)
     release = blocking(Case.release)
 

@@ -12,6 +12,7 @@ from casehub.case.model.instants import later, moment
 from casehub.commit.trust import scores
 from casehub.definition import Definition
 from casehub.errors import InvalidInput, NotFound, PermissionDenied
+from casehub.export.event_log import EventLog
 from casehub.hub.arguments import admit_object, check_limit, command_key
 from casehub.hub.blocking import BlockingTokens, BlockingView, immediate, iterated
 from casehub.hub.bulk import BulkRun, Progress
@@ -427,6 +428,22 @@ class Hub:
         services, wanted = self._services, combined(filter, filters)
         return await replay_all(services, self._principal, definition, wanted, workers, progress)
 
+    def export_csv(
+        self,
+        filter: CaseFilter | None = None,
+        *,
+        progress: Callable[[int, int], object] | None = None,
+        **filters: Unpack[Filters],
+    ) -> AsyncGenerator[bytes, None]:
+        """The pieces of a CSV file: an event log of the cases that match, for process mining.
+
+        `progress` gets how many cases are done, of all.
+        """
+        self._principal.require_role(OPERATOR, "export cases")
+        services, wanted = self._services, combined(filter, filters)
+        log = EventLog(services.storage, services.lists, self._principal.tenant)
+        return services.home.iterate(log.pieces(wanted, progress))
+
     @on_hub_loop
     async def trust(self) -> list[TrustScore]:
         """The trust in each worker for each capability, in the caller's tenant."""
@@ -526,6 +543,7 @@ class BlockingHub(BlockingView[Hub]):
     send = giving_case_or_none(Hub.send)
     revise = blocking(Hub.revise)
     replay = blocking(Hub.replay)
+    export_csv = iterated(Hub.export_csv)
     trust = blocking(Hub.trust)
     erase_subject = blocking(Hub.erase_subject)
     prune = blocking(Hub.prune)

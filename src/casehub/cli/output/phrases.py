@@ -6,6 +6,8 @@ from datetime import datetime
 import msgspec
 
 from casehub import CaseSummary, CaseView, Event, Task
+from casehub.case.model.event_times import with_times
+from casehub.case.model.instants import moment
 from casehub.cli.output.terminal import one_line
 from casehub.values import Json, encode, hundredths, show
 
@@ -91,9 +93,12 @@ def members(data: Mapping[str, Json], indent: str = "  ") -> Iterator[str]:
 
 def detail_of(event: Event) -> str:
     """What an event says, for the log. Its `--json` has all of it."""
-    said = {key: value for key, value in event.data.items() if key not in _BOOKKEEPING}
+    data = with_times(event.data, lambda at: time_of(moment(at)))
+    said = {key: value for key, value in data.items() if key not in _BOOKKEEPING}
     if offer := said.pop("offer", None):
         said["asks"] = offer["title"]
+        if "due" in offer:
+            said["due"] = offer["due"]
     if route := said.pop("route", None):
         said["worker"] = route.get("worker")
     return ", ".join(f"{key} {show(value, 70)}" for key, value in said.items())

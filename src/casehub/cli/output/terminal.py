@@ -61,6 +61,14 @@ def result_json(value: object) -> None:
         stream.buffer.write(line.encode())
 
 
+def result_bytes(piece: bytes) -> None:
+    """Print a part of a file in UTF-8. Only a terminal gets its control characters spelled out."""
+    with _writing() as stream:
+        if stream.isatty():
+            piece = plain(piece.decode().replace("\r\n", "\n")).encode()
+        stream.buffer.write(piece)
+
+
 def listing(
     values: Sequence[T],
     headings: Sequence[str],

@@ -8,6 +8,7 @@ from casehub.server.api import (
     cases,
     comments,
     events,
+    exports,
     lists,
     memories,
     messages,
@@ -42,5 +43,7 @@ router = APIRouter(
     responses={"4XX": _PROBLEM, "503": _PROBLEM},
 )
 # The lists come first, or their names would be taken for ids.
-for part in (lists, replays, cases, comments, events, tasks, messages, memories, stats, admin):
+for part in (lists, exports, replays):
+    router.include_router(part.router)
+for part in (cases, comments, events, tasks, messages, memories, stats, admin):
     router.include_router(part.router)
