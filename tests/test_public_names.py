@@ -139,8 +139,9 @@ def routes():
 
 def page_inputs(route):
     """OpenAPI leaves the pages out."""
-    fields = route.dependant.query_params if getattr(route, "dependant", None) else ()
-    return [f"query:{field.alias}" for field in fields]
+    takers = [route.dependant] if getattr(route, "dependant", None) else []
+    takers += [each for taker in takers for each in taker.dependencies]
+    return [f"query:{field.alias}" for taker in takers for field in taker.query_params]
 
 
 def body_fields(operation, document):

@@ -1,30 +1,11 @@
-"""What a case tells of itself beyond its view: its sub-cases, its outcome and its hold."""
+"""What a case tells of itself beyond its view: its outcome and its hold."""
 
 import pytest
 
 from casehub import InvalidInput
-from tests.definitions import case_with, sub_case
+from tests.definitions import case_with
 
-PART = case_with(name="part", done=".done")
 DECIDED = case_with(done=".answer", cbr={"features": {"n": ".n"}, "solution": ".answer"})
-
-
-async def test_sub_cases_keep_their_keys_however_they_end(stage):
-    parts = sub_case("parts", "part", forEach=".items", itemKey=".sku")
-    items = [{"sku": "b", "done": True}, {"sku": "a"}]
-    parent = await stage.start(case_with(parts), {"items": items}, children=[PART])
-    await parent.settled()
-    _, open = await parent.sub_cases()
-    await stage.case(open.id).cancel()
-    await parent.settled()
-
-    links = await parent.sub_cases()
-
-    assert [(each.binding, each.key, each.waits) for each in links] == [
-        ("parts", "b", True),
-        ("parts", "a", True),
-    ]
-    assert [(await stage.case(each.id).view()).working for each in links] == items
 
 
 async def test_an_outcome_has_the_cases_own_solution_and_the_latest_revision(stage):

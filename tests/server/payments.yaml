@@ -2,6 +2,8 @@ namespace: acme.risk
 name: fraud-check
 version: "1.0.0"
 title: Fraud check
+label: "Payment #{payment.id} of #{payment.customer}"
+fields: {amount: .payment.amount, country: .payment.country}
 semanticData: {threshold: 0.8}
 subjects: ['"customer:" + .payment.customer']
 episodic:

@@ -92,6 +92,8 @@ PAGES = [
     Route("GET", "/static/{script}"),
     Route("GET", "/static/{edition}/{script}"),
     Route("GET", "/cases"),
+    Route("GET", "/bulk/{action}", "operator", query="status=WAITING"),
+    Route("POST", "/bulk/{action}", "operator", query="status=WAITING", answers_in_place=True),
     Route("GET", "/cases/{case}"),
     Route("POST", "/cases/{case}/signal", "operator", form={"path": "a", "value": "1"}),
     Route("POST", "/cases/{case}/comment", form={"text": "A remark."}),

@@ -42,7 +42,7 @@ class Scene:
         await self.case.settle()
         about = {"entity_id": "customer:c1", "domain": "payments", "tenant_id": "default"}
         memory = await hub.memory.store(MemoryInput(**about, text=SECRET))
-        names = {"case": self.case.id, "task": task, "memory": memory}
+        names = {"case": self.case.id, "task": task, "memory": memory, "action": "suspend"}
         self.path = self.route.path.format(**names, worker="bank", edition=1, script="casehub.js")
         return self
 

@@ -15,7 +15,7 @@ def listed(page):
     return re.findall(r'id="case-(\w+)"', page.text)
 
 
-async def test_stalled_cases_come_first_and_paging_shows_every_case_once(stored_server):
+async def test_cases_that_need_attention_come_first_and_paging_shows_every_case_once(stored_server):
     hub, client = stored_server.hub, await stored_server.client_of(VIEWER)
     stalled, others = [], []
     for number in range(110):
@@ -123,6 +123,11 @@ async def test_gates_fan_outs_and_sub_cases_are_told_in_the_timeline():
     [
         "/cases?status=nonsense",
         "/cases?after=%00",
+        "/cases?search=%00&where=%00&since=soon",
+        "/cases?parent=abc",
+        "/bulk/delete?status=WAITING",
+        "/tasks?order=newest",
+        "/memory?entity=a&page=0",
         "/cases?in_stalled=perhaps",
         "/cases/%ff",
         "/cases/abc?upto=0",

@@ -17,6 +17,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Daemon:
     """Runs `command` in `folder`, a scratch folder that goes too if this process is killed."""
 

@@ -1,8 +1,10 @@
 """Programs that the tests fetch once and keep, safely when two test runs start together."""
 
 import fcntl
+import re
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 CACHE = Path(__file__).resolve().parents[2] / ".services"
@@ -36,6 +38,37 @@ def from_conda_forge(folder, *packages):
         run_installer("micromamba", "create", "--yes", "--prefix", prefix, *channel, *packages)
 
     return cached(folder, create) / "bin"
+
+
+def from_debian(folder, package, *, libraries):
+    """`folder`, with the files of a package, and of those of its libraries that the pattern names.
+
+    Installing the package would also start a server for the whole machine.
+    """
+
+    def download(into):
+        needs = subprocess.run(["apt-cache", "depends", package], capture_output=True, text=True)
+        wanted = re.findall(rf": (lib(?:{libraries})\S*)", needs.stdout)
+        run_installer("apt-get", "download", "-qq", package, *wanted, cwd=into)
+
+    def unpack(folder):
+        if not shutil.which("apt-get"):
+            raise NotInstalled(f"install {package}, or use a system with apt-get")
+        with tempfile.TemporaryDirectory() as downloads:
+            try:
+                download(downloads)
+            except NotInstalled:
+                run_installer("apt-get", "update", "-qq")
+                download(downloads)
+            for archive in Path(downloads).glob("*.deb"):
+                run_installer("dpkg-deb", "--extract", archive, folder)
+
+    return cached(folder, unpack)
+
+
+def library_path(folder):
+    """The environment in which a program finds the libraries under `folder`."""
+    return {"LD_LIBRARY_PATH": ":".join({str(each.parent) for each in folder.rglob("lib*.so*")})}
 
 
 def run_installer(*command, cwd=None):

@@ -4,19 +4,16 @@ with PgBouncer(postgres_url, pool_mode="session") as pooler: open_hub(pooler.url
 """
 
 import os
-import re
 import shutil
 import signal
-import socket
-import subprocess
 import tempfile
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from tests.services.availability import unavailable
-from tests.services.daemon import Daemon, free_port
-from tests.services.downloads import NotInstalled, cached, run_installer
+from tests.services.daemon import Daemon, free_port, is_listening
+from tests.services.downloads import NotInstalled, from_debian, library_path
 from tests.services.postgres import installations, scratch, unprivileged
 
 
@@ -77,14 +74,10 @@ class PgBouncer:
         self._daemon = Daemon(
             [self._program, "pgbouncer.ini"],
             folder=self._folder,
-            ready=self._is_ready,
+            ready=lambda: is_listening(self._port),
             env=self._environment,
             **unprivileged(),
         )
-
-    def _is_ready(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self._port)) == 0
 
 
 @cache
@@ -92,26 +85,5 @@ def _installed():
     """The program, and the environment in which it finds its libraries."""
     if program := shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin"):
         return program, None
-    folder = cached(installations() / "pgbouncer", _unpack)
-    libraries = {str(library.parent) for library in folder.rglob("lib*.so*")}
-    return folder / "usr/sbin/pgbouncer", {"LD_LIBRARY_PATH": ":".join(libraries)}
-
-
-def _unpack(folder):
-    """Installing the package would also start a server for the whole machine."""
-    if not shutil.which("apt-get"):
-        raise NotInstalled("install pgbouncer, or use a system with apt-get")
-    with tempfile.TemporaryDirectory() as downloads:
-        try:
-            _download(downloads)
-        except NotInstalled:
-            run_installer("apt-get", "update", "-qq")
-            _download(downloads)
-        for package in Path(downloads).glob("*.deb"):
-            run_installer("dpkg-deb", "--extract", package, folder)
-
-
-def _download(folder):
-    needs = subprocess.run(["apt-cache", "depends", "pgbouncer"], capture_output=True, text=True)
-    libraries = re.findall(r": (lib(?:c-?ares|event)\S*)", needs.stdout)
-    run_installer("apt-get", "download", "-qq", "pgbouncer", *libraries, cwd=folder)
+    folder = from_debian(installations() / "pgbouncer", "pgbouncer", libraries="c-?ares|event")
+    return folder / "usr/sbin/pgbouncer", library_path(folder)

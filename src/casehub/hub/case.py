@@ -30,7 +30,7 @@ from casehub.jobs.options import Seconds, seconds
 from casehub.queries.cases import migration_of
 from casehub.queries.events import Event
 from casehub.queries.outcomes import outcome_of
-from casehub.queries.views import CaseView, Comment, Migration, Outcome, RecalledMemory, SubCaseLink
+from casehub.queries.views import CaseView, Comment, Migration, Outcome, RecalledMemory
 from casehub.replay.results import Comparison
 from casehub.storage.tables.log import Stored
 from casehub.values import admit, check_text
@@ -91,11 +91,6 @@ class Case:
         """The log, oldest first, beginning after the event whose `seq` or `cursor` is `after`."""
         after, limit = check_seq(after), check_limit(limit)
         return await self._services.history.events(await self._read(), after, limit)
-
-    @on_hub_loop
-    async def sub_cases(self) -> list[SubCaseLink]:
-        """Those that it has started, in that order. The last may not exist yet."""
-        return await self._services.history.sub_cases(await self._read())
 
     @on_hub_loop
     async def recalled(self) -> list[RecalledMemory]:
@@ -260,7 +255,6 @@ class BlockingCase(BlockingView[Case]):
     settle = blocking(Case.settle)
     explain = blocking(Case.explain)
     events = blocking(Case.events)
-    sub_cases = blocking(Case.sub_cases)
     recalled = blocking(Case.recalled)
     outcome = blocking(Case.outcome)
     comments = blocking(Case.comments)

@@ -19,7 +19,7 @@ from casehub.definition import Binding, Capability
 from casehub.errors import CasehubError, Damaged
 from casehub.queries import events
 from casehub.queries.events import Event
-from casehub.queries.views import Comment, RecalledMemory, SubCaseLink
+from casehub.queries.views import Comment, RecalledMemory
 from casehub.storage.tables.definitions import Definitions
 from casehub.storage.tables.log import Log, PastContext, Stored
 from casehub.storage.tables.log_rows import ORIGIN
@@ -64,20 +64,6 @@ class History:
             await self._event(stored, entry, past, then.get(entry.seq, now), read)
             for entry in entries
         ]
-
-    async def sub_cases(self, stored: Stored) -> list[SubCaseLink]:
-        # The state forgets a sub-case that has failed or been withdrawn.
-        if stored.erased or not stored.state.tallies:
-            return []
-        keys, links = {}, []
-        async for entry in self._entries(stored):
-            fact, binding = entry.fact, entry.binding or ""
-            if isinstance(fact, facts.PlanItemOpened):
-                keys[entry.seq] = fact.key
-            elif isinstance(fact, facts.ChildStarted):
-                key = keys[fact.item]
-                links.append(SubCaseLink(id=fact.child, binding=binding, key=key, waits=fact.waits))
-        return links
 
     async def recalled(self, stored: Stored) -> list[RecalledMemory]:
         if "memory" not in stored.state.recalled:

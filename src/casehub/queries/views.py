@@ -128,18 +128,6 @@ class Comment:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class SubCaseLink:
-    """What ties a sub-case to its parent."""
-
-    id: str
-    binding: str
-    key: str
-    """Of its item in a fan-out, and otherwise empty."""
-    waits: bool
-    """The parent waits for it, and cancels it if the parent ends first."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
 class RecalledMemory:
     """The last three are None in a case that was started before they were kept."""
 

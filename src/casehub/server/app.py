@@ -14,7 +14,7 @@ from casehub.server.access import TheSite
 from casehub.server.api.wire import Json
 from casehub.server.middleware import AuthMiddleware
 from casehub.server.pages import routes as pages
-from casehub.server.problems import refuse
+from casehub.server.refusals import refuse
 from casehub.server.site import Authenticate, Receiver, Site
 from casehub.server.tracing import restoring_query
 

@@ -14,7 +14,7 @@ from casehub import CasehubError
 from casehub.limits import MB
 from casehub.server.access import Caller, identify, unauthorized
 from casehub.server.mount import mounted, own_path
-from casehub.server.problems import is_for_a_person, refuse
+from casehub.server.refusals import is_for_a_person, refuse
 from casehub.server.site import Site
 from casehub.server.tracing import hiding_query, strike_query_from_span
 

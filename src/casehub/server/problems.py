@@ -1,19 +1,16 @@
-"""Errors as answers: problem+json (RFC 9457) for programs, and a page for people."""
+"""What a caller is told of an error, as RFC 9457 has it."""
 
 import logging
 from dataclasses import dataclass
 from http import HTTPStatus
 from typing import Any
 
-from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from casehub import errors
-from casehub.server.mount import own_path
-from casehub.server.pages.renderer import render
-from casehub.values import encode, storable
+from casehub.values import storable
 
 logger = logging.getLogger("casehub")
 
@@ -29,7 +26,6 @@ _STATUSES: dict[type[Exception], int] = {
     errors.Damaged: 500,
     errors.StorageError: 503,
 }
-_FOR_PROGRAMS = ("/api/", "/healthz", "/metrics", "/webhooks/")
 _MOST_FAULTS = 10
 
 
@@ -39,23 +35,6 @@ class Problem:
     title: str
     detail: str
     type: str = "about:blank"
-
-
-def is_for_a_person(request: Request) -> bool:
-    return not own_path(request).startswith(_FOR_PROGRAMS)
-
-
-async def refuse(request: Request, error: Exception) -> Response:
-    problem = problem_of(error)
-    headers = error.headers if isinstance(error, HTTPException) else None
-    if not is_for_a_person(request):
-        return Response(encode(problem), problem.status, headers, MEDIA_TYPE)
-    if problem.status == HTTPStatus.UNAUTHORIZED and not request.state.site.authenticate:
-        page = render(request, "signin.html", status=problem.status, next=_place(request))
-    else:
-        page = render(request, "problem.html", status=problem.status, problem=problem)
-    page.headers.update(headers or {})
-    return page
 
 
 def problem_of(error: Exception) -> Problem:
@@ -91,10 +70,3 @@ def _status_and_detail(error: Exception) -> tuple[int, str]:
 def _fault(fault: dict[str, Any]) -> str:
     place = ".".join(f"{step!s:.80}" for step in fault["loc"])
     return f"{place}: {fault['msg']}."
-
-
-def _place(request: Request) -> str:
-    """Where to go on after signing in."""
-    query = request.scope["query_string"].decode("latin-1")
-    place = own_path(request) + (f"?{query}" if query else "")
-    return place if request.method == "GET" else "/"

@@ -3,10 +3,9 @@
 from playwright.async_api import expect
 
 from casehub import Principal
-from casehub.memory import MemoryInput
-from tests.server.browser.visits import MARKUP, button, enter, in_browser
+from tests.server.browser.visits import button, enter, in_browser
+from tests.server.payments import payment
 from tests.server.running import ANALYST, OPERATOR
-from tests.server.screenshots import SCREENS, furnish
 
 pytestmark = in_browser
 
@@ -18,7 +17,7 @@ async def test_an_analyst_finds_a_case_reads_why_answers_and_sees_it_finish(page
     assert page.url == f"{server.url}/tasks"
     await page.get_by_role("link", name="Cases").click()
     await page.get_by_role("link", name="Waiting").click()
-    await page.get_by_role("link", name="fraud-check").click()
+    await page.get_by_role("link", name="Payment 2 of c1").click()
     await expect(page.locator("#why")).to_contain_text('waiting for an answer to "analyst"')
     await page.evaluate("window.neverReloaded = true")
 
@@ -70,8 +69,20 @@ async def test_the_keyboard_alone_signs_in_and_works_through_the_inbox(page, ser
     await expect(page.get_by_role("heading", name="Check payment 1")).to_be_visible()
     await page.wait_for_load_state()
 
-    # Past the frame, the case's link and Claim to the note, where Enter must choose no outcome.
-    for key in ("Tab", "Enter", "Tab", "Tab", "Tab", "x", "Enter", "Tab", "Tab", "Enter"):
+    # Past the frame, the search, a link and Claim to the note, where Enter must choose no outcome.
+    for key in (
+        "Tab",
+        "Enter",
+        *["Tab"] * 3,
+        "Tab",
+        "Tab",
+        "Tab",
+        "x",
+        "Enter",
+        "Tab",
+        "Tab",
+        "Enter",
+    ):
         await page.keyboard.press(key)
     await expect(page.get_by_role("link", name="Next task")).to_be_focused()
     await page.keyboard.press("Enter")
@@ -82,7 +93,9 @@ async def test_the_keyboard_alone_signs_in_and_works_through_the_inbox(page, ser
 
 
 async def test_an_operator_mends_a_fault_from_the_page(page, server):
-    await enter(page, server, OPERATOR, (await furnish(server))["faulted"])
+    case = await server.hub.start("fraud-check", payment(amount=-20))
+    await case.settle()
+    await enter(page, server, OPERATOR, f"/cases/{case.id}")
     await page.get_by_text("Send a signal").click()
     await page.get_by_label("Path").fill("payment.amount")
     await page.get_by_label("Value").fill("[20")
@@ -106,37 +119,3 @@ async def test_revoking_the_token_takes_an_open_page_back_to_signing_in(page, se
     await page.wait_for_load_state()
     await server.revoke(token)
     await expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
-
-
-async def test_markup_in_a_case_stays_text_on_every_page(page, server):
-    about = {"entity_id": f"customer:{MARKUP}", "domain": "payments", "tenant_id": "default"}
-    await server.hub.memory.store(MemoryInput(**about, text=MARKUP, attributes={MARKUP: MARKUP}))
-    await server.paid_case(country=MARKUP)
-    case, _ = await server.waiting_case(id=MARKUP, customer=MARKUP, **{MARKUP: [MARKUP]})
-    await case.hold(MARKUP)
-    await enter(page, server, Principal(MARKUP, roles={"admin"}), f"/cases/{case.id}")
-    await case.signal("live", f"{MARKUP} arrived")
-    await expect(page.locator("#panels")).to_contain_text(f"{MARKUP} arrived")
-    assert await page.locator("#planted").count() == 0
-
-    for place in (
-        "/cases",
-        "/tasks",
-        f"/cases/{case.id}",
-        f"/cases?subject=customer:{MARKUP}",
-        f"/memory?entity=customer:{MARKUP}&domain=payments&question={MARKUP}",
-        f"/cases?status={MARKUP}",
-    ):
-        await page.goto(place)
-        await expect(page.locator("main")).to_contain_text("<img id=planted", ignore_case=True)
-        assert await page.locator("#planted").count() == 0
-
-
-async def test_no_page_is_wider_than_a_phone(page, server):
-    places = await furnish(server)
-    long, _ = await server.waiting_case(id="x" * 300, **{"y" * 300: {"a": {"b": {"c": "z" * 300}}}})
-    await page.set_viewport_size(SCREENS["phone"]["viewport"])
-    await enter(page, server, Principal("ada", roles={"admin"}), "/")
-    for place in (*places.values(), f"/cases/{long.id}"):
-        await page.goto(place)
-        assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth"), place

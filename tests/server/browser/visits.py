@@ -24,8 +24,15 @@ async def watched_page(browser, url, **options):
 
 
 async def enter(page, server, person, place):
-    await page.goto(f"/signin?code={await server.tokens.create_link(person)}")
+    """The page shares its cookies with `request`, which spares loading the page to land on."""
+    code = await server.tokens.create_link(person)
+    await page.request.get(f"{server.url}/signin?code={code}", max_redirects=0)
     await page.goto(place)
+
+
+async def poll(page):
+    """What happens every few seconds, and when a person comes back to the tab."""
+    await page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
 
 
 def button(page, name):

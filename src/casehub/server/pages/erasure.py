@@ -17,11 +17,17 @@ async def show_dry_run(
     request: Request, caller: TheCaller, entity: str = "", changed: bool = False
 ) -> Response:
     caller.principal.require_role(ADMIN, "erase a subject")
-    entity = entity.strip()
-    receipt = await caller.hub.erase_subject(entity, dry_run=True) if entity else None
-    seen = receipt and _seal(entity, receipt)
+    if not (entity := entity.strip()):
+        return render(request, "erasure.html", entity="", receipt=None, changed=False)
+    receipt = await caller.hub.erase_subject(entity, dry_run=True)
     return render(
-        request, "erasure.html", entity=entity, receipt=receipt, seen=seen, changed=changed
+        request,
+        "erasure.html",
+        entity=entity,
+        receipt=receipt,
+        labels={row.id: row.label for row in await caller.hub.summaries(subject=entity)},
+        seen=_seal(entity, receipt),
+        changed=changed,
     )
 
 
@@ -32,7 +38,7 @@ async def erase_subject(request: Request, caller: TheCaller, fields: Posted) -> 
     if fields.get("seen") != _seal(entity, await caller.hub.erase_subject(entity, dry_run=True)):
         return go_to("/erasure", entity=entity, changed=1)
     receipt = await caller.hub.erase_subject(entity)
-    return render(request, "erasure.html", entity="", receipt=receipt, changed=False)
+    return render(request, "erasure.html", entity="", receipt=receipt, labels={}, changed=False)
 
 
 def _seal(entity: str, dry_run: Receipt) -> str:

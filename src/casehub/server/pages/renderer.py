@@ -1,8 +1,6 @@
 """Templates, and the words in which they show times and values. All that they insert is escaped."""
 
-from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
-from itertools import islice
 from typing import Any
 
 import msgspec
@@ -16,17 +14,20 @@ from casehub.server.pages.assets import edition
 from casehub.values import Json, encode, hundredths, show, storable
 
 _UNITS = (("d", 86400), ("h", 3600), ("min", 60))
-_GIST = 4
 
 
 def render(request: Request, template: str, *, status: int = 200, **context: Any) -> HTMLResponse:
-    html = _templates.get_template(template).render(
+    return HTMLResponse(html_of(request, template, **context), status)
+
+
+def html_of(request: Request, template: str, **context: Any) -> str:
+    html = templates.get_template(template).render(
         me=getattr(request.state, "caller", None),
         now=request.state.site.hub.now(),
         **context,
     )
     # A browser drops a NUL in silence, which would make two texts look alike.
-    return HTMLResponse(storable(html).replace("\0", "␀"), status)
+    return storable(html).replace("\0", "␀")
 
 
 def _from_now(time: datetime, now: datetime) -> str:
@@ -47,19 +48,6 @@ def _indented(value: Json) -> str:
     return msgspec.json.format(encode(value), indent=2).decode()
 
 
-def _gist(data: Mapping[str, Json]) -> list[tuple[str, str]]:
-    """The first few plain values, which tell one case from another in a list."""
-    return list(islice(_leaves(data), _GIST))
-
-
-def _leaves(data: Mapping[str, Json]) -> Iterator[tuple[str, str]]:
-    for key, value in data.items():
-        if isinstance(value, dict):
-            yield from _leaves(value)
-        elif value is not None and not isinstance(value, list):
-            yield key[:40], value[:80] if isinstance(value, str) else show(value)
-
-
 def _is_plain(value: Json) -> bool:
     """Text that reads as itself without quotes: not `12`, `null` or nothing at all."""
     if not isinstance(value, str) or not value or value != value.strip():
@@ -69,7 +57,7 @@ def _is_plain(value: Json) -> bool:
     )
 
 
-_templates = Environment(
+templates = Environment(
     loader=PackageLoader("casehub.server.pages"),
     autoescape=True,
     undefined=StrictUndefined,
@@ -77,8 +65,8 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.globals.update(link=link, edition=edition())
-_templates.filters.update(
+templates.globals.update(link=link, edition=edition())
+templates.filters.update(
     from_now=_from_now,
     utc=_in_utc,
     indented=_indented,
@@ -86,7 +74,6 @@ _templates.filters.update(
     hundredths=hundredths,
     thousands="{:,}".format,
     counted=counted,
-    gist=_gist,
     json_size=lambda value: len(encode(value)),
 )
-_templates.tests.update(plain=_is_plain)
+templates.tests.update(plain=_is_plain)

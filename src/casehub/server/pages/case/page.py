@@ -1,14 +1,11 @@
 """One case: what it needs, its tasks, why it is where it is, its data and its timeline."""
 
-from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from casehub import CaseView, Hub, NotFound
-from casehub.errors import Damaged
 from casehub.server.access import TheCaller
-from casehub.server.pages.case import picture, standings, timeline
+from casehub.server.pages.case import family, picture, standings, timeline
 from casehub.server.pages.case.typed_values import as_typed
 from casehub.server.pages.forms.cards import card_of
 from casehub.server.pages.renderer import render
@@ -39,7 +36,8 @@ async def show_case(
         view=view,
         here=f"/cases/{case.id}",
         title=(definition and definition.title) or view.definition,
-        ancestors=await _ancestors(hub, view),
+        ancestors=await family.ancestors(hub, view),
+        sub_cases=await family.sub_cases(hub, view),
         why=why,
         standings=standings,
         pictures=picture.draw(definition, standings.marks(why), whole=whole) if definition else [],
@@ -53,13 +51,3 @@ async def show_case(
         only_comments=comments,
         timeline=await timeline.ending_at(case, min(upto or view.seq, view.seq)),
     )
-
-
-async def _ancestors(hub: Hub, view: CaseView) -> list[CaseView]:
-    """From the root down, or from below the first that cannot be read."""
-    found: list[CaseView] = []
-    with suppress(NotFound, Damaged):
-        while view.parent_id:
-            view = await hub.case(view.parent_id).view()
-            found.insert(0, view)
-    return found

@@ -28,6 +28,10 @@ def troubles(why: Explanation) -> list[Wait]:
     ]
 
 
+def lacks_worker(why: Explanation) -> bool:
+    return any(wait.kind in _WITHOUT_WORKER for wait in why.waits)
+
+
 def can_be_retried(why: Explanation) -> bool:
     return any(wait.kind in ("fault", *_JOBS) for wait in troubles(why))
 
@@ -64,7 +68,11 @@ def live_first(standings: Sequence[Standing]) -> list[Standing]:
     """A short list keeps the order of its file. In a long one, what is done comes last."""
     if len(standings) <= _SHOWN_IN_ORDER:
         return list(standings)
-    return sorted(standings, key=lambda each: (each.state == "done", -_RANKS.get(each.state, 0)))
+    ranks = [_RANKS.get(each.state, 0) for each in standings]
+    # What follows the live one in the file is most likely to be next.
+    live = ranks.index(max(ranks))
+    onward = [*standings[live:], *standings[:live]]
+    return sorted(onward, key=lambda each: (each.state == "done", -_RANKS.get(each.state, 0)))
 
 
 def paths_read(why: Explanation) -> list[str]:

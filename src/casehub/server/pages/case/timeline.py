@@ -79,6 +79,8 @@ class TimelineEntry:
     type: str
     at: datetime
     binding: str | None
+    key: str
+    """Of its item in a fan-out, if this page of the log tells."""
     text: str
     tone: str
     note: str
@@ -103,16 +105,25 @@ async def ending_at(case: Case, last: int) -> Timeline:
     earlier = max(last - _EVENTS, 0)
     events = await case.events(after=earlier, limit=last - earlier)
     shown = (each for each in events if each.changed_panels or each.type not in _BOOKKEEPING)
-    return Timeline([_moment(event) for event in shown][::-1], last, earlier)
+    keys = {each.seq: each.data.get("key", "") for each in events if each.type == "PlanItemOpened"}
+    # The start of a sub-case says all that the opening of its item would.
+    delegated = {each.data.get("item") for each in events if each.type == "ChildStarted"}
+    moments = [
+        _moment(event, event.data.get("key") or keys.get(event.data.get("item", 0), ""))
+        for event in shown
+        if event.changed_panels or event.seq not in delegated
+    ]
+    return Timeline(moments[::-1], last, earlier)
 
 
-def _moment(event: Event) -> TimelineEntry:
+def _moment(event: Event, key: str) -> TimelineEntry:
     data, writes, text = event.data, _writes(event), _sentence(event)
     return TimelineEntry(
         seq=event.seq,
         type=event.type,
         at=event.at,
         binding=event.binding,
+        key=key if event.binding else "",
         text=text if event.binding else text[:1].upper() + text[1:],
         tone=_tone(event),
         note=data.get("reason") or data.get("note") or data.get("text") or "",

@@ -2,6 +2,7 @@
 // attributes in the HTML, which its first lines name.
 
 import "./clicks.js";
+import "./lists.js";
 import "./live.js";
 import "./submissions.js";
 import "./tasks.js";

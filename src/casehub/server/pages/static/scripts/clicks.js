@@ -9,8 +9,8 @@ let last = null;
 
 function repeats(click) {
   if (click.detail > 1) return true;
-  if (!last || click.timeStamp - last.timeStamp > DOUBLE_CLICK_MS) return false;
-  const distance = Math.hypot(click.clientX - last.clientX, click.clientY - last.clientY);
+  if (!last || Date.now() - last.at > DOUBLE_CLICK_MS) return false;
+  const distance = Math.hypot(click.clientX - last.x, click.clientY - last.y);
   return distance <= TREMOR_PIXELS;
 }
 
@@ -23,7 +23,7 @@ function actsOnTheServer(click) {
 document.addEventListener("click", (click) => {
   if (!actsOnTheServer(click)) return;
   if (repeats(click)) click.preventDefault();
-  else last = click;
+  else last = { x: click.clientX, y: click.clientY, at: Date.now() };
 });
 
 // Whoever has typed since means the next click.

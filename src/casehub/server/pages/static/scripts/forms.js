@@ -146,7 +146,7 @@ function show(card, fresh, sent) {
   const earlier = card.dataset.form;
   for (const listener of listeners) listener(card, fresh);
   const isNewer = ({ name, type, value }) => type !== "hidden" && name in sent && value !== sent[name];
-  morph(card, fresh, isNewer);
+  morph(card, fresh, { isNewer });
   if (card.dataset.form !== earlier) dropDraft(earlier);
   if (!("form" in card.dataset)) return;
   enterZones(card);

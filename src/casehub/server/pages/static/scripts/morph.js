@@ -1,12 +1,22 @@
 // Makes an element like a fresh copy of it, and keeps those of its descendants that are still there,
-// so that the focus, the caret and a half-typed date stay. `data-key` says which one is which.
+// so that the focus, the caret and a half-typed date stay.
 
-/** `isNewer` tells the controls that were changed since the copy was asked for. They keep their value. */
-export function morph(element, fresh, isNewer = () => false) {
+const USUAL_RULES = {
+  /** Says which node is which. */
+  keyOf: (node) => `${node.nodeName} ${node.dataset?.key ?? node.name ?? ""}`,
+  /** Tells a control that was changed since the copy was asked for, and so keeps its value. */
+  isNewer: () => false,
+  /** Gives a fresh element whatever else of the present one is to stay. */
+  carry() {},
+};
+
+export function morph(element, fresh, given = {}) {
+  const rules = { ...USUAL_RULES, ...given };
+  rules.carry(element, fresh);
   const isControl = element.matches("input, select, textarea");
-  const value = isControl && isNewer(element) ? element.value : fresh.value;
+  const value = isControl && rules.isNewer(element) ? element.value : fresh.value;
   copyAttributes(element, fresh);
-  if (!element.matches("textarea")) morphChildren(element, fresh, isNewer);
+  morphChildren(element, fresh, rules);
   if (isControl && element.value !== value) element.value = value;
 }
 
@@ -20,21 +30,18 @@ function copyAttributes(element, fresh) {
   }
 }
 
-function morphChildren(element, fresh, isNewer) {
+export function morphChildren(element, fresh, rules) {
+  const { keyOf } = { ...USUAL_RULES, ...rules };
   const present = Map.groupBy(element.childNodes, keyOf);
   const pairs = [...fresh.childNodes].map((node) => [present.get(keyOf(node))?.shift(), node]);
   for (const left of present.values()) left.forEach((node) => node.remove());
   let next = element.firstChild;
   for (const [kept, node] of pairs) {
-    if (kept instanceof Element) morph(kept, node, isNewer);
+    if (kept instanceof Element) morph(kept, node, rules);
     else if (kept && kept.nodeValue !== node.nodeValue) kept.nodeValue = node.nodeValue;
     // Moving an element would take the focus from it, so text gives way to it.
     while (kept instanceof Element && next instanceof Text) next = next.nextSibling;
     if (kept && kept === next) next = next.nextSibling;
     else element.insertBefore(kept ?? node, next);
   }
-}
-
-function keyOf(node) {
-  return `${node.nodeName} ${node.dataset?.key ?? node.name ?? ""}`;
 }

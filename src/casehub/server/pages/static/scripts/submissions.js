@@ -1,8 +1,7 @@
 // Sends a form without leaving the page. A refusal is shown in the `data-error` of the form's card.
 //
-//   <form data-in-place="always">    stay on the page, whatever the answer
-//   <form data-in-place="errors">    stay only if it is refused
-//   <form data-done="Sent.">         announce this once it is accepted
+//   <form data-in-place>        such a form
+//   <form data-done="Sent.">    announce this once it is accepted
 
 import { refresh } from "./live.js";
 import { announce, causeIn, fetchPage, tell } from "./pages.js";
@@ -21,15 +20,14 @@ async function submitInPlace(form, submitter) {
     tell(alert, "The server did not answer. Look at the case before you try again.");
   } else if (answer.response.redirected) {
     tell(alert, "");
-    accept(form, answer.response.url);
+    accept(form);
   } else {
     tell(alert, causeIn(answer.page) || SIGNED_OUT);
     alert.scrollIntoView({ block: "nearest" });
   }
 }
 
-function accept(form, next) {
-  if (form.dataset.inPlace === "errors") return location.assign(next);
+function accept(form) {
   if (form.dataset.done) announce(form.dataset.done);
   form.reset();
   form.closest("details")?.removeAttribute("open");
@@ -37,7 +35,7 @@ function accept(form, next) {
 }
 
 document.addEventListener("submit", (event) => {
-  if (!event.target.dataset.inPlace || event.defaultPrevented) return;
+  if (!("inPlace" in event.target.dataset) || event.defaultPrevented) return;
   event.preventDefault();
   submitInPlace(event.target, event.submitter);
 });
