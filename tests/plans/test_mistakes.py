@@ -125,6 +125,7 @@ def charge(payment: "Paymnet"): ...  # here""": "the annotation 'Paymnet' cannot
     "plan.worker(risk, name='again', attempts=0)  # here": "must be a whole number, 1 or more",
     "plan.worker(risk, name='again', gate={'group': 'x'})  # here": 'Did you mean "groups"?',
     "plan.worker(risk, name='again', every='often')  # here": "cron",
+    "plan.worker(risk, name='again', timezone='UTC')  # here": "timezone= goes with a cron line",
     "plan.recall('d', about='{risk}')  # here": 'at the start, when there is no "risk" yet',
     "plan.sub_case('s', CasePlan('c', input=Review))  # here": 'the field "outcome" of its input',
     "plan.sub_case('s', plan, result='rsik')  # here": 'no fact "rsik". Did you mean "risk"?',

@@ -26,14 +26,15 @@ class StepCompiler:
         self._declared = declared
         self._facts = facts
         self._step = declaration
+        self._fact = facts[declaration.name]
         self._reading = Reading(facts)
+        self._fan_out = fan_out_of(declaration, facts, self._reading)
         self.capabilities: list[Located] = []
         self.workers: list[Worker[..., Any]] = []
 
     def binding(self) -> Located:
-        declaration, reading = self._step, self._reading
+        declaration, reading, fan_out = self._step, self._reading, self._fan_out
         guard = None if declaration.when is None else reading.condition(declaration.when)
-        self._fan_out = fan_out = fan_out_of(declaration, self._facts, reading)
         if fan_out:
             reading.variables = variables_of(fan_out)
             reading.evidence[fan_out.element.jq] = None
@@ -62,7 +63,7 @@ class StepCompiler:
         return {"subCase": self._sub_case(self._step)}
 
     def _output(self, result: str = ".") -> str:
-        return object_of({self._step.name: f"{{($key): {result}}}" if self._fan_out else result})
+        return object_of({self._fact.name: f"{{($key): {result}}}" if self._fan_out else result})
 
     def _input(
         self, keyed: dict[str, Parameter], blame: Callable[[str], AbstractContextManager[None]]
@@ -79,11 +80,7 @@ class StepCompiler:
                     always[key], kinds[key] = element.jq, element.kind
                     continue
                 fact, only_if = self._reading.argument(parameter)
-                is_keyed = fact.origin == "result" and self._facts.steps[fact.name].each is not None
-                jq, kinds[key] = (
-                    in_list_order(fact.name, self._facts) if is_keyed else fact.jq,
-                    fact.kind,
-                )
+                jq, kinds[key] = in_list_order(fact, self._facts), fact.kind
             if only_if:
                 at_times.append(f"(if {only_if} then {object_of({key: jq})} else {{}} end)")
             else:
@@ -121,7 +118,7 @@ class StepCompiler:
             "once": declaration.once or None,
             "undo": declaration.undo and self._undo(declaration, arguments, result),
             "gate": None if declaration.gate is None else self._gate(declaration.gate),
-            "on": None if declaration.every is None else {"schedule": _schedule(declaration)},
+            "on": _trigger(declaration),
         }
 
     def _offer(self, worker: Worker[..., Any], **projections: str) -> None:
@@ -170,7 +167,6 @@ class StepCompiler:
     # Tasks and sub-cases
 
     def _task(self, declaration: TaskStep) -> dict[str, Json]:
-        self._facts[declaration.name]  # This refuses an answer that is no record.
         outcomes, form = outcomes_and_form(declaration.answer)
         known = {each.key for each in kind_of(declaration.answer).fields.values()}
         # The engine adds these to an answer, and a model may forbid keys that it does not have.
@@ -187,7 +183,6 @@ class StepCompiler:
 
     def _sub_case(self, declaration: SubCaseStep) -> dict[str, Json]:
         child, result = declaration.child, declaration.result
-        self._facts[declaration.name]  # This refuses a result that the child does not have.
         if isinstance(child, Declarations):
             which = {key: child.plan[key] for key in ("namespace", "name", "version")}
             result = result and Facts(child)[result].jq
@@ -240,11 +235,12 @@ def _annotation(parameter: Parameter, given: Kind) -> Any:
     return Optional[given.annotation]  # noqa: UP045 - it may be no class
 
 
-def _schedule(declaration: WorkerStep) -> dict[str, Json]:
-    every = declaration.every
-    when = (
-        {"cron": every}
-        if isinstance(every, str)
-        else {"every": duration(every, "every="), "from": "guard"}
-    )
-    return Located(declaration.site, **when, timezone=declaration.timezone)
+def _trigger(declaration: WorkerStep) -> dict[str, Json] | None:
+    every, zone = declaration.every, declaration.timezone
+    if isinstance(every, str):
+        return {"schedule": Located(declaration.site, cron=every, timezone=zone)}
+    if zone is not None:
+        raise Mistake('timezone= goes with a cron line, as in every="30 9 * * *".')
+    if every is None:
+        return None
+    return {"schedule": {"every": duration(every, "every="), "from": "guard"}}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from casehub.plans.conditions.source import Source
 from casehub.plans.conditions.terms import Term, bare, read_field
 from casehub.plans.declarations import Step, Written
-from casehub.plans.facts import Facts
+from casehub.plans.facts import Fact, Facts
 from casehub.plans.kinds import ANY, SEQUENCES, TEXT
 from casehub.plans.mistakes import Mistake, suggestion
 from casehub.plans.reading import Reading
@@ -80,16 +80,16 @@ def variables_of(fan_out: FanOut) -> dict[str, Term]:
     return {"item": fan_out.element, "key": Term("$key", TEXT)}
 
 
-def in_list_order(name: str, facts: Facts) -> str:
-    """jq for a fan-out's results in the order of its list, whichever came first."""
-    fan_out = fan_out_of(facts.steps[name], facts, Reading(facts))
-    assert fan_out
-    each, keys = facts.steps[name].each, fan_out.keys
-    seen = {name}
-    while isinstance(each, str) and each in facts.steps and each not in seen:
-        seen.add(each)
-        if source := fan_out_of(facts.steps[each], facts, Reading(facts)):
-            keys = source.keys
-        each = facts.steps[each].each
+def in_list_order(fact: Fact, facts: Facts) -> str:
+    """jq for a fact. A fan-out's results are in the order of its list, whichever came first."""
+    keys, name, seen = None, fact.name, set()
+    # One that fans out over another's results has the keys of that one's list.
+    while (step := facts.steps.get(name)) and step.each is not None and name not in seen:
+        fan_out = fan_out_of(step, facts, Reading(facts))
+        keys = fan_out and fan_out.keys
+        seen.add(name)
+        name = step.each if isinstance(step.each, str) else ""
+    if keys is None:
+        return fact.jq
     members = f"{keys} as $name | select($all | has($name)) | {{($name): $all[$name]}}"
-    return f"({facts[name].jq} as $all | if $all then [{members}] | add // {{}} else null end)"
+    return f"({fact.jq} as $all | if $all then [{members}] | add // {{}} else null end)"

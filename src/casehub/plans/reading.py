@@ -135,10 +135,8 @@ class Reading:
             name, *attributes = names = field.split(".")
             if format or conversion or not all(each.isidentifier() for each in names):
                 raise Mistake(f"in {template!r}, braces hold a fact or a field: {{payment.id}}.")
-            translator, fact = (
-                Translator({}, {}, (), lambda node: None),
-                self._term(Parameter(name, default=None)),
-            )
+            fact = self._term(Parameter(name, default=None))
+            translator = Translator({}, {}, (), lambda node: None)
             term = reduce(translator.attribute, attributes, replace(fact, watch=fact.jq))
             self.evidence[term.watch or term.jq] = None
             yield term
@@ -181,9 +179,8 @@ class Reading:
             return self.variables[parameter.name]
         fact = self._fitting(parameter)
         if parameter.annotation is not Any and is_untyped(fact.kind):
-            fact = replace(
-                fact, kind=joined([kind_of(parameter.annotation), *[NONE] * fact.kind.nullable])
-            )
+            declared = kind_of(parameter.annotation)
+            fact = replace(fact, kind=joined([declared, NONE]) if fact.kind.nullable else declared)
         term = Term(fact.jq, fact.kind, watch=fact.jq)
         if parameter.default is REQUIRED or not (fact.may_be_missing or fact.kind.may_be_null):
             return term
