@@ -24,7 +24,7 @@ from casehub.plans.declarations import (
 from casehub.plans.mistakes import Site
 
 if TYPE_CHECKING:
-    from casehub.plans.compiler import Compiled
+    from casehub.plans.assembly.compiler import Compiled
 
 Input = TypeVar("Input")
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -268,7 +268,7 @@ class CasePlan(Generic[Input]):
     def _compile(self) -> "Compiled":
         if self._compiled is None:
             # It imports Pydantic, which is slow, and which a hub with no plan does without.
-            from casehub.plans.compiler import compile_plan
+            from casehub.plans.assembly.compiler import compile_plan
 
             self._compiled = compile_plan(self._declared)
         return self._compiled

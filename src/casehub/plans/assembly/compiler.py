@@ -9,15 +9,15 @@ from casehub.definition.assembly.prerequisites import cycle_in, cycle_in_words
 from casehub.definition.loader import build_definition
 from casehub.errors import DefinitionError
 from casehub.jobs.worker import Worker
-from casehub.plans.bindings import StepCompiler
+from casehub.plans.assembly.bindings import StepCompiler
+from casehub.plans.assembly.document import Located, as_nodes, as_yaml
+from casehub.plans.assembly.facts import Facts
+from casehub.plans.assembly.memory import precedents_of, recall_of, remember_of, values_of
+from casehub.plans.assembly.reading import Reading, wording
+from casehub.plans.assembly.schemas import input_schema, schema_of
 from casehub.plans.declarations import Declarations, Statement
-from casehub.plans.document import Located, as_nodes, as_yaml
-from casehub.plans.facts import Facts
 from casehub.plans.kinds import as_json
-from casehub.plans.memory import precedents_of, recall_of, remember_of, values_of
 from casehub.plans.mistakes import Mistake, Mistakes
-from casehub.plans.reading import Reading, wording
-from casehub.plans.schemas import input_schema, schema_of
 from casehub.values import Json
 
 

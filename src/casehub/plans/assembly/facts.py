@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any, Literal, TypeAlias
 
 from casehub.definition import BUILT_IN_PANELS
+from casehub.plans.assembly.signatures import WORK, result_of
 from casehub.plans.conditions.terms import read_field, step
 from casehub.plans.declarations import Declarations, Step, SubCaseStep, TaskStep, WorkerStep
 from casehub.plans.kinds import ANY, TEXT, Field, Kind, container, kind_of
 from casehub.plans.mistakes import Mistake, Mistakes, suggestion
-from casehub.plans.signatures import WORK, result_of
 
 Origin: TypeAlias = Literal["input", "signal", "result", "engine"]
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
+from casehub.plans.assembly.document import Located
+from casehub.plans.assembly.facts import Facts
+from casehub.plans.assembly.reading import Reading
 from casehub.plans.conditions.terms import bare
 from casehub.plans.declarations import Statement, Written
-from casehub.plans.document import Located
-from casehub.plans.facts import Facts
 from casehub.plans.mistakes import Mistake
-from casehub.plans.reading import Reading
 
 
 def recall_of(said: Statement, facts: Facts) -> Located:

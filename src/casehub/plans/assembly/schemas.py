@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import PydanticUserError, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
-from casehub.plans.facts import ANSWERER
+from casehub.plans.assembly.facts import ANSWERER
 from casehub.plans.kinds import NO_DEFAULT, as_json, kind_of
 from casehub.plans.mistakes import Mistake
 from casehub.values import Json

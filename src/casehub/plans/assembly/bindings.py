@@ -5,19 +5,19 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import Any, Optional
 
 from casehub.jobs.worker import Worker
+from casehub.plans.assembly.document import Located
+from casehub.plans.assembly.facts import ANSWERER, Facts
+from casehub.plans.assembly.fan_out import fan_out_of, in_list_order, variables_of
+from casehub.plans.assembly.offers import duration, mapping_of, offer_of
+from casehub.plans.assembly.reading import Reading, check_fit, object_of, wording
+from casehub.plans.assembly.schemas import outcomes_and_form
+from casehub.plans.assembly.signatures import REQUIRED, WORK, Parameter, parameters_of, result_of
+from casehub.plans.assembly.workers import Argument, plan_worker
 from casehub.plans.conditions.source import Source
 from casehub.plans.conditions.terms import bare, step
 from casehub.plans.declarations import Declarations, Step, SubCaseStep, TaskStep, WorkerStep
-from casehub.plans.document import Located
-from casehub.plans.facts import ANSWERER, Facts
-from casehub.plans.fan_out import fan_out_of, in_list_order, variables_of
 from casehub.plans.kinds import NO_DEFAULT, Kind, kind_of, misfit
 from casehub.plans.mistakes import Mistake, suggestion
-from casehub.plans.offers import duration, mapping_of, offer_of
-from casehub.plans.reading import Reading, check_fit, object_of, wording
-from casehub.plans.schemas import outcomes_and_form
-from casehub.plans.signatures import REQUIRED, WORK, Parameter, parameters_of, result_of
-from casehub.plans.workers import Argument, plan_worker
 from casehub.values import Json
 
 

@@ -10,6 +10,8 @@ from typing import Any
 
 from casehub.definition import BUILT_IN_PANELS
 from casehub.expr import ExpressionSyntaxError, compile_expression
+from casehub.plans.assembly.facts import Fact, Facts
+from casehub.plans.assembly.signatures import REQUIRED, Parameter, parameters_of
 from casehub.plans.conditions.constants import constant
 from casehub.plans.conditions.source import Source
 from casehub.plans.conditions.terms import (
@@ -24,10 +26,8 @@ from casehub.plans.conditions.terms import (
 )
 from casehub.plans.conditions.translator import Translator
 from casehub.plans.declarations import Written
-from casehub.plans.facts import Fact, Facts
 from casehub.plans.kinds import ANY, NONE, Kind, is_untyped, joined, kind_of, misfit
 from casehub.plans.mistakes import Mistake
-from casehub.plans.signatures import REQUIRED, Parameter, parameters_of
 
 _FIELD_OF = re.compile(r"\(?(\.\w+)[\w.]*( [!=]= null)?\)?")
 _PLAIN_PATH = re.compile(r"(\.[A-Za-z_]\w*)+")

@@ -5,11 +5,11 @@ from typing import Any
 
 from casehub.errors import InvalidInput
 from casehub.jobs.options import seconds
+from casehub.plans.assembly.reading import Reading, object_of
 from casehub.plans.conditions.source import Source
 from casehub.plans.conditions.terms import bare
 from casehub.plans.declarations import Gate
 from casehub.plans.mistakes import Mistake, suggestion
-from casehub.plans.reading import Reading, object_of
 from casehub.values import Json
 
 

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
+from casehub.plans.assembly.facts import Fact, Facts
+from casehub.plans.assembly.reading import Reading
+from casehub.plans.assembly.signatures import parameters_of
 from casehub.plans.conditions.source import Source
 from casehub.plans.conditions.terms import Term, bare, read_field
 from casehub.plans.declarations import Step, Written
-from casehub.plans.facts import Fact, Facts
 from casehub.plans.kinds import ANY, SEQUENCES, TEXT
 from casehub.plans.mistakes import Mistake, suggestion
-from casehub.plans.reading import Reading
-from casehub.plans.signatures import parameters_of
 
 
 @dataclass(frozen=True)
