@@ -39,6 +39,15 @@ async def test_each_kind_of_trouble_needs_attention_until_it_is_over(stage):
     assert await reasons(hub, attention=True) == {}
 
 
+async def test_another_tenants_waiting_work_neither_shows_nor_hides_any(stage):
+    hub = await stage.open(ORDER)
+    [ours] = await started(hub, {"ships": True})
+    await started(hub.acting_as(ACME), *[{"lines": [{"id": "a", "ships": True}]}] * 2)
+
+    assert await reasons(hub, attention=True, limit=1) == {ours: ["no worker"]}
+    assert await hub.count(attention=True) == 1
+
+
 async def test_a_parked_undo_needs_attention_and_is_retried_with_the_rest(stage):
     spec = """
     capabilities: [{name: book, outputProjection: "{booked: .}"}, {name: unbook}]

@@ -51,7 +51,7 @@ class Attention:
         }
 
     async def windows(self, before: int, size: int) -> AsyncIterator[list[int]]:
-        """Their numbers below `before`, descending.
+        """Their numbers below `before`, descending. Some may be of other tenants' cases.
 
         A case is older than its descendants. So the walk begins at the newest case, whatever
         `before` is, and each ancestor is known by the time that it is reached.
@@ -71,5 +71,7 @@ class Attention:
                 return
 
     async def _troubled(self, before: int, limit: int) -> Sequence[Row]:
-        query = filled(SQL["newest_troubled"], self._tenant, before, limit, absent=self._absent)
-        return await self._fetch(query)
+        # Only for the first window, since other tenants' cases could fill any number of them.
+        any_tenant = int(before == PAST_ALL)
+        values = self._tenant, before, limit, any_tenant
+        return await self._fetch(filled(SQL["newest_troubled"], *values, absent=self._absent))

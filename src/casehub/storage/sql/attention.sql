@@ -29,6 +29,8 @@ cases.erased = 0 AND ({is_troubled} OR {has_troubled_descendant})
 
 -- name: newest_troubled
 -- Up to `$3` of each kind, which is sure to include the newest `$3` of all.
+-- No index has an address's jobs in order, so checking their tenant costs a lookup for every one.
+-- With `$4` that is left to the caller, which has only a window of them to check.
 SELECT number, parent FROM (
     SELECT number, parent FROM cases WHERE tenant = $1 AND status = 'FAULTED' AND number < $2
     ORDER BY number DESC LIMIT (SELECT CAST($3 AS BIGINT))
@@ -46,7 +48,7 @@ SELECT case_number, (SELECT parent FROM cases WHERE number = case_number) FROM (
 UNION
 SELECT found, (SELECT parent FROM cases WHERE number = found) FROM (
     SELECT DISTINCT case_number + 0 AS found FROM jobs
-    WHERE address IN ({absent}) AND case_number + 0 < $2 AND {is_tenants}
+    WHERE address IN ({absent}) AND case_number + 0 < $2 AND ($4 = 1 OR {is_tenants})
     ORDER BY found DESC LIMIT (SELECT CAST($3 AS BIGINT))
 ) AS unserved
 ORDER BY 1 DESC LIMIT $3
