@@ -92,3 +92,27 @@ asyncio.run(main())
                 totals.add(found["total"])
         finally:
             running.kill()
+
+
+def test_a_file_of_plans_is_replayed(casehub, write):
+    plan = """
+        from dataclasses import dataclass
+        from casehub import CasePlan
+
+        @dataclass
+        class Start:
+            amount: int
+            bonus: int = 0
+
+        plan = CasePlan("scoring", input=Start)
+
+        @plan.worker
+        def score(amount: int) -> int:
+            return amount
+    """
+    write("old_plan.py", plan)
+    write("new_plan.py", plan.replace("(amount: int)", "(amount: int, bonus: int)"))
+    write("start.json", '{"amount": 5}')
+    assert casehub("run old_plan.py --input start.json").status == 0
+    assert casehub("replay new_plan.py --json").value["needs"] == {"score": 1}
+    assert casehub("replay new_plan.py --check --workers new_plan.py").status == 0

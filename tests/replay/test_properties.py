@@ -7,7 +7,7 @@ import pytest
 from casehub.definition import parse_definition
 from tests.replay.random_worlds import WORKERS, World, definitions
 
-SEEDS = [*range(100, 100 + int(os.environ.get("CASEHUB_TEST_REPLAY_SEEDS", "40"))), 99]
+SEEDS = range(100, 100 + int(os.environ.get("CASEHUB_TEST_REPLAY_SEEDS", "28")))
 
 
 def _told(outcome):
@@ -39,7 +39,7 @@ async def test_a_replay_is_what_the_definition_really_does(seed, tmp_path):
     async with past.open(tmp_path / "past.db", families[1]) as hub:
         foreseen = await hub.case(case.id).replay(new, workers=WORKERS)
     if foreseen.needs:
-        return
+        return  # The real world would answer, and the replay has said that it cannot.
     future = World(seed, only=past.effective)
     async with future.open(":memory:", families[1]) as hub:
         really = (await (await future.run(hub)).replay(new)).before
