@@ -7,7 +7,11 @@ import pytest
 from casehub.definition import parse_definition
 from tests.replay.random_worlds import WORKERS, World, definitions
 
-SEEDS = range(100, 100 + int(os.environ.get("CASEHUB_TEST_REPLAY_SEEDS", "28")))
+TELLING_SEEDS = [134, 137, 142, 153, 154, 156, 158, 169, 179, 189, 201, 203, 214, 218, 223]
+"""Many changes alter no outcome, or need an answer that nobody gave. These were picked not to."""
+SEEDS = sorted(
+    {*TELLING_SEEDS, *range(100, 100 + int(os.environ.get("CASEHUB_TEST_REPLAY_SEEDS", "10")))}
+)
 
 
 def _told(outcome):
