@@ -22,7 +22,7 @@ from casehub.cli.output import comparisons, terminal
 async def replay(
     shared: SharedOptions,
     wanted: CaseFilter,
-    file: Annotated[str, Argument(metavar="FILE", help="The definition, or file of plans, to try.")],
+    file: Annotated[str, Argument(metavar="FILE", help="The definition to try: YAML, or plans.")],
     id: Annotated[
         str | None, Argument(metavar="[ID]", help="Show this case's two runs side by side.")
     ] = None,
