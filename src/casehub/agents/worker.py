@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from itertools import count
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from casehub import InvalidInput, WorkContext, Worker, worker
 from casehub.agents.conversation import AgentSessionInit, McpServer
-from casehub.agents.errors import AgentError
+from casehub.agents.errors import AgentError, AgentTimeout
 from casehub.agents.events import TurnComplete
+from casehub.agents.journal import Journal
 from casehub.agents.provider import AgentProvider
 from casehub.jobs.adapter import Adapter
 from casehub.values import Json, encode, show_path
@@ -25,6 +27,7 @@ _CORRECTION = "That answer cannot be used: {problems}. Answer again, with only t
 # JSON in the middle of prose is not taken for the answer: it may be a quotation from the input.
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _PROBLEMS_SHOWN = 5
+_GIVEN_UP = "given up"
 
 
 def agent_worker(
@@ -44,7 +47,8 @@ def agent_worker(
     """Each attempt opens a fresh session and sends the input, as JSON, in the user's message.
 
     `output` is a type that Pydantic can validate. A model whose answer does not fit it is told why,
-    up to `corrections` times, and then the attempt fails.
+    up to `corrections` times, and then the attempt fails. With `PydanticAIProvider`, each model
+    request and tool call is a step, so a conversation that is cut off goes on where it stopped.
     """
     if type(corrections) is not int or corrections < 0:
         raise InvalidInput(f"corrections must be 0 or more, not {corrections!r}.")
@@ -66,6 +70,17 @@ def agent_worker(
     as_json = Adapter(output).dump_valid
 
     async def consult(input: Json, work: WorkContext) -> Json:
+        journal = _journal_to_resume(work)
+        try:
+            with journal.recording():
+                return await converse(input, work)
+        except AgentError as error:
+            # The records lead to this failure, and would lead every further attempt to it.
+            if journal.ends_on_a_record and not isinstance(error, AgentTimeout):
+                await journal.step(_GIVEN_UP, _nothing)
+            raise
+
+    async def converse(input: Json, work: WorkContext) -> Json:
         prompt = encode(input).decode()
         turns: list[TurnComplete] = []
         # Other workers may share the provider, so a slot is not certain to be free.
@@ -90,6 +105,16 @@ def agent_worker(
         backoff=backoff,
         concurrency=provider.max_sessions,
     )(consult)
+
+
+def _journal_to_resume(work: WorkContext) -> Journal:
+    """That of the first conversation which has not been given up."""
+    journals = (Journal(work, f"conversation {number}, ") for number in count(1))
+    return next(journal for journal in journals if not journal.has(_GIVEN_UP))
+
+
+async def _nothing() -> None:
+    pass
 
 
 def _unfenced(text: str) -> str:

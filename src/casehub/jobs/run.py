@@ -71,6 +71,13 @@ class Run:
         self._occurrences[kind, name] += 1
         return kind, name, occurrence
 
+    def uncount_step(self, name: str) -> None:
+        """The latest step of this name has raised, and the next is to have its key."""
+        self._occurrences["step", name] -= 1
+
+    def has_step(self, name: str) -> bool:
+        return ("step", name, 0) in self._records
+
     @contextmanager
     def calling(self) -> Iterator[None]:
         """A worker is not unwound in the middle of a call."""

@@ -1,33 +1,17 @@
-"""Any hosted or local model that Pydantic AI can reach. Needs the `agents` extra."""
+"""Any hosted or local model that Pydantic AI can reach."""
 
-# ruff: noqa: E402
-from casehub.extras import require
-
-require("pydantic_ai", "agents")
-
-import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
 
 from pydantic_ai import Agent, AgentRunResultEvent, RunContext, messages
 from pydantic_ai.capabilities import AbstractCapability
-from pydantic_ai.exceptions import (
-    FallbackExceptionGroup,
-    ModelAPIError,
-    ModelHTTPError,
-    ModelQuotaExceededError,
-    ModelRequestRejectedError,
-    RetryModelRequest,
-    UserError,
-)
+from pydantic_ai.exceptions import UserError
 from pydantic_ai.models import Model, ModelRequestContext, infer_model
-from pydantic_ai.models.fallback import FallbackModel
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.toolsets import AbstractToolset
 
 from casehub.agents.conversation import AgentSessionInit, Conversation, McpServer
-from casehub.agents.errors import AgentError, Refused, Throttled
+from casehub.agents.errors import AgentError
 from casehub.agents.events import (
     AgentEvent,
     TextDelta,
@@ -37,10 +21,12 @@ from casehub.agents.events import (
     TurnComplete,
     Usage,
 )
-from casehub.agents.failures import DROPPED, Patience, describe, request_failure, require_finished
+from casehub.agents.failures import Patience
+from casehub.agents.journal import Journal
 from casehub.agents.provider import AgentProvider
-
-__all__ = ["PydanticAIProvider"]
+from casehub.agents.pydantic_ai.durability import CasehubDurability
+from casehub.agents.pydantic_ai.requests import RequestRetries, require_whole
+from casehub.extras import require
 
 
 class PydanticAIProvider(AgentProvider):
@@ -56,32 +42,28 @@ class PydanticAIProvider(AgentProvider):
     @asynccontextmanager
     async def connect(self, init: AgentSessionInit) -> AsyncIterator[Conversation]:
         model = _resolve(init.model or self._model)
-        settings: ModelSettings = {**(self._settings or {})}
-        retries = settings.get("max_retries", _client_retries(model))
-        if retries:
-            settings["max_retries"] = 0
         agent = Agent(
             model,
             name="casehub",
             instructions=init.system_prompt,
-            model_settings=settings,
+            model_settings=self._settings,
             toolsets=[_toolset(server, init.timeout) for server in init.mcp_servers],
+            capabilities=[CasehubDurability()] if Journal.current() else [],
         )
         async with agent:
-            yield _Conversation(agent, retries, init.timeout)
+            yield _Conversation(agent, init.timeout)
 
 
 class _Conversation(Conversation):
-    def __init__(self, agent: Agent[object, str], retries: int, timeout: float) -> None:
+    def __init__(self, agent: Agent[object, str], timeout: float) -> None:
         self._agent = agent
-        self._retries = retries
         self._timeout = timeout
         self._history: list[messages.ModelMessage] = []
 
     async def turn(self, prompt: str) -> AsyncGenerator[AgentEvent, None]:
-        watch = _RequestWatch(self._retries, Patience(self._timeout))
+        retries = RequestRetries(Patience(self._timeout))
         run = self._agent.run_stream_events(
-            prompt, message_history=self._history, capabilities=[watch]
+            prompt, message_history=self._history, capabilities=[retries, _WholeAnswers()]
         )
         async with run as events:
             async for event in events:
@@ -99,17 +81,7 @@ class _Conversation(Conversation):
                     yield translated
 
 
-@dataclass
-class _RequestWatch(AbstractCapability[object]):
-    """Lets no unfinished answer pass, and retries in place of the vendor's client.
-
-    That client would sit out a pause of minutes, and say nothing of why.
-    """
-
-    retries: int
-    patience: Patience
-    failures: int = 0
-
+class _WholeAnswers(AbstractCapability[object]):
     async def after_model_request(
         self,
         ctx: RunContext[object],
@@ -117,55 +89,8 @@ class _RequestWatch(AbstractCapability[object]):
         request_context: ModelRequestContext,
         response: messages.ModelResponse,
     ) -> messages.ModelResponse:
-        self.failures = 0
-        reason_sent = (response.provider_details or {}).get("finish_reason")
-        require_finished(response.finish_reason, reason_sent)
-        # Pydantic AI takes a chat stream that just ends for a finished one. A few servers never
-        # send a reason, so the count of tokens, which comes last, will do as well.
-        ended = reason_sent or response.usage.output_tokens or not response.provider_url
-        if response.state == "incomplete" or not ended:
-            raise AgentError(DROPPED)
+        require_whole(response, streamed=True)
         return response
-
-    async def on_model_request_error(
-        self, ctx: RunContext[object], *, request_context: ModelRequestContext, error: Exception
-    ) -> messages.ModelResponse:
-        if not isinstance(error, ModelAPIError | FallbackExceptionGroup):
-            raise error
-        failure = _failure(error)
-        self.failures += 1
-        pause = failure.seconds if isinstance(failure, Throttled) else 2**self.failures / 4
-        again = self.failures <= self.retries and not isinstance(failure, Refused)
-        # The reader already has the start of an answer that failed midway.
-        if not again or getattr(error, "in_stream", False) or not self.patience.spend(pause):
-            raise failure from error
-        await asyncio.sleep(pause)
-        raise RetryModelRequest
-
-
-def _failure(error: Exception) -> AgentError:
-    match error:
-        case FallbackExceptionGroup():
-            failures = [_failure(each) for each in error.exceptions]
-            hopeful = [each for each in failures if not isinstance(each, Refused)]
-            if not hopeful:
-                return Refused(describe(error))
-            pauses = [each.seconds for each in hopeful if isinstance(each, Throttled)]
-            return request_failure(describe(error), None, min(pauses, default=None))
-        case ModelRequestRejectedError() | ModelQuotaExceededError():
-            return Refused(describe(error))
-        case ModelAPIError():
-            status = error.status_code if isinstance(error, ModelHTTPError) else None
-            return request_failure(describe(error), status, error.retry_after)
-    return AgentError(describe(error))
-
-
-def _client_retries(model: Model) -> int:
-    """How often the vendor's client would repeat a failed request."""
-    if isinstance(model, FallbackModel):
-        return max(map(_client_retries, model.models))
-    of_client = getattr(getattr(model, "client", None), "max_retries", 0)
-    return (model.settings or {}).get("max_retries", of_client)
 
 
 def _translate(event: object) -> AgentEvent | None:
