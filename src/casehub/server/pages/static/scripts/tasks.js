@@ -4,7 +4,7 @@
 //   <article data-task>   a card
 //   <div data-tasks>      holds those of one case, and gains new ones as its page is refreshed
 
-import { dropDraft, onErased } from "./drafts.js";
+import { dropDraft, dropErased, onErased } from "./drafts.js";
 import { adopt, beforeMorph, update } from "./forms.js";
 import { onFreshPage } from "./live.js";
 
@@ -16,6 +16,8 @@ const answered = new Set();
 const earlierFacts = new WeakMap();
 
 async function reconcile(page) {
+  // The page is about to be reloaded, which leaves no time to ask about each card.
+  if (page.querySelector("main[data-erased]")) return cards().forEach((card) => dropErased(card.dataset.case));
   const isOutdated = (card) => page.getElementById(card.id)?.dataset.standing !== card.dataset.standing;
   // A card that is about to become a new task's must do so before that one is added.
   await Promise.all(cards().filter(isOutdated).map(update));
