@@ -3,10 +3,13 @@
 import os
 from random import Random
 from statistics import median, quantiles
+from typing import Literal, get_args, get_origin, get_type_hints
 
 import pytest
 
+from casehub.case.model.facts import FACTS
 from casehub.queries.stats.durations import Durations
+from casehub.storage.search.traces import Detail
 from tests.replay.random_worlds import World, definitions
 from tests.stats.reckoning import check_stats
 
@@ -35,3 +38,12 @@ def test_percentiles_are_exact_however_many_runs_there_are(count):
     assert durations.seconds_at(90) == pytest.approx(
         quantiles(seconds, n=10, method="inclusive")[8]
     )
+
+
+def test_every_fact_can_be_read_as_a_detail():
+    """A field of the same name and another type would make its cases count as damaged."""
+    kept = get_type_hints(Detail)
+    for fact in FACTS.values():
+        for name, stored in get_type_hints(fact).items():
+            plain = type(get_args(stored)[0]) if get_origin(stored) is Literal else stored
+            assert name not in kept or kept[name] | plain == kept[name], (fact, name)

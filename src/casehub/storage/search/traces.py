@@ -26,7 +26,7 @@ from casehub.values import Json
 SQL = named_statements("casehub.storage", "sql/traces.sql")
 
 _HEADS_AT_ONCE = 256
-_FEWEST_EVENTS, _MOST_EVENTS = 16, 512
+_FEWEST_EVENTS, _MOST_EVENTS = 16, 256
 _BYTES_AT_ONCE = 500_000
 _LONGEST_COMMON = 1024
 
