@@ -75,6 +75,7 @@ async def furnish(server):
         "taken": "/tasks?assigned=true",
         "memory": "/memory?entity=customer:c1",
         "no-memory": "/memory?entity=c1",
+        "stats": "/stats?definition=fraud-check",
         "trust": "/trust",
         "erasure": "/erasure?entity=customer:c1",
         "missing": "/cases/abc",
