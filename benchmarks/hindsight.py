@@ -10,6 +10,8 @@ Replay lowers the limit, so that 3 more cases in 100 would wait for a person. On
 the limit touches are then decided again. "Replay in full" also adds a goal that no case reaches,
 after which every case is.
 
+The export is the event log in CSV. The file is copied to PostgreSQL, and from there to a new file.
+
 Last, a server is asked for the statistics, and meanwhile for one case, again and again. The client
 shares the server's process.
 """
@@ -32,7 +34,7 @@ from benchmarks.measuring import (
     scratch_folder,
     verdict,
 )
-from casehub import Principal, Status, open_hub
+from casehub import Principal, Status, copy_hub, open_hub
 from casehub.definition import parse_definition
 
 _LIMIT, _LOWER_LIMIT = 95, 92
@@ -109,6 +111,13 @@ async def stats(hub, count):
     expect("The results", results, [count, asked])
 
 
+async def export(hub, count):
+    rows = ends = 0
+    async for piece in hub.export_csv():
+        rows, ends = rows + piece.count(b'"approve"'), ends + piece.count(b'"(ended)"')
+    expect("The ends, and the rows of tasks", (ends, rows), (count, 2 * _over(_LIMIT, count)))
+
+
 class Look(NamedTuple):
     function: Callable
     """A coroutine function of an open hub and its number of cases. It checks what it finds."""
@@ -120,12 +129,31 @@ LOOKS = {
     "replay": Look(replay, 1 / 2),
     "replay in full": Look(replay_in_full, 1 / 2),
     "stats": Look(stats, 1 / 20),
+    "export": Look(export, None),
 }
 
 
 async def cost_of_look(path, name, count):
     async with open_hub(path, definitions=[definition(_LIMIT)]) as hub:
         return await _cost(LOOKS[name].function(hub, count))
+
+
+async def cost_of_copy(source, target, count):
+    async def copy():
+        expect("The cases copied", (await copy_hub(source, target))["cases"], count)
+
+    return await _cost(copy())
+
+
+def _costs_of_copies(path, count):
+    # It brings pytest, which would otherwise be part of every look's peak memory.
+    from tests.services.postgres import PostgresServer
+
+    with PostgresServer() as server, server.database() as url, scratch_folder() as folder:
+        return {
+            "copy to PostgreSQL": in_own_process(cost_of_copy, path, url, count),
+            "copy to SQLite": in_own_process(cost_of_copy, url, folder / "back.db", count),
+        }
 
 
 async def answers_beside_stats(path):
@@ -206,6 +234,7 @@ def main():
                     _row(name, in_own_process(cost_of_look, path, name, size), running, look.target)
                     for name, look in LOOKS.items()
                 ),
+                *(_row(name, cost, running) for name, cost in _costs_of_copies(path, size).items()),
             )
             _print_answers(in_own_process(answers_beside_stats, path))
 

@@ -18,3 +18,23 @@ def db(request, tmp_path):
 @pytest.fixture
 def clock():
     return ManualClock()
+
+
+@pytest.fixture
+def other_db(db, tmp_path, postgres_server):
+    """An empty database of the other kind."""
+    if db.startswith("postgres"):
+        yield str(tmp_path / "other.db")
+    else:
+        with postgres_server.database() as url:
+            yield url
+
+
+@pytest.fixture
+def second_db(db, tmp_path, postgres_server):
+    """An empty database of the same kind."""
+    if db.startswith("postgres"):
+        with postgres_server.database() as url:
+            yield url
+    else:
+        yield str(tmp_path / "back.db")

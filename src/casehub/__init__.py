@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         StorageError,
     )
     from casehub.hub.case import BlockingCase, Case
+    from casehub.hub.copy import copy_hub
     from casehub.hub.hub import BlockingHub, Hub
     from casehub.hub.open import open_hub, open_hub_blocking
     from casehub.hub.work_context import WorkContext
@@ -70,6 +71,7 @@ else:
             "casehub.queries.events": (
                 "CaseEnded Event PlanItemCompleted PlanItemDeclined PlanItemFailed"
             ),
+            "casehub.hub.copy": ("copy_hub"),
             "casehub.hub.hub": ("BlockingHub Hub"),
             "casehub.jobs.observer": ("Observer observer"),
             "casehub.hub.open": ("open_hub open_hub_blocking"),
@@ -135,6 +137,7 @@ __all__ = [
     "WeekStats",
     "WorkContext",
     "Worker",
+    "copy_hub",
     "load_definition",
     "observer",
     "open_hub",

@@ -40,3 +40,10 @@ def test_the_log_shows_times_as_times(casehub, write):
     log = casehub("log", casehub("run case.yaml --json").value["id"]).out
     assert len(re.findall(r'due "\d{4}-\d\d-\d\d \d\d:\d\d:\d\d"', log)) == 2
     assert not re.search(r"\d{16}", log)
+
+
+def test_a_copy_has_the_cases_and_is_not_overwritten(casehub, waiting):
+    assert "Cases: 1. Memories: 0." in casehub("copy casehub.db moved.db").out
+    assert casehub("show --db moved.db --json", waiting).value["status"] == "WAITING"
+    again = casehub("copy casehub.db moved.db")
+    assert (again.status, "moved.db is not empty" in again.err) == (2, True)

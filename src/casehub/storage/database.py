@@ -1,6 +1,7 @@
 """What storage needs of a database, which sqlite/ and postgres/ each provide."""
 
 import asyncio
+import re
 import sqlite3
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeAlias
@@ -9,7 +10,7 @@ from msgspec import Struct
 
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job
-from casehub.errors import StorageError
+from casehub.errors import InvalidInput, StorageError
 from casehub.storage.held_jobs import HeldJobs
 from casehub.storage.statements import Sql, Statement
 
@@ -92,6 +93,13 @@ class Change(NamedTuple):
     outline: bytes
     at: Instant
     checksum: int | None
+
+
+def read_cursor(cursor: str) -> tuple[int, int]:
+    """A batch's place in the feed, and a commit's position. A place alone lies behind its batch."""
+    if not (parts := re.fullmatch(r"([0-9]{1,18})(?:-([0-9]{1,18}))?", cursor)):
+        raise InvalidInput(f"{cursor!r:.80} is not the cursor of an event.")
+    return int(parts[1]), int(parts[2] or 2**63 - 1)
 
 
 def cases_in_feed(after: str, rows: Sequence[Row]) -> tuple[str, Sequence[tuple[str, str]]]:

@@ -4,11 +4,14 @@
 differ. `NNN_name.postgres.sql` or `NNN_name.sqlite.sql` adds what only one of them needs.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from importlib.resources import files
 from string import Template
 
 from casehub.errors import StorageError
+
+UNFINISHED = "unfinished_copy"
+"""A table that the target of a copy has until the copy is whole."""
 
 
 def migrations(dialect: str, words: Mapping[str, str]) -> list[str]:
@@ -21,6 +24,14 @@ def migrations(dialect: str, words: Mapping[str, str]) -> list[str]:
             number = int(file.name[:3])
             scripts[number] = f"{scripts.get(number, '')}{script}\n"
     return list(scripts.values())
+
+
+def refuse_unfinished(where: str, tables: Collection[str]) -> None:
+    if UNFINISHED in tables:
+        raise StorageError(
+            f"{where} is the target of a copy that is still running, or was cut off. "
+            "Let it finish, or run it again."
+        )
 
 
 def refuse_newer(where: str, found: int, known: int) -> None:

@@ -45,6 +45,7 @@ VERBS = {
     "migrate": Verb("migrate", "Move open cases to another definition."),
     "replay": Verb("replay", "Say what past cases would have done under another definition."),
     "export": Verb("export", "Print a case for an auditor, or cases as an event log in CSV."),
+    "copy": Verb("copy", "Copy a whole hub between SQLite and PostgreSQL."),
     "revise": Verb("actions", "Record how a closed case really turned out."),
     "erase": Verb("retention", "Erase someone from cases, memory and what was learned."),
     "prune": Verb("retention", "Delete cases that ended long ago, except those under a hold."),

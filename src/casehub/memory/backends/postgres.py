@@ -170,6 +170,12 @@ class PostgresBackend(DatabaseBackend):
             return rows.memories(await db.fetch(SQL["fetch"], ids))
 
 
+async def restore(db: Connection, memories: Sequence[Memory]) -> None:
+    """Store them under their own ids."""
+    columns = zip(*map(_row, memories), strict=True)
+    await db.execute(SQL["restore_facts"], *columns, VERSION, [int(each.id) for each in memories])
+
+
 async def _add_facts(
     db: Connection, new: Sequence[Sequence[object]], keyed: Sequence[tuple[object, str]]
 ) -> list[int]:
@@ -191,7 +197,7 @@ async def _add_vectors(db: Connection, ids: Sequence[int], vectors: Vectors) -> 
     )
 
 
-def _row(memory: NewMemory) -> tuple[object, ...]:
+def _row(memory: NewMemory | Memory) -> tuple[object, ...]:
     return (
         _scope(memory.tenant_id, memory.entity_id, memory.domain),
         memory.tenant_id,

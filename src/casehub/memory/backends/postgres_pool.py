@@ -52,7 +52,7 @@ class PostgresPool:
     async def _install(self, connection: Connection) -> None:
         async with _transaction(connection, "BEGIN ISOLATION LEVEL READ COMMITTED"):
             await connection.migrate(SQL["lock_schema"])
-            await _migrate(connection)
+            await migrate(connection)
             if self._needs_pgvector:
                 self.pgvector_schema = await _install_pgvector(connection)
         self._installed = True
@@ -74,7 +74,8 @@ async def _transaction(connection: Connection, begin: str) -> AsyncIterator[None
         raise
 
 
-async def _migrate(connection: Connection) -> None:
+async def migrate(connection: Connection) -> None:
+    """Within the caller's transaction."""
     # A role that may use the schema may lack the right to create one, even "if not exists".
     if not await connection.fetchval(SQL["has_schema"]):
         await connection.execute("SAVEPOINT schema")

@@ -99,7 +99,8 @@ def _connect(path: str) -> sqlite3.Connection:
             "PRAGMA fullfsync = ON"
         )  # On macOS, fsync alone stops short of the disk.
         if pending:
-            _migrate(connection, path)
+            with transaction(connection, write=True):
+                migrate(connection, path)
     except BaseException as error:
         if connection:
             connection.close()
@@ -135,18 +136,17 @@ def _use_wal(connection: sqlite3.Connection) -> None:
         time.sleep(0.01)
 
 
-def _migrate(connection: sqlite3.Connection, path: str) -> None:
-    with transaction(connection, write=True):
-        # Another process may have got here first.
-        for number, script in pending_migrations("sqlite", _version(connection, path), path):
-            # `executescript` would commit.
-            statement = ""
-            for line in script.splitlines(keepends=True):
-                statement += line
-                if sqlite3.complete_statement(statement):
-                    connection.execute(statement)
-                    statement = ""
-            connection.execute("INSERT INTO memory_schema (version) VALUES (?)", (number,))
+def migrate(connection: sqlite3.Connection, path: str) -> None:
+    """Within the caller's transaction. Another process may have got here first."""
+    for number, script in pending_migrations("sqlite", _version(connection, path), path):
+        # `executescript` would commit.
+        statement = ""
+        for line in script.splitlines(keepends=True):
+            statement += line
+            if sqlite3.complete_statement(statement):
+                connection.execute(statement)
+                statement = ""
+        connection.execute("INSERT INTO memory_schema (version) VALUES (?)", (number,))
 
 
 def _is_busy(error: sqlite3.Error) -> bool:

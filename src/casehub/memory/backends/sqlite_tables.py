@@ -54,6 +54,13 @@ def insert_rows(db: Connection, memories: Sequence[NewMemory], vectors: Vectors 
     return ids
 
 
+def restore(db: Connection, memories: Sequence[Memory]) -> None:
+    """Under their own ids, within the caller's transaction. It leaves the index to be rebuilt."""
+    for memory in memories:
+        scope = _scope(db, (memory.tenant_id, memory.entity_id, memory.domain))
+        db.execute(SQL["restore_fact"], (*_row(scope, memory), int(memory.id)))
+
+
 def add_vectors(db: Connection, ids: Sequence[int], vectors: Vectors) -> None:
     with transaction(db, write=True):
         _add_vectors(db, ids, vectors)
@@ -148,7 +155,7 @@ def _scope(db: Connection, name: tuple[str, str, str]) -> int:
     return scope
 
 
-def _row(scope: int, memory: NewMemory) -> tuple[object, ...]:
+def _row(scope: int, memory: NewMemory | Memory) -> tuple[object, ...]:
     text = memory.text
     return (
         scope,

@@ -2,15 +2,13 @@
 looks after its jobs, and a few that read."""
 
 import asyncio
-import re
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, Self, cast
 from uuid import uuid4
 
 import asyncpg
 
-from casehub.errors import InvalidInput
-from casehub.storage.database import Change, Commit, MalformedRow, Row, cases_in_feed
+from casehub.storage.database import Change, Commit, MalformedRow, Row, cases_in_feed, read_cursor
 from casehub.storage.postgres.connection import FAILURES, Unreachable, failure
 from casehub.storage.postgres.lanes import Lanes
 from casehub.storage.postgres.link import SQL
@@ -21,10 +19,6 @@ from casehub.storage.postgres.session import hub_session
 from casehub.storage.postgres.url import Url
 from casehub.storage.postgres.writer import Writer
 from casehub.storage.statements import Sql, Statement
-
-_CURSOR = re.compile(r"([0-9]{1,18})(?:-([0-9]{1,18}))?")
-"""A batch's place in the feed, and a commit's position. A place alone lies behind its batch."""
-_LAST = 2**63 - 1
 
 
 class PostgresDatabase:
@@ -75,11 +69,7 @@ class PostgresDatabase:
         return str(self._writer.place)
 
     async def changes(self, tenant: str, after: str, limit: int) -> Sequence[Change]:
-        cursor = _CURSOR.fullmatch(after)
-        if not cursor:
-            raise InvalidInput(f"{after!r:.80} is not the cursor of an event.")
-        start = int(cursor[1]), int(cursor[2] or _LAST)
-        rows = await self.fetch(SQL["changes"], *start, tenant, limit)
+        rows = await self.fetch(SQL["changes"], *read_cursor(after), tenant, limit)
         return [Change(f"{place}-{position}", *rest) for place, position, *rest in rows]
 
     async def changed_cases(self, after: str) -> tuple[str, Sequence[tuple[str, str]]]:

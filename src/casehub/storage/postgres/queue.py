@@ -222,5 +222,10 @@ class PostgresQueue:
         await connection.execute(SQL["leave"].text, Notice(self._node.hex, []).encode())
 
 
+async def is_announced(connection: Connection, address: str) -> bool:
+    """Whether any live node serves it."""
+    return _lock_key(address) in {key for [key] in await connection.fetch(SQL["present"].text)}
+
+
 def _lock_key(address: str) -> int:
     return int.from_bytes(hashlib.sha256(f"casehub {address}".encode()).digest()[:8]) >> 1

@@ -28,6 +28,11 @@ _HUB = {
     "enable_mergejoin": "off",
     "jit": "off",
 }
+_COPY = """
+RESET enable_seqscan; RESET enable_hashjoin; RESET enable_mergejoin;
+SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET synchronous_commit = on
+"""
+_COPY_FACTOR = 20
 
 
 async def hub_session(url: Url) -> Connection:
@@ -38,6 +43,18 @@ async def hub_session(url: Url) -> Connection:
             f"{url.where} is a pooler in {mode.value} mode. A hub uses LISTEN, advisory locks and "
             "prepared statements, so connect in session mode, or to the server itself."
         )
+    return connection
+
+
+async def copy_session(url: Url) -> Connection:
+    """It reads whole tables, in a transaction that stands idle while the other end works."""
+    connection = await hub_session(url)
+    connection.seconds *= _COPY_FACTOR
+    try:
+        await connection.execute(_COPY)
+    except FAILURES as error:
+        connection.terminate()
+        raise unreachable(url, error) from None
     return connection
 
 

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from casehub.addresses import IN_MEMORY
-from casehub.errors import InvalidInput, StorageError
+from casehub.errors import StorageError
 from casehub.storage.database import Change, Commit, MalformedRow, Row, Stale, cases_in_feed
+from casehub.storage.sqlite.copied_feed import CopiedFeed
 from casehub.storage.sqlite.file import connect, is_corrupt, open_for_writing
 from casehub.storage.sqlite.locks import Locks
 from casehub.storage.sqlite.queue import SqliteQueue
@@ -57,6 +58,7 @@ class SqliteDatabase:
         self._data_version = 0
         self._others_wrote = False
         self._closed = False
+        self._copied = CopiedFeed(self._read)
         self._told_position = int(self.cursor())
         self._told_epoch = self._read(SQL["epoch"], ())[0][0]
         self._polling = asyncio.create_task(self._poll())
@@ -86,13 +88,12 @@ class SqliteDatabase:
         self._notify = notify
 
     def cursor(self) -> str:
-        return str(self._read(SQL["position"], ())[0][0])
+        return str(max(self._read(SQL["position"], ())[0][0], self._copied.last_place))
 
     async def changes(self, tenant: str, after: str, limit: int) -> Sequence[Change]:
-        if not re.fullmatch(r"[0-9]{1,18}", after):
-            raise InvalidInput(f"{after!r:.80} is not the cursor of an event.")
-        rows = self._read(SQL["changes"], (int(after), tenant, limit))
-        return [Change(str(position), *rest) for position, *rest in rows]
+        copied, position = self._copied.changes(tenant, after, limit)
+        rows = self._read(SQL["changes"], (position, tenant, limit - len(copied)))
+        return [*copied, *(Change(str(position), *rest) for position, *rest in rows)]
 
     async def changed_cases(self, after: str) -> tuple[str, Sequence[tuple[str, str]]]:
         return cases_in_feed(after, self._read(SQL["changed_cases"], (int(after),)))

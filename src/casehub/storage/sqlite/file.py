@@ -3,11 +3,12 @@
 import sqlite3
 import time
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from casehub.addresses import IN_MEMORY
 from casehub.errors import StorageError
-from casehub.storage.schema import migrations, refuse_newer
+from casehub.storage.schema import UNFINISHED, migrations, refuse_newer, refuse_unfinished
 from casehub.values import storable
 
 PATIENCE = 60.0
@@ -55,38 +56,53 @@ def open_for_writing(path: str) -> sqlite3.Connection:
 
 
 def _prepare(connection: sqlite3.Connection, path: str) -> None:
-    scripts = migrations("sqlite", _WORDS)
     connection.execute("BEGIN")
-    version = _version(connection, path, len(scripts))
+    refuse_unfinished(path, _tables(connection))
+    version = schema_version(connection, path)
     connection.execute("COMMIT")
     _use_wal(connection)
     connection.execute("PRAGMA synchronous = FULL")
     connection.execute("PRAGMA fullfsync = ON")  # On macOS, fsync alone does not reach the disk.
-    if version == len(scripts):
+    if version == len(scripts()):
         return
     connection.execute("BEGIN IMMEDIATE")
-    # Another process may have migrated while this one waited for the lock.
-    for script in scripts[_version(connection, path, len(scripts)) :]:
-        for statement in _split(script):
-            connection.execute(statement)
-    connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
-    connection.execute(f"PRAGMA user_version = {len(scripts)}")
+    # Another process may have migrated, or begun a copy, while this one waited for the lock.
+    refuse_unfinished(path, _tables(connection))
+    migrate(connection, schema_version(connection, path), len(scripts()))
     connection.execute("COMMIT")
 
 
-def _version(connection: sqlite3.Connection, path: str, known: int) -> int:
+@cache
+def scripts() -> list[str]:
+    return migrations("sqlite", _WORDS)
+
+
+def migrate(connection: sqlite3.Connection, version: int, wanted: int) -> None:
+    """Within the caller's transaction."""
+    for script in scripts()[version:wanted]:
+        for statement in _split(script):
+            connection.execute(statement)
+    connection.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+    connection.execute(f"PRAGMA user_version = {wanted}")
+
+
+def schema_version(connection: sqlite3.Connection, path: str) -> int:
     [[application]] = connection.execute("PRAGMA application_id")
     [[version]] = connection.execute("PRAGMA user_version")
     if application != _APPLICATION_ID:
-        tables = [name for [name] in connection.execute("SELECT tbl_name FROM sqlite_master")]
         # Memory may have been in the file first.
-        foreign = [name for name in tables if not name.startswith(("memory_", "sqlite_"))]
+        ours = "memory_", "sqlite_", UNFINISHED
+        foreign = [name for name in _tables(connection) if not name.startswith(ours)]
         if application or version or foreign:
             raise StorageError(
                 f"{path} is not a casehub database: another application made it. Name another file."
             )
-    refuse_newer(path, version, known)
+    refuse_newer(path, version, len(scripts()))
     return int(version)
+
+
+def _tables(connection: sqlite3.Connection) -> list[str]:
+    return [name for [name] in connection.execute("SELECT tbl_name FROM sqlite_master")]
 
 
 def _use_wal(connection: sqlite3.Connection) -> None:

@@ -37,3 +37,15 @@ SELECT position, tenant, id FROM commits CROSS JOIN cases WHERE position > ? AND
 -- name: changes
 SELECT position, id, commits.seq, outline, at, checksum FROM commits CROSS JOIN cases
 WHERE position > ? AND number = case_number AND tenant = ? ORDER BY position LIMIT ?
+
+-- name: has_copied_feed
+SELECT 1 FROM sqlite_master WHERE name = 'copied_feed'
+
+-- name: end_of_copied_feed
+SELECT (SELECT max(place) FROM copied_feed), (SELECT max(position) FROM copied_feed)
+
+-- name: copied_changes
+SELECT place, position, id, commits.seq, outline, at, checksum
+FROM copied_feed CROSS JOIN commits USING (position) CROSS JOIN cases
+WHERE (place, copied_feed.position) > (?, ?) AND number = case_number AND tenant = ?
+ORDER BY place, copied_feed.position LIMIT ?

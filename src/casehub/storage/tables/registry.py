@@ -1,6 +1,6 @@
 """Which tables hold a case's data, and what becomes of it at an erasure and at pruning.
 
-Every table is named here, and a test fails for one that is not.
+Every table is named here, and a test fails for one that is not. A copy goes by these lists too.
 """
 
 from enum import Enum
@@ -68,6 +68,12 @@ POSTGRES_TABLES = (
     "schema_version",
 )
 """That driver's own, which hold ids and no data."""
+
+SHARED_TABLES = (*HUB_TABLES, *(table.name for table in reversed(CASE_TABLES)))
+"""Those that both databases have, and that a copy takes."""
+
+DRIVER_COLUMNS = {"commits": ("batch",), "jobs": ("tenant", "ticket")}
+"""Those that only one database has, and that its end of a copy fills."""
 
 
 def erasure_of(cases: Sql) -> list[Sql]:

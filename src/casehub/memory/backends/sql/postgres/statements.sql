@@ -110,6 +110,18 @@ FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bigint[], $6::in
 ORDER BY place
 RETURNING id
 
+-- name: restore_facts
+INSERT INTO casehub.memory_facts
+    (scope, tenant_id, entity_id, domain, created_at, length, case_id, key, attributes, text, words,
+     words_version, id)
+OVERRIDING SYSTEM VALUE
+SELECT scope, tenant_id, entity_id, domain, created_at, length, case_id, key, attributes, text,
+    {{parts_of_words}}, $12::smallint, id
+FROM unnest($1::text[], $2::text[], $3::text[], $4::text[], $5::bigint[], $6::integer[],
+            $7::text[], $8::text[], $9::text[], $10::bytea[], $11::text[], $13::bigint[])
+    AS new (scope, tenant_id, entity_id, domain, created_at, length,
+            case_id, key, attributes, text, words, id)
+
 -- name: add_vector
 INSERT INTO casehub.memory_vectors (id, model, vector)
 SELECT id, $2, $3 FROM casehub.memory_facts WHERE id = $1 FOR KEY SHARE

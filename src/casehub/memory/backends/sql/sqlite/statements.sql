@@ -78,6 +78,11 @@ INSERT INTO memory_facts
     (scope, created_at, length, case_id, key, attributes, text, words, words_version)
 VALUES {rows}
 
+-- name: restore_fact
+INSERT INTO memory_facts
+    (scope, created_at, length, case_id, key, attributes, text, words, words_version, id)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+
 -- name: index_facts
 INSERT INTO memory_words (rowid, scope, words)
 SELECT id, scope, words FROM memory_searchable WHERE id >= ?
