@@ -40,20 +40,23 @@ class Stages:
         self.ready: set[str] = set()
         """The bindings whose prerequisites are met."""
         self.unsettled: set[str] = set()
+        self._skipped: set[str] = set()
         for binding, prerequisites in definition.dependents:
             stage = self.of[binding.name] = self._stage(binding, prerequisites)
             if stage is BLOCKED or stage is DUE:
                 self.unsettled.add(binding.name)
+            elif stage is SKIPPED:
+                self._skipped.add(binding.name)
 
     def are_met(self, prerequisites: Prerequisites) -> bool:
         return (
             self.unsettled.isdisjoint(prerequisites.bindings)
-            and not self.skipped_needs(prerequisites)
+            and self._skipped.isdisjoint(prerequisites.needs)
             and not (prerequisites.signals and self.missing_signals(prerequisites))
         )
 
     def skipped_needs(self, prerequisites: Prerequisites) -> list[str]:
-        return [name for name in prerequisites.needs if self.of[name] is SKIPPED]
+        return [name for name in prerequisites.needs if name in self._skipped]
 
     def missing_signals(self, prerequisites: Prerequisites) -> list[Path]:
         panels = self._state.panels
@@ -64,7 +67,7 @@ class Stages:
         if self.are_met(prerequisites):
             self.ready.add(binding.name)
             return self._progress(binding, items)
-        if self.skipped_needs(prerequisites):
+        if not self._skipped.isdisjoint(prerequisites.needs):
             return _outcome(binding, items) or SKIPPED
         if binding.guard and self._is_decided(binding, prerequisites):
             return BLOCKED if self._holds(binding) or _outcome(binding, items) else SKIPPED

@@ -25,10 +25,13 @@ def concerned(draft: Draft) -> Iterator[Binding]:
         return
     guards, freed, changed = draft.memo.guards, draft.freed, draft.changed
     for binding in bindings:
-        if (
+        if binding.prerequisites and binding.name not in draft.stages.ready:
+            # It cannot fire, but what was noted while it could has to be dropped.
+            if binding.name in guards or binding.schedule or binding.after is not None:
+                yield binding
+        elif (
             binding.name in freed
             or binding.name not in guards
-            or (binding.prerequisites and binding.name not in draft.stages.ready)
             or binding.listen_panel
             or binding.after is not None
             or changed.overlaps(binding.firing_reads)
