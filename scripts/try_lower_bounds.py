@@ -69,7 +69,7 @@ TRIALS = {
     ),
     "agents": Trial(
         "casehub.agents.pydantic_ai, pydantic_ai.mcp",
-        "tests/agents/test_pydantic_ai*.py",
+        "tests/agents/test_pydantic_ai*.py -k 'not postgres'",
         "claude-agent-sdk langchain-core mcp",
     ),
     "claude": Trial("casehub.agents.claude", "tests/agents/test_claude_program.py"),
