@@ -176,6 +176,7 @@ async def answers_beside_stats(path):
             return perf_counter() - start
 
         async with run_server(create_app(hub), listener):
+            await get("stats?definition=w&status=FAILED")  # A route's first call is slow.
             idle = [await get(f"cases/{case.id}") for _ in range(60)][10:]
             counting, busy = asyncio.create_task(get("stats?definition=w")), []
             while not counting.done():
