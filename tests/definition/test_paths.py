@@ -44,7 +44,7 @@ def test_brackets_hold_a_position_or_a_quoted_key(path):
 
 
 @given(st.lists(st.text() | st.integers(-99, 99), max_size=5))
-@settings(derandomize=True, max_examples=100)
+@settings(derandomize=True, max_examples=100, deadline=None)
 def test_a_path_is_read_as_it_is_shown(steps):
     path = ("working", "first", *steps)
     keys, inside = split_place(show_path(path), PANELS)

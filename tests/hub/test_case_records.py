@@ -3,7 +3,7 @@
 import pytest
 
 from casehub import InvalidInput
-from tests.definitions import case_with
+from tests.definitions import case_with, sub_case
 
 DECIDED = case_with(done=".answer", cbr={"features": {"n": ".n"}, "solution": ".answer"})
 
@@ -26,6 +26,20 @@ async def test_a_cancelled_case_has_no_outcome(stage):
     case = await stage.start(DECIDED)
     await case.cancel()
     assert await case.outcome() is None
+
+
+async def test_a_hold_shows_in_the_rows_of_all_the_cases_below_it(stage):
+    leaf = case_with(name="leaf")
+    middle = case_with(sub_case("leaf", "leaf"), name="middle")
+    root = case_with(sub_case("middle", "middle"), name="root")
+    top = await stage.start(case_with(sub_case("root", "root")), children=[root, middle, leaf])
+    await top.settled()
+    [row] = await stage.hub.summaries(definition="root")
+
+    await stage.case(row.id).hold("An audit.")
+
+    held = {row.definition: row.held for row in await stage.hub.summaries()}
+    assert held == {"case": False, "root": True, "middle": True, "leaf": True}
 
 
 @pytest.mark.parametrize("reason", ["", " \n\u00a0"])

@@ -40,7 +40,20 @@ async def test_cases_are_filtered_by_status_and_by_subject(server):
     assert listed(await client.get("/cases?status=STALLED")) == [stalled.id]
     assert listed(await client.get("/cases?status=completed")) == [paid.id]
     assert listed(await client.get("/cases?subject=customer:c1")) == [paid.id, waiting.id]
+    assert listed(await client.get("/cases?status=WAITING&attention=false")) == [waiting.id]
     assert listed(await client.get("/cases?definition=other")) == []
+
+
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [("", "at least one filter"), ("status=WAITING&serach=a", "The filters are")],
+)
+async def test_an_act_on_many_cases_needs_a_filter_that_is_understood(server, query, cause):
+    (case, _), client = await server.waiting_case(), await server.client_of(ADMIN)
+    for method in ("GET", "POST"):
+        page = await client.request(method, f"/bulk/cancel?{query}")
+        assert (page.status_code, cause in page.text) == (422, True)
+    assert (await case.view()).status == "WAITING"
 
 
 async def test_a_case_shows_a_person_only_what_they_may_do(server):

@@ -1,6 +1,5 @@
 """Finding cases, and acting on all that are found."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from typing import Annotated, Literal
 
@@ -12,6 +11,7 @@ from casehub import BulkResult, CaseFilter, CasehubError, CaseSummary, CaseView,
 from casehub.server.access import TheCaller
 from casehub.server.api.filters import filter_beside
 from casehub.server.api.wire import Count, Items, Json, Limit, Page, RequestBody, page
+from casehub.server.bulk import bulk_steps
 from casehub.server.problems import problem_of
 from casehub.values import encode
 
@@ -82,30 +82,9 @@ async def act_on_cases(
     """Act on all that match. It takes at least one filter, and needs `operator`."""
     if _LINES not in accept:
         return Json(await caller.hub.act_on_cases(body.action, wanted, dry_run=body.dry_run))
-    steps = _steps(caller, wanted, body)
-    # A refusal comes before the first step, and can still have a status of its own.
+    steps = bulk_steps(caller, body.action, wanted, dry_run=body.dry_run)
     lines = _lines(await anext(steps), steps)
     return StreamingResponse(lines, media_type=_LINES, headers={"X-Accel-Buffering": "no"})
-
-
-async def _steps(caller: TheCaller, wanted: CaseFilter, body: Bulk) -> AsyncIterator[BulkResult]:
-    steps: asyncio.Queue[BulkResult | None] = asyncio.Queue()
-    loop = asyncio.get_running_loop()
-
-    def tell(step: BulkResult | None) -> None:
-        loop.call_soon_threadsafe(steps.put_nowait, step)  # The hub may have a loop of its own.
-
-    acting = asyncio.ensure_future(
-        caller.hub.act_on_cases(body.action, wanted, dry_run=body.dry_run, progress=tell)
-    )
-    acting.add_done_callback(lambda _: tell(None))
-    try:
-        while step := await steps.get():
-            yield step
-            await caller.require_standing()
-        await acting
-    finally:
-        acting.cancel()
 
 
 async def _lines(first: BulkResult, rest: AsyncIterator[BulkResult]) -> AsyncIterator[bytes]:

@@ -121,9 +121,19 @@ cause = $1
 SELECT cause, count(*) FROM faults WHERE case_number IN ({numbers}) GROUP BY cause
 
 -- name: summaries
+-- A hold keeps all the cases below it. The view `kept_cases` would walk down from every held one.
 SELECT cases.number, cases.id, cases.namespace, cases.name, cases.status, cases.stalled,
     label, fields, fault, cases.parent, binding, key,
-    cases.seq, cases.created_at, cases.updated_at, cases.held, cases.erased,
+    cases.seq, cases.created_at, cases.updated_at,
+    CASE WHEN cases.parent IS NULL OR cases.held = 1 THEN cases.held ELSE (
+        WITH RECURSIVE line (parent, held) AS (
+            SELECT parent, held FROM cases AS elder WHERE elder.id = cases.parent
+            UNION ALL
+            SELECT elder.parent, elder.held FROM line JOIN cases AS elder ON elder.id = line.parent
+        )
+        SELECT max(held) FROM line
+    ) END,
+    cases.erased,
     {has_parked_job}, {lacks_worker}, {has_troubled_descendant},
     (SELECT 1 FROM unindexed WHERE case_number IN (cases.number, above.number) LIMIT 1)
 FROM cases

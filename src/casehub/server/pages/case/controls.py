@@ -24,7 +24,7 @@ async def steer(caller: TheCaller, id: str, action: str, fields: Posted) -> Resp
             await _refuse_near_miss(case, path.strip())
             await case.signal(path.strip(), value_of(value, "The value", hub.limits))
         case "comment", {"text": text}:
-            await case.comment(text.strip() or text)
+            await case.comment(text)
         case "retry", _:
             await case.retry()
         case "suspend", _:

@@ -6,7 +6,7 @@ from casehub import Limits
 from casehub.definition.datafile import parse_json
 from casehub.values import Json, encode
 
-_LIKE_JSON = re.compile(r'(?s)[\[{"].*|true|false|null|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?')
+_LIKE_JSON = re.compile(r'(?as)[\[{"].*|true|false|null|-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?')
 _ADVICE = 'Text that begins with a bracket or a quote goes in double quotes: "[draft]".'
 
 

@@ -9,7 +9,7 @@ from fastapi import Depends, Query
 from casehub import CaseFilter
 from casehub.server.mount import link
 
-_TABS = ("status", "attention")
+_NEEDY = ("attention", "true")
 _STALLED = ("status", "STALLED")
 
 
@@ -31,16 +31,16 @@ class ListQuery:
 
     @property
     def tab(self) -> str:
-        return self["status"] or ("attention" if self["attention"] else "")
+        return self["status"] or ("attention" if _NEEDY in self.pairs else "")
 
     @property
     def narrowing(self) -> list[tuple[str, str]]:
         """What stays from one tab to the next."""
-        return [pair for pair in self.pairs if pair[0] not in _TABS]
+        return [pair for pair in self.pairs if pair != _pair_of(self.tab)]
 
     def on_tab(self, tab: str) -> Self:
-        chosen = ("attention", "true") if tab == "attention" else ("status", tab)
-        return type(self)((*self.narrowing, chosen) if tab else tuple(self.narrowing))
+        name, text = _pair_of(tab)
+        return type(self)(tuple(self.narrowing)).but(**{name: text})
 
     def but(self, **texts: str) -> Self:
         kept = (pair for pair in self.pairs if pair[0] not in texts)
@@ -60,11 +60,16 @@ class ListQuery:
         return link(path) + (f"?{urlencode(self.pairs)}" if self.pairs else "")
 
 
+def _pair_of(tab: str) -> tuple[str, str]:
+    return _NEEDY if tab == "attention" else ("status", tab)
+
+
 async def _list_query(
     *,
     search: str = "",
     status: str = "",
     attention: str = "",
+    stalled: str = "",
     definition: str = "",
     subject: str = "",
     where: Annotated[list[str] | None, Query()] = None,
@@ -78,6 +83,7 @@ async def _list_query(
         ("search", search),
         ("status", status.upper()),
         ("attention", attention),
+        ("stalled", stalled),
         ("definition", definition),
         ("subject", subject),
         *(("where", condition) for condition in where or ()),
