@@ -1,7 +1,7 @@
 """The one place that reads users' files, however their editor saved them.
 
 Text is UTF-8, UTF-16 or UTF-32, with or without a byte-order mark, and lines end in any of the
-three usual ways. A legacy code page is refused, since its bytes do not say which one it is.
+three usual ways. A legacy code page has to be named, since its bytes do not say which one it is.
 """
 
 import codecs
@@ -19,13 +19,19 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
+_AS_UTF_8 = "save it as UTF-8"
 _SAMPLE_BYTES = 4096
 # A CRLF in UTF-32 is eight bytes on disk and one byte of text.
 _MOST_BYTES_FOR_ONE = 8
 
 
 def read_text(
-    path: str | os.PathLike[str], *, max_bytes: int | None = None, limit: str = "max_bytes"
+    path: str | os.PathLike[str],
+    *,
+    max_bytes: int | None = None,
+    limit: str = "max_bytes",
+    encoding: str | None = None,
+    advice: str = _AS_UTF_8,
 ) -> str:
     """Return a file's text. `max_bytes` bounds it as UTF-8, and `limit` names that bound."""
     name = storable(os.fspath(path))
@@ -38,15 +44,20 @@ def read_text(
     except (OSError, ValueError) as error:
         raise InvalidInput(f"{name}: {_why_unreadable(path, error)}.") from None
     if len(data) != most:
-        text = decode_text(data, name)
+        text = decode_text(data, name, encoding, advice)
         if max_bytes is None or len(text.encode()) <= max_bytes:
             return text
     raise InvalidInput(f"{name}: the file is over the limit {limit} of {max_bytes:,} bytes.")
 
 
-def decode_text(data: bytes, name: str) -> str:
-    """Return `data` as text whose lines end in LF. Messages call it `name`."""
-    encoding = _encoding(data)
+def decode_text(
+    data: bytes, name: str, encoding: str | None = None, advice: str = _AS_UTF_8
+) -> str:
+    """Return `data` as text whose lines end in LF. Messages call it `name`.
+
+    A byte-order mark counts before `encoding`.
+    """
+    encoding = _encoding(data, encoding)
     try:
         text = normalise(data.decode(encoding))
     except UnicodeDecodeError as error:
@@ -58,8 +69,10 @@ def decode_text(data: bytes, name: str) -> str:
         )
         raise InvalidInput(
             f"{name}:{line}: this is not {encoding.upper()} text (byte 0x{data[error.start]:02X}). "
-            f"{cause}; save it as UTF-8."
+            f"{cause}; {advice}."
         ) from None
+    except (LookupError, UnicodeError):
+        raise InvalidInput(f"{name}: there is no encoding {encoding!r:.40} for files.") from None
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InvalidInput(f"{name}:{line}: this is not text, since it holds a NUL byte.")
@@ -71,10 +84,12 @@ def normalise(text: str) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _encoding(data: bytes) -> str:
+def _encoding(data: bytes, named: str | None) -> str:
     for mark, encoding in _MARKS.items():
         if data.startswith(mark):
             return encoding
+    if named:
+        return named
     sample = data[:_SAMPLE_BYTES]
     if b"\0" not in sample:
         return "utf-8"

@@ -117,7 +117,7 @@ def test_workers_can_come_from_a_module_named_in_the_environment(casehub, write,
     [
         ("in.jsonl", "{}\n\n{oops\n{}", "--input in.jsonl", "in.jsonl:3: this is not JSON"),
         ("in.jsonl", "{}\n7", "--input in.jsonl", "in.jsonl:2: a case's input is an object"),
-        ("in.json", "[{}]", "--input in.json", "write one a line"),
+        ("in.json", "[{}, 7]", "--input in.json", "in.json: item 2: a case's input is an object"),
         ("in.json", '{"a": NaN}', "--input in.json", "in.json:1: the input at .a is NaN"),
         ("in.json", "{}", "--input in.json --key .id", "in.json:1: --key must give text"),
         ("in.json", "{}", "--input in.json --key .[", "--key takes a jq expression"),

@@ -106,7 +106,7 @@ class CaseRunner:
             await asyncio.wait([task], timeout=_REFRESH_SECONDS)
         view = task.result()
         if isinstance(view, Conflict):
-            terminal.note(f"Line {start.line}: {view}")
+            terminal.note(f"{start.unit.title()} {start.number}: {view}")
             tally.statuses["REFUSED"] += 1
             return
         case = self.hub.case(view.id)
@@ -118,7 +118,7 @@ class CaseRunner:
         if self.shared.json:
             terminal.result_json(view)
         else:
-            line = f"{start.line:>4}  {view.id}  {phrases.status_of(view):<9}"
+            line = f"{start.number:>4}  {view.id}  {phrases.status_of(view):<9}"
             terminal.result(f"{line}  {phrases.outcome_of(view)}".rstrip(), status=view.status)
 
     async def _ask(self, view: CaseView) -> bool:

@@ -16,6 +16,7 @@ from casehub.values import Json, admit, show
 _SIZE_LIMIT = "value_bytes"
 _JSON_LINES = (".jsonl", ".ndjson")
 _YAML = (".yaml", ".yml")
+SUFFIXES = (".json", *_JSON_LINES, *_YAML)
 _FOR_A_SHELL = (
     """Text needs double quotes, which a shell keeps inside single ones: '"yes"' or '{"a": 1}'."""
 )
@@ -38,6 +39,11 @@ def read_inputs(
         text = read_text(path, max_bytes=max_bytes, limit=_SIZE_LIMIT)
     if may_be_empty and not text.strip():
         return []
+    return inputs_in(text, name, suffix, limits)
+
+
+def inputs_in(text: str, name: str, suffix: str, limits: Limits) -> list[tuple[int, Json]]:
+    """`read_inputs`, for a file that has been read."""
     report = Report(name)
     inputs = _read(text, suffix, report, limits)
     if report.failed:
@@ -63,7 +69,7 @@ def _read(text: str, suffix: str, report: Report, limits: Limits) -> list[tuple[
         report.error(1, "the input is empty. For a case that starts with no data, write {}.")
         return []
     first = lines[0][0]
-    kind = suffix if suffix in (*_JSON_LINES, *_YAML, ".json") else _guess([t for _, t in lines])
+    kind = suffix if suffix in SUFFIXES else _guess([t for _, t in lines])
     if kind in _JSON_LINES and lines[0][1].strip() in ("[", "{"):
         report.error(first, "this value runs over several lines, and JSON Lines has one a line.")
         return []

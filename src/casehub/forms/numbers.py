@@ -25,14 +25,14 @@ def read_integer(text: str) -> Reading:
 
 
 def read_number(text: str) -> Reading:
-    value = _nearest(_exactly(text))
+    value = nearest(_exactly(text))
     return Reading(value, spoken(value))
 
 
 def read_decimal(text: str) -> Reading:
     """A number, so that guards can compare it. Text only if a float would lose digits."""
     number = _exactly(text)
-    value = _nearest(number)
+    value = nearest(number)
     return Reading(value if Decimal(repr(value)) == number else f"{number:f}", spoken(number))
 
 
@@ -51,12 +51,12 @@ def _exactly(text: str) -> Decimal:
     return _the_one(_meanings(text), "Enter a number, such as 1200.50.")
 
 
-def _nearest(number: Decimal) -> float:
+def nearest(number: Decimal) -> float:
     if number.as_tuple().exponent == 0:
         return int(number)
-    if not math.isfinite(nearest := float(number)):
+    if not math.isfinite(approximate := float(number)):
         raise Unreadable("That number is too large.")
-    return nearest
+    return approximate
 
 
 def _the_one(meanings: list[Decimal], wanted: str) -> Decimal:
@@ -70,18 +70,23 @@ def _the_one(meanings: list[Decimal], wanted: str) -> Decimal:
 
 
 def _meanings(text: str) -> list[Decimal]:
+    return sorted(set(numbers_by_mark(text).values()), key=abs, reverse=True)
+
+
+def numbers_by_mark(text: str) -> dict[str, Decimal]:
+    """What the text means where the decimal mark is a point, and where it is a comma."""
     parts = _PARTS.fullmatch(text.translate(_PLAINER).strip())
     if not parts or len(text) > _MOST_CHARACTERS:
-        return []
+        return {}
     sign, digits, exponent = parts.groups("")
-    found = set()
+    found = {}
     for mark in ".,":
         whole, has_mark, fraction = digits.partition(mark)
         is_grouped = not exponent and _GROUPED.fullmatch(whole)
         if (is_grouped or _is_digits(whole)) and _is_digits(fraction):
             bare = re.sub("[., ]", "", whole)
-            found.add(Decimal(f"{sign}0{bare}{'.' * len(has_mark)}{fraction}{exponent}"))
-    return sorted(found, key=abs, reverse=True)
+            found[mark] = Decimal(f"{sign}0{bare}{'.' * len(has_mark)}{fraction}{exponent}")
+    return found
 
 
 def _is_digits(text: str) -> bool:

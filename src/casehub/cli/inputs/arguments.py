@@ -35,10 +35,13 @@ def parse_age(text: str, option: str) -> timedelta:
         raise InvalidInput(f"{option}: {error} 90d, 12h and 2w also work.") from None
 
 
-def refuse_lines(file: str, problems: Sequence[tuple[int, CasehubError]]) -> None:
-    """Raise one error for all the bad lines of a file, if it has any."""
+def refuse_lines(file: str, problems: Sequence[tuple[int | str, CasehubError]]) -> None:
+    """Raise one error for all the bad lines of a file, if it has any. Text names another place."""
     name = "<stdin>" if file == "-" else file
-    lines = [f"{name}:{line}: {error}" for line, error in problems[:_MOST_REPORTED]]
+    lines = [
+        f"{name}:{place}: {error}" if isinstance(place, int) else f"{name}: {place}: {error}"
+        for place, error in problems[:_MOST_REPORTED]
+    ]
     if len(problems) > _MOST_REPORTED:
         lines.append(f"And {len(problems) - _MOST_REPORTED:,} more.")
     if lines:

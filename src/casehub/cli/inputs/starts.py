@@ -5,15 +5,18 @@ from typing import NamedTuple
 from casehub import CasehubError, Definition, InvalidInput
 from casehub.case.model.reader import names
 from casehub.cli.inputs.arguments import refuse_lines
+from casehub.cli.inputs.batches import Batch, read_batch
+from casehub.cli.inputs.spreadsheet.columns import Habits
 from casehub.definition import BUILT_IN_PANELS
-from casehub.definition.datafile import read_inputs
+from casehub.definition.forms import check_value
 from casehub.expr import Expression, ExpressionSyntaxError, compile_expression
-from casehub.limits import DEFAULT_LIMITS
 from casehub.values import Json, same, show
 
 
 class Start(NamedTuple):
-    line: int
+    unit: str
+    """What `number` counts in the file: `line`, `item` or `row`."""
+    number: int
     input: dict[str, Json]
     key: str | None
     recalls: list[str]
@@ -21,22 +24,34 @@ class Start(NamedTuple):
 
 
 def read_starts(
-    definition: Definition, file: str | None, key: str | None, semantic: dict[str, Json]
+    definition: Definition,
+    file: str | None,
+    key: str | None,
+    semantic: dict[str, Json],
+    habits: Habits,
 ) -> list[Start]:
     keyed = _compiled(key)
     starts, problems, first_with_key = [], [], dict[str, Start]()
-    for line, value in [(1, {})] if file is None else read_inputs(file, DEFAULT_LIMITS):
+    unit, inputs = (
+        Batch("line", [(1, {})]) if file is None else read_batch(file, definition.input, habits)
+    )
+    for number, value in inputs:
         try:
             if not isinstance(value, dict):
-                hint = " For several cases, write one a line." if isinstance(value, list) else ""
-                raise InvalidInput(f"a case's input is an object, not {show(value, 40)}.{hint}")
-            start = Start(line, value, _key(keyed, value), _recalls(definition, value, semantic))
+                raise InvalidInput(f"a case's input is an object, not {show(value, 40)}.")
+            if definition.input is not None:
+                check_value(
+                    definition.input, value, "the input", f"spec.input of {show(definition.name)}"
+                )
+            start = Start(
+                unit, number, value, _key(keyed, value), _recalls(definition, value, semantic)
+            )
             first = first_with_key.setdefault(start.key, start) if start.key else start
             if not same(first.input, value):
-                raise InvalidInput(f"line {first.line} has the same key, and other input.")
+                raise InvalidInput(f"{unit} {first.number} has the same key, and other input.")
             starts.append(start)
         except CasehubError as error:
-            problems.append((line, error))
+            problems.append((number if unit == "line" else f"{unit} {number}", error))
     refuse_lines(file or "--input", problems)
     return starts
 

@@ -19,7 +19,7 @@ VERBS = {
     "check": Verb("definitions", "Print the errors and warnings of definitions."),
     "graph": Verb("definitions", "Draw who feeds whom, in Mermaid."),
     "schema": Verb("definitions", "Print the JSON Schema of definitions, for editors."),
-    "run": Verb("run", "Run a case, or one for each line of JSON Lines."),
+    "run": Verb("run", "Run a case, or one for each line, item or row of a file."),
     "work": Verb("run", "Run workers, observers and timers until stopped."),
     "cases": Verb("queries", "List cases, newest first."),
     "faults": Verb("queries", "Count the faults that wait for a retry, by cause."),

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -12,8 +12,9 @@ from casehub.cli.exits import Exit, Stopped
 from casehub.cli.inputs.arguments import parse_object
 from casehub.cli.inputs.definitions import with_sub_cases
 from casehub.cli.inputs.plans import definitions_in, main_definition_in, with_their_workers
+from casehub.cli.inputs.spreadsheet.columns import Habits
 from casehub.cli.inputs.starts import read_starts
-from casehub.cli.options import ACTION_OPTIONS, MEMORY, SharedOptions, verb
+from casehub.cli.options import ACTION_OPTIONS, MEMORY, SharedOptions, Texts, verb
 from casehub.cli.output import terminal
 from casehub.cli.prompts import TaskPrompter, is_interactive
 from casehub.cli.runner import CaseRunner
@@ -33,7 +34,7 @@ async def run(
     ],
     input: Annotated[
         str | None,
-        Option("--input", metavar="DATA", help="A JSON, YAML or JSON Lines file, or - for stdin."),
+        Option("--input", metavar="DATA", help="JSON, YAML, JSON Lines or CSV; - for stdin."),
     ] = None,
     key: Annotated[
         str | None,
@@ -52,15 +53,28 @@ async def run(
         bool, Option("--no-ask", help="Leave tasks open, even at a terminal.")
     ] = False,
     others: Others = None,
+    encoding: Annotated[
+        str | None, Option("--encoding", metavar="NAME", help="Of CSV, such as cp1252.")
+    ] = None,
+    decimal: Annotated[
+        Literal["point", "comma"] | None, Option("--decimal", help="The decimal mark in CSV.")
+    ] = None,
+    date_first: Annotated[
+        Literal["day", "month"] | None, Option("--date-first", help="How to read 3/4/2026 in CSV.")
+    ] = None,
+    text: Annotated[
+        Texts, Option("--text", metavar="COLUMN", help="Keep this column as text. Repeatable.")
+    ] = None,
 ) -> Exit:
-    """Run a case, or one for each line of JSON Lines."""
+    """Run a case, or one for each line, item or row of a file."""
     files = [file, *(others or ())]
     with terminal.prints_to_stderr():
         definition = main_definition_in(file)
         rest = [each for each in definitions_in(files) if each.hash != definition.hash]
     definitions, shared = with_sub_cases([definition, *rest]), with_their_workers(shared, files)
     overlay = parse_object(semantic, "--semantic")
-    starts = read_starts(definition, input, key, overlay)
+    habits = Habits(encoding, decimal, date_first, text or ())
+    starts = read_starts(definition, input, key, overlay, habits)
     principal_of(shared).require_role(OPERATOR, "start a case")
     for warning in definition.warnings:
         terminal.note(f"warning: {warning}")
