@@ -64,6 +64,51 @@ async def test_a_change_to_one_element_redoes_only_what_is_about_that_element(st
     assert titles == ["a costs 10", "b costs 50", "d costs 40"]
 
 
+@pytest.fixture
+def payroll():
+    """It fans out over a list that a worker computes."""
+    plan = CasePlan("payroll", input=Start)
+
+    @plan.worker(when=lambda documents: documents)
+    def payees(documents: list[Document]) -> list[str]:
+        return [each.id for each in documents if each.pages]
+
+    @plan.worker(each="payees", key=lambda payee: payee)
+    def pay(payee: str, rate: int) -> int:
+        return rate
+
+    plan.task("check", Verdict)
+    return plan
+
+
+async def test_a_list_that_is_computed_anew_redoes_only_the_elements_that_differ(stage, payroll):
+    case = await stage.start(payroll, {"documents": documents(a=1, b=1)})
+    await case.settled()
+    assert (await case.after("documents", documents(a=2, c=1))).working["pay"] == {"a": 10, "c": 10}
+    assert await keys_fired(case, "pay") == ["a", "b", "c"]
+    assert (await case.after("rate", 7)).working["pay"] == {"a": 7, "c": 7}
+
+
+@pytest.mark.parametrize(("left", "paid"), [(documents(a=0), {}), ([], None)])
+async def test_a_list_that_comes_back_empty_or_is_skipped_leaves_no_result(
+    stage, payroll, left, paid
+):
+    case = await stage.start(payroll, {"documents": documents(a=1, b=1)})
+    await case.settled()
+    assert (await case.after("documents", left)).working.get("pay") == paid
+
+
+async def test_work_marked_once_outlasts_a_list_that_only_grows(stage, payroll):
+    @payroll.worker(each="payees", key=lambda payee: payee, once=True)
+    def letter(payee: str) -> str:
+        return f"Dear {payee}"
+
+    case = await stage.start(payroll, {"documents": documents(a=1)})
+    await case.settled()
+    view = await case.after("documents", documents(a=1, b=1))
+    assert (view.status, await keys_fired(case, "letter")) == ("WAITING", ["a", "b"])
+
+
 async def test_an_empty_list_gives_an_empty_dict_and_a_skipped_one_gives_none(stage, plan):
     @plan.worker(each="documents", when=lambda rate: rate > 0)
     def fee(document: Document) -> int:

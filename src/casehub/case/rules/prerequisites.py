@@ -4,6 +4,7 @@ from casehub.case.model import facts
 from casehub.case.model.ledger import Owner
 from casehub.case.model.stages import BLOCKED, DONE, Stages, has_result
 from casehub.case.model.state import LIVE, Item, Phase
+from casehub.case.rules import retraction
 from casehub.case.rules.draft import Draft
 from casehub.definition import Binding
 
@@ -13,7 +14,11 @@ def take_stock(draft: Draft) -> None:
     for binding, _ in draft.definition.dependents:
         if (binding.once or binding.gate) and binding.name not in draft.stages.ready:
             _hold_back(draft, binding)
-        if binding.for_each:
+        if binding.for_each and draft.stages.of[binding.name] is not BLOCKED:
+            revision = draft.revision
+            retraction.give_up_on_list(draft, binding)
+            if draft.revision != revision:
+                return  # The stages are out of date.
             _note_empty_list(draft, binding)
 
 
@@ -32,8 +37,6 @@ def _is_yet_to_act(item: Item) -> bool:
 def _note_empty_list(draft: Draft, binding: Binding) -> None:
     """A fan-out that is done without any result leaves `{}` where its results would be."""
     stage, state = draft.stages.of[binding.name], draft.state
-    if stage is BLOCKED:
-        return
     is_empty = stage is DONE and not has_result(state.items.get(binding.name, {}).values())
     for *stem, last in binding.output.places:
         if stem and last is None and None not in stem:

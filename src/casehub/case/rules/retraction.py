@@ -1,6 +1,7 @@
 """A result counts only for the evidence that it is about."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 from casehub.case.model import facts, ledger
 from casehub.case.model.panels import ABSENT, lookup
@@ -12,6 +13,8 @@ from casehub.definition import Binding, HumanTask
 from casehub.errors import CasehubError
 from casehub.expr import Path, PathSet
 from casehub.values import Json, show_path
+
+_LEFT_THE_LIST = "it has left the list"
 
 
 def check_evidence(draft: Draft, binding: Binding) -> None:
@@ -26,14 +29,35 @@ def check_evidence(draft: Draft, binding: Binding) -> None:
     panels = draft.state.panels
     elements = _elements(draft, binding)
     gone = [item for item in standing if item.key not in elements]
+    if not elements and _has_lost_only_its_list(draft, binding):
+        # Live work goes all the same, since it could act on an element that will not come back.
+        gone = [item for item in gone if item.phase in LIVE]
     evidence = {
         item.key: draft.read.evidence(binding, item.key, panels, item.evidence)
         for item in standing
         if item.key in elements and binding.evidence
     }
     stale = [item for item in standing if evidence.get(item.key, item.evidence) != item.evidence]
-    retract(draft, binding, gone, "it has left the list", {})
+    retract(draft, binding, gone, _LEFT_THE_LIST, {})
     retract(draft, binding, stale, evidence_changed(binding), evidence)
+
+
+def _has_lost_only_its_list(draft: Draft, binding: Binding) -> bool:
+    """Its list is being worked out anew, so the elements that have results may well come back."""
+    return (
+        binding.prerequisites is not None
+        and binding.for_each is not None
+        and binding.for_each.reads.overlaps(PathSet(draft.went))
+        and not (binding.evidence and draft.touches(binding.evidence.reads))
+    )
+
+
+def give_up_on_list(draft: Draft, binding: Binding) -> None:
+    """Retract the results that were kept for a list, if that has not come back."""
+    with suppress(CasehubError):  # Considering the binding reports it.
+        items = draft.state.items.get(binding.name)
+        if items and not draft.read.elements(binding, draft.state.panels):
+            retract(draft, binding, list(items.values()), _LEFT_THE_LIST, {})
 
 
 def evidence_changed(binding: Binding) -> str:
