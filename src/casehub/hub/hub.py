@@ -148,9 +148,10 @@ class Hub:
         return self.case(await services.starter.start(principal.tenant, definition, start, key))
 
     @on_hub_loop
-    async def find(self, name: str, key: str) -> Case | None:
+    async def find(self, name: str | CasePlan[Any], key: str) -> Case | None:
         """The case that was started with this key."""
         services, tenant = self._services, self._principal.tenant
+        name = name.definition.qualified_name if isinstance(name, CasePlan) else name
         found = []
         for namespace, bare in await self._meanings(check_name(name, "a definition's name")):
             hashed = start_key(tenant, namespace, bare, check_text(key, "A key"))
