@@ -269,3 +269,20 @@ async def test_a_copy_that_is_killed_is_no_hub_and_can_be_run_again(source, othe
     assert await contents(other_db) == await contents(source)
     async with open_hub(other_db) as hub:
         assert len(await hub.tasks()) == 1
+
+
+DYING = """
+import os, sys
+from casehub import Principal, open_hub_blocking
+
+open_hub_blocking(sys.argv[1]).tokens.create(Principal("ana"))
+os._exit(0)
+"""
+
+
+async def test_what_a_dead_process_left_beside_the_file_is_copied_and_stays_there(tmp_path):
+    source, log = tmp_path / "cases.db", tmp_path / "cases.db-wal"
+    await (await asyncio.create_subprocess_exec(sys.executable, "-c", DYING, source)).wait()
+    before = source.read_bytes(), log.read_bytes()
+    assert (await copy_hub(source, tmp_path / "copy.db"))["tokens"] == 1
+    assert (source.read_bytes(), log.read_bytes()) == before

@@ -18,7 +18,10 @@ async def copy(
     ],
     target: Annotated[str, Argument(metavar="TARGET", help="A new file, or an empty database.")],
 ) -> None:
-    """Copy a whole hub, with all its tenants and its memory, and check the copy."""
+    """Copy a whole hub between SQLite and PostgreSQL.
+
+    It takes all tenants and the memory in the same database, and checks the copy.
+    """
 
     def show(done: int, total: int) -> None:
         terminal.show_status(f"Copying and checking: {done / total:.0%}")

@@ -25,7 +25,7 @@ async def export(
         Option("--format", help="JSON of one case, or CSV of all that the filters find."),
     ] = "json",
 ) -> None:
-    """Print a case and its sub-cases as one JSON document, or cases as an event log in CSV."""
+    """Print a case for an auditor, or cases as an event log in CSV."""
     if id is not None and (wanted or format == "csv"):
         raise InvalidInput(
             "An id goes with neither filters nor --format csv. "
