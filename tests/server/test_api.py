@@ -206,7 +206,7 @@ async def test_a_revision_to_wrong_lowers_the_trust_in_the_cases_workers(server,
 
 
 async def test_an_erasure_skips_a_held_case_until_it_is_released(server, api):
-    case = await server.paid_case()
+    case = await server.paid_case(country="Ruritania")
 
     async def erase(**more):
         return (
@@ -224,7 +224,7 @@ async def test_an_erasure_skips_a_held_case_until_it_is_released(server, api):
     assert (await erase())["cases"] == [case.id]
     for place in (f"{CASES}/{case.id}", f"{CASES}/{case.id}/events", f"/cases/{case.id}", "/cases"):
         response = await api.get(place)
-        assert (response.status_code, "country" in response.text) == (200, False)
+        assert (response.status_code, "Ruritania" in response.text) == (200, False)
 
 
 async def test_pruning_takes_final_cases_and_leaves_open_ones(server, api):

@@ -1,13 +1,16 @@
 """Every page passes axe-core's rules, light and dark, and fits a phone.
 
-A page cannot be left out: the test fails for any template that no page which it checked has shown.
+A page cannot be left out: the test fails for any route or template that its tour does not reach.
 """
+
+from urllib.parse import urlsplit
 
 import pytest
 import pytest_asyncio
 from jinja2 import nodes
 
 from casehub.server.pages.renderer import templates
+from casehub.server.pages.routes import PARTS
 from tests.server.browser.visits import button, enter, in_browser
 from tests.server.claims import claim_case
 from tests.server.scenery import EVERYONE, SCREENS, furnish, running_all, settled
@@ -53,17 +56,23 @@ def templates_with_content():
     return names - {each.template.value for each in imports}
 
 
+def routes_without(addresses):
+    paths = {urlsplit(address).path for address in addresses}
+    routes = (route for part in PARTS for route in part.router.routes if "GET" in route.methods)
+    return {route.path for route in routes if not any(map(route.path_regex.match, paths))}
+
+
 async def tour(page, server):
     """Goes to each page in turn, and gives its name while it is there."""
     places = await furnish(server)
     long_words = {"id": "x" * 300, "y" * 300: {"a": {"b": {"c": "z" * 300}}}}
     wide, asked = await server.waiting_case(**long_words)
     claim = await settled(server.hub, "claim", {"claim": {"id": 1, "customer": "c8"}})
-    await page.goto("/")
+    await page.goto("/signin")
     yield "signing in"
     await enter(page, server, EVERYONE, f"/cases/{wide.id}")
     yield "long words"
-    for name, place in places.items():
+    for name, place in {**places, "cases": "/"}.items():
         await page.goto(place)
         yield name
     await page.goto(places["dry-run"])
@@ -93,7 +102,8 @@ async def tour(page, server):
 
 @pytest.mark.timeout(600)
 async def test_every_page_is_accessible(page, server, monkeypatch):
-    shown, load = set(), templates.get_template
+    shown, asked, load = set(), set(), templates.get_template
+    page.on("request", lambda request: asked.add(request.url))
 
     def noting(name, *rest):
         shown.add(name)
@@ -104,7 +114,8 @@ async def test_every_page_is_accessible(page, server, monkeypatch):
     found = {name: each async for name in tour(page, server) if (each := await violations(page))}
 
     assert not found, "\n".join(f"{name}: {each}" for name, each in found.items())
-    assert templates_with_content() - shown == set(), "Add a page that shows these to the tour."
+    left_out = routes_without(asked) | (templates_with_content() - shown)
+    assert not left_out, f"Add to the tour: {sorted(left_out)}"
 
 
 async def test_the_check_finds_what_is_wrong(page):
