@@ -6,7 +6,8 @@ import pytest
 
 from casehub import CaseFilter, InvalidInput
 from casehub.storage.search import selection
-from tests.definitions import case_with
+from tests.definitions import case_with, task
+from tests.erasure.traces import holds
 from tests.find.orders import ACME, ORDER, found, started
 from tests.hub.stage import in_memory
 
@@ -161,3 +162,43 @@ async def test_tasks_are_found_by_their_cases(hub, monkeypatch, few):
         rest = await hub.tasks(search="AN", order=order, after=first.id)
         assert [task.case_id for task in (first, *rest)] == [ids[0], ids[2]]
     assert [len(await hub.tasks(search="an", case_id=id)) for id in ids] == [1, 0, 1, 0]
+
+
+PAPERS = case_with(
+    task("read", forEach=".papers", itemKey="$item", title="Read #{$item}"),
+    name="papers",
+    label="File of #{customer}",
+    subjects=[".customer"],
+)
+
+
+@pytest.mark.parametrize("few", [0, 2000])
+async def test_each_word_of_a_search_for_tasks_may_be_in_the_title(stage, monkeypatch, few):
+    monkeypatch.setattr(selection, "FEW", few)
+    hub = await stage.open(PAPERS)
+    anas = await hub.start("papers", {"customer": "ana", "papers": ["Résumé", "invoice 50%"]})
+    await hub.start("papers", {"customer": "bo", "papers": ["invoice 500"]})
+    await hub.acting_as(ACME).start("papers", {"customer": "ana", "papers": ["invoice"]})
+
+    async def keys(search, **more):
+        return [task.key for task in await hub.tasks(search=search, **more)]
+
+    assert await keys("INVO") == ["invoice 50%", "invoice 500"]
+    assert await keys("50%") == await keys("ana invoice") == ["invoice 50%"]
+    assert await keys("invoice", case_id=anas.id) == ["invoice 50%"]
+    assert await keys("resume") == ["Résumé"]
+    assert await keys("resume invoice") == await keys("resume bo") == []
+    assert await hub.count(search="invoice") == 0
+
+
+async def test_a_titles_words_go_when_its_task_closes_or_is_erased(stage, db):
+    hub = await stage.open(PAPERS)
+    await hub.start("papers", {"customer": "ana", "papers": ["Quagga", "Okapi"]})
+    assert await holds(db, "okapi")  # Only the index has small letters.
+
+    [first] = await hub.tasks(search="quagga")
+    await hub.complete_task(first.id)
+    assert await hub.tasks(search="quagga") == []
+    await hub.erase_subject("ana")
+
+    assert [text for text in ("quagga", "okapi") if await holds(db, text)] == []

@@ -90,6 +90,15 @@ async def test_its_tasks_are_listed_by_urgency_claimed_and_answered(db, told, cl
         assert await ana.tasks(assignee="bo") == []
 
 
+async def test_its_tasks_are_found_by_their_titles_claimed_or_not(db, told, clock):
+    async with open_hub(db, clock=clock) as hub:
+        ana = hub.acting_as(Principal("ana", roles={"admin"}))
+        tasks = await ana.tasks()
+        await ana.claim_task(tasks[0].id)
+        for task in tasks:
+            assert task.id in [each.id for each in await ana.tasks(search=task.title)]
+
+
 async def test_its_cases_are_found(db, told, clock):
     parts = {case_id: part for part, case_id in told["ids"].items()}
     async with open_hub(db, clock=clock) as hub:

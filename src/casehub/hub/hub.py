@@ -285,7 +285,7 @@ class Hub:
 
         With `assignee` or `assigned=True`, those that someone has, whoever asks. By `urgency`,
         overdue tasks come first, then the higher priority, then the earlier deadline. `search`
-        keeps those of the cases that it finds.
+        is as for cases, and its words may also be in the task's title.
         """
         wanted = TaskFilter(
             order=order, scope=scope, type=type, search=search, assignee=assignee, assigned=assigned

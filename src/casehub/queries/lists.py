@@ -8,7 +8,7 @@ from msgspec import DecodeError
 
 from casehub.case.model.ids import ID_LENGTH
 from casehub.case.model.instants import instant, moment
-from casehub.case.model.state import State, Status
+from casehub.case.model.state import Status
 from casehub.definition.report import listing
 from casehub.errors import InvalidInput
 from casehub.queries.cases import CaseQueries
@@ -20,6 +20,7 @@ from casehub.storage.search.criteria import Criteria, Search
 from casehub.storage.search.finder import Finder, SummaryRow
 from casehub.storage.search.selection import Found, Selection
 from casehub.storage.tables.directory import Directory
+from casehub.storage.tables.inbox import CaseScope
 from casehub.values import Json, decode
 
 _SHORTEST_ID = 8
@@ -55,9 +56,10 @@ class CaseLists:
         before = await self._directory.number(tenant, check_id(after, "case"))
         return await selection.newest(limit, before=before)
 
-    async def includes(self, case: State, wanted: CaseFilter) -> bool:
-        number = await self._directory.number(case.tenant, case.case_id)
-        return bool(await (await self.select(case.tenant, wanted)).among([number]))
+    async def scope_of_tasks(self, tenant: str, search: str) -> CaseScope:
+        """As a search for cases, but each word may also be in the task's title."""
+        criteria = Criteria(search=self._search(search)._replace(in_titles=True))
+        return (await self._finder.select(tenant, criteria)).scope
 
     async def ids(self, tenant: str, wanted: CaseFilter) -> AsyncGenerator[list[str], None]:
         async with aclosing((await self.select(tenant, wanted)).batches()) as batches:

@@ -50,10 +50,7 @@ class TaskFilter:
             raise InvalidInput(f"There is no order {self.order!r:.80}. The orders are {orders}.")
         if self.assignee is not None:
             check_name(self.assignee, "an assignee")
-
-    @property
-    def of_cases(self) -> CaseFilter:
-        return CaseFilter(search=self.search)
+        object.__setattr__(self, "search", CaseFilter(search=self.search).search)
 
     def audiences(self, person: Principal) -> list[str]:
         if self.assignee or self.assigned:
@@ -142,15 +139,13 @@ class TaskQueries:
         page: int,
     ) -> AsyncGenerator[Task, None]:
         """In one case or in all. Unless assignees are asked for, those that `person` may answer."""
-        if wanted.order == "urgency":
-            await self._rank_earlier_tasks(person.tenant)
+        if wanted.order == "urgency" or wanted.search:
+            await self._index_earlier_tasks(person.tenant)
         last = await self.find(person.tenant, after) if after is not None else None
-        if case is None:
-            offered = self._offered(person, wanted, last, min(page, _LARGEST_PAGE))
-        elif wanted.search is None or await self._lists.includes(case, wanted.of_cases):
+        if case and not wanted.search:
             offered = _in_case(case, wanted.order, last)
         else:
-            return
+            offered = self._offered(person, case, wanted, last, min(page, _LARGEST_PAGE))
         read, seats = Reader(), None
         async for state, item_id in offered:
             item = state.asking.get(item_id)
@@ -164,12 +159,18 @@ class TaskQueries:
                 yield await self._task(state, item, read)
 
     async def _offered(
-        self, person: Principal, wanted: TaskFilter, after: TaskRow | None, page: int
+        self,
+        person: Principal,
+        case: State | None,
+        wanted: TaskFilter,
+        after: TaskRow | None,
+        page: int,
     ) -> AsyncIterator[tuple[State, int]]:
         tenant, audiences = person.tenant, wanted.audiences(person)
         scope = None
-        if wanted.search is not None:
-            scope = (await self._lists.select(tenant, wanted.of_cases)).scope
+        if wanted.search:
+            scope = await self._lists.scope_of_tasks(tenant, wanted.search)
+            scope = scope.within(case.case_id) if case else scope
         while rows := await self._inbox.offered(
             tenant, audiences, wanted.order, after, page, scope
         ):
@@ -177,14 +178,13 @@ class TaskQueries:
                 yield state, row.item
             after = rows[-1]
 
-    async def _rank_earlier_tasks(self, tenant: str) -> None:
-        """Their priorities and deadlines are in their cases' logs, which no migration can read."""
+    async def _index_earlier_tasks(self, tenant: str) -> None:
+        """Their deadlines and titles are in their cases' logs, which no migration can read."""
         while rows := await self._inbox.unranked(tenant, _LARGEST_PAGE):
-            urgencies = dict.fromkeys((row.number for row in rows), Urgency())
+            tasks: dict[TaskRow, Item | None] = dict.fromkeys(rows)
             async for row, state in self._with_states(tenant, rows):
-                if task := state.asking.get(row.item):
-                    urgencies[row.number] = Urgency.of(task)
-            await self._inbox.rank(urgencies)
+                tasks[row] = state.asking.get(row.item)
+            await self._inbox.catch_up(tenant, tasks)
 
     async def _with_states(
         self, tenant: str, rows: list[TaskRow]

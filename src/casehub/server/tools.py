@@ -37,6 +37,7 @@ AnyValue = Annotated[str, SkipValidation, WithJsonSchema({"description": "Any JS
 Search = Annotated[
     str, Field(description="Words of a case's label or fields; or its id, key or subject.")
 ]
+TaskSearch = Annotated[str, Field(description="Words of its title, or what finds its case.")]
 
 
 def create_mcp(hub: Hub) -> MCPServer:
@@ -149,7 +150,7 @@ class _Tools:
     async def list_tasks(
         self,
         case_id: str | None = None,
-        search: Search = "",
+        search: TaskSearch = "",
         assignee: Annotated[str | None, Field(description="Instead, this person's.")] = None,
         order: Literal["oldest", "urgency"] = "oldest",
         limit: Limit = 20,

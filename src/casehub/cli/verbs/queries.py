@@ -144,7 +144,8 @@ async def tasks(
     scope: Annotated[str | None, Option("--scope", metavar="LABEL", help="Only these.")] = None,
     type: Annotated[str | None, Option("--type", metavar="LABEL", help="Only these.")] = None,
     search: Annotated[
-        str | None, Option("--search", metavar="TEXT", help="Only of the cases that this finds.")
+        str | None,
+        Option("--search", metavar="TEXT", help="Words of the title, or what finds the case."),
     ] = None,
     assignee: Annotated[
         str | None, Option("--assignee", metavar="USER", help="Those that this person has.")

@@ -14,6 +14,16 @@ CREATE TABLE terms (
 ) ${clustered};
 CREATE INDEX terms_by_term ON terms (tenant, name, term, case_number);
 
+-- Each word of an open task's title, spelt in the same way.
+CREATE TABLE title_terms (
+    task_number BIGINT NOT NULL,
+    term ${bytes} NOT NULL,
+    tenant TEXT NOT NULL,
+    case_number BIGINT NOT NULL,
+    PRIMARY KEY (task_number, term)
+) ${clustered};
+CREATE INDEX title_terms_by_term ON title_terms (tenant, term, case_number);
+
 -- The faults that wait for a retry. `folded` is their text as a search compares it.
 CREATE TABLE faults (
     case_number BIGINT PRIMARY KEY,

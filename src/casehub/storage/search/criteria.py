@@ -29,6 +29,8 @@ class Comparison(NamedTuple):
 class Search(NamedTuple):
     text: str
     id_prefix: str | None
+    in_titles: bool = False
+    """A word may also be in a task's title. Such a selection serves only as the inbox's scope."""
 
 
 class Criteria(NamedTuple):
@@ -117,13 +119,18 @@ class Lookups:
         if prefix := search.id_prefix:
             ways.append(await self._simple("id", prefix, directory.past_prefix(prefix)))
         if words:
-            ways.append(_all([await self._word(word) for word in dict.fromkeys(words)]))
+            ways.append(_all([await self._word(word, search) for word in dict.fromkeys(words)]))
         if len(words) > 1:
-            ways.append(await self._word("".join(words)))
-        return _any([way for way in ways if way.size] or ways[:1])
+            ways.append(await self._word("".join(words), search))
+        return _any(ways)
 
-    async def _word(self, word: str) -> Lookup:
-        return await self._range(terms.WORDS, *terms.beginning_with(terms.word_term(word)))
+    async def _word(self, word: str, search: Search) -> Lookup:
+        span = terms.beginning_with(terms.word_term(word))
+        in_caption = await self._range(terms.WORDS, *span)
+        if not search.in_titles:
+            return in_caption
+        source = filled(SQL["title_source"], self._tenant, *span)
+        return _any([in_caption, await self._measured(filled(SQL["title_probe"], *span), source)])
 
     async def _range(self, name: str, low: bytes, high: bytes) -> Lookup:
         source = filled(SQL["range_source"], self._tenant, name, low, high)
@@ -174,5 +181,6 @@ def _all(lookups: Sequence[Lookup]) -> Lookup:
 
 
 def _any(lookups: Sequence[Lookup]) -> Lookup:
-    probes, sources, sizes, _ = zip(*lookups, strict=True)
+    fruitful = [each for each in lookups if each.size] or lookups[:1]
+    probes, sources, sizes, _ = zip(*fruitful, strict=True)
     return Lookup(any_of(probes), union_of(sources), sum(sizes))

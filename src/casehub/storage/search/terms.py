@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from itertools import islice
 
-from casehub.case.explain.captions import Caption, Scalar, as_stored, scalars_in
+from casehub.case.explain.captions import LONGEST_LABEL, Caption, Scalar, as_stored, scalars_in
+from casehub.values import storable
 
 WORDS = ""
 """The name under which a caption's words are stored. No field has it."""
@@ -51,6 +52,10 @@ def word_terms(caption: Caption) -> set[bytes]:
     values = (each for value in caption.fields.values() for each in scalars_in(value))
     texts = [caption.label or "", *(each for each in values if isinstance(each, str))]
     return set(islice((term for text in texts for term in _words_of(text)), _MOST_WORDS))
+
+
+def title_terms(title: str) -> set[bytes]:
+    return set(_words_of(storable(title[:LONGEST_LABEL])))
 
 
 def word_term(word: str) -> bytes:

@@ -15,6 +15,14 @@ UPDATE tasks SET closed = $2 WHERE id = $1
 -- name: unoffer
 DELETE FROM inbox WHERE task_number = (SELECT number FROM tasks WHERE id = $1)
 
+-- name: add_title_term
+INSERT INTO title_terms (task_number, term, tenant, case_number)
+SELECT number, $3, $2, case_number FROM tasks WHERE id = $1 AND closed IS NULL
+ON CONFLICT DO NOTHING
+
+-- name: drop_title_terms
+DELETE FROM title_terms WHERE task_number = (SELECT number FROM tasks WHERE id = $1)
+
 -- name: by_prefix
 SELECT tasks.number, tasks.id, cases.id, item, closed, on_time, rank, due
 FROM tasks CROSS JOIN cases
@@ -45,6 +53,9 @@ ORDER BY {order} LIMIT $1
 (SELECT 1 FROM cases
     WHERE number = (SELECT case_number FROM tasks WHERE number = task_number) AND {condition}
 ) IS NOT NULL
+
+-- name: one_case
+SELECT number FROM cases WHERE id = $1
 
 -- name: to_audience
 audience = $1

@@ -61,6 +61,16 @@ created_at < $1
 SELECT case_number + 0 AS found FROM terms
 WHERE tenant = $1 AND name = $2 AND term >= $3 AND term < $4
 
+-- name: title_probe
+-- Only within a query of the inbox, whose task it is about.
+(
+    SELECT 1 FROM title_terms
+    WHERE title_terms.task_number = inbox.task_number AND term >= $1 AND term < $2 LIMIT 1
+) IS NOT NULL
+
+-- name: title_source
+SELECT case_number + 0 AS found FROM title_terms WHERE tenant = $1 AND term >= $2 AND term < $3
+
 -- name: terms_probe
 (
     SELECT 1 FROM terms WHERE case_number = number AND terms.name = $1 AND term IN ({terms}) LIMIT 1

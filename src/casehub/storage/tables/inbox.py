@@ -1,4 +1,4 @@
-"""An index of tasks by their audience. What a task says is in its case."""
+"""An index of tasks by their audience and their title's words. What a task says is in its case."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, Self, TypeAlias
@@ -10,6 +10,7 @@ from casehub.case.model.ids import task_id
 from casehub.case.model.state import Item, State
 from casehub.storage.database import Database
 from casehub.storage.fragments import all_of, filled
+from casehub.storage.search import terms
 from casehub.storage.statements import Sql, Statement, named_statements
 from casehub.storage.tables.directory import past_prefix
 
@@ -63,11 +64,15 @@ class TaskRow(NamedTuple):
 
 
 class CaseScope(NamedTuple):
-    """The cases that a search has found."""
+    """What a search has found."""
 
     condition: Statement
+    """Is true of a task's case."""
     few: Statement | None
-    """Selects at least their numbers, if they are few enough to begin from."""
+    """Selects at least those cases' numbers, if they are few enough to begin from."""
+
+    def within(self, case_id: str) -> Self:
+        return self._replace(few=(SQL["one_case"], [case_id]))
 
 
 class Inbox:
@@ -103,16 +108,18 @@ class Inbox:
         return sorted(found.values(), key=lambda row: row.place(order))[:limit]
 
     async def unranked(self, tenant: str, limit: int) -> list[TaskRow]:
-        """Open tasks that an earlier release stored, without their urgency."""
+        """Open tasks that an earlier release stored, without their urgency and their title's words."""
         sql = SQL["offered"].format(conditions=SQL["unranked"], order=SQL["by_age"])
         return list(dict.fromkeys(await self._rows(sql, limit, tenant)))
 
-    async def rank(self, urgencies: Mapping[int, Urgency]) -> None:
-        """By the tasks' numbers."""
-        values = [(number, *urgency) for number, urgency in urgencies.items()]
-        await self._write(
-            *((SQL[name], each) for name in ("rank_task", "rank_offers") for each in values)
-        )
+    async def catch_up(self, tenant: str, tasks: Mapping[TaskRow, Item | None]) -> None:
+        """Store what `unranked` rows lack. None is for a task that cannot be read."""
+        statements: list[Statement] = []
+        for row, task in tasks.items():
+            values = row.number, *(Urgency.of(task) if task else Urgency())
+            statements += (SQL["rank_task"], values), (SQL["rank_offers"], values)
+            statements += _title_statements(tenant, row.id, task) if task else ()
+        await self._write(*statements)
 
     async def _rows(self, sql: Sql, *values: object) -> list[TaskRow]:
         return [
@@ -139,6 +146,7 @@ def task_statements(before: State, after: State, entries: Sequence[Entry]) -> It
             closings = _closings(entries) if closings is None else closings
             yield SQL["close_task"], (task, _how_closed(was, closings).encode())
             yield SQL["unoffer"], (task,)
+            yield SQL["drop_title_terms"], (task,)
             continue
         urgency = Urgency.of(now)
         if was is None:
@@ -148,6 +156,14 @@ def task_statements(before: State, after: State, entries: Sequence[Entry]) -> It
             yield SQL["unoffer"], (task,)
         for audience in _listed_for(after, now):
             yield SQL["offer"], (task, after.tenant, audience, *urgency)
+        # At a change too, since that takes an earlier release's task from among the unranked.
+        yield from _title_statements(after.tenant, task, now)
+
+
+def _title_statements(tenant: str, id: str, task: Item) -> list[Statement]:
+    assert task.offer
+    words = terms.title_terms(task.offer.title)
+    return [(SQL["add_title_term"], (id, tenant, word)) for word in words]
 
 
 def _listed_for(state: State, task: Item) -> list[str]:

@@ -26,6 +26,7 @@ class CaseTable(NamedTuple):
 
 CASE_TABLES = (
     CaseTable("inbox", SQL["by_task"]),
+    CaseTable("title_terms", SQL["by_task"]),
     CaseTable("tasks"),
     CaseTable("snapshots"),
     CaseTable("recalls"),
