@@ -219,6 +219,15 @@ async def test_so_must_one_whose_mapping_keeps_only_the_outcome(stage):
 
 
 @in_memory
+async def test_with_no_outcomes_a_signalled_outcome_is_the_forms_field_of_that_name(stage):
+    form = {"properties": {"outcome": {"type": "integer"}}, "required": ["outcome"]}
+    case = await stage.start(payments(task("review", form=form), signals=["review"]), PAYMENT)
+    await assert_refused(case, "review", {"outcome": "good"}, "outcome must be")
+    await assert_refused(case, "review", {}, "outcome is missing")
+    assert (await case.after("review", {"outcome": 4})).working["review"]["outcome"] == 4
+
+
+@in_memory
 @pytest.mark.parametrize(
     ("mapping", "data"),
     [

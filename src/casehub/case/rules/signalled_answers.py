@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from casehub.case.model import candidates, commands
 from casehub.case.model.exclusions import Proposal, Seat
-from casehub.case.model.facts import Claim, Signature
+from casehub.case.model.facts import Claim, Offer, Signature
 from casehub.case.model.panels import ABSENT, Panels, lookup
 from casehub.case.model.state import LIVE, Phase
 from casehub.case.rules import tasks
@@ -12,6 +12,8 @@ from casehub.case.rules.draft import Draft
 from casehub.definition import Binding, HumanTask
 from casehub.definition.analysis.answers import SOMEONE, AnswerLayout, layout_of
 from casehub.definition.analysis.flow import overlap
+from casehub.definition.analysis.schemas import SchemaView
+from casehub.definition.forms import form_for
 from casehub.errors import CasehubError, Conflict, InvalidInput, PermissionDenied
 from casehub.expr import Path
 from casehub.identity import ADMIN, person_key
@@ -212,8 +214,7 @@ def _check_answer(draft: Draft, seat: Seat, after: Panels) -> None:
                 f'The answer for {seat} is an object, as in {{"outcome": …}}, '
                 f"not {show(answer if _is_given(answer) else None)}."
             )
-        data = {key: answer[key] for key in answer if key not in ("outcome", "completedBy")}
-        tasks.check_answer(task, f"The task {seat}", answer.get("outcome"), data)
+        tasks.check_answer(task, f"The task {seat}", *_outcome_and_data(task, answer))
     if answers:
         return
     if task.form is not None:
@@ -226,6 +227,15 @@ def _check_answer(draft: Draft, seat: Seat, after: Panels) -> None:
             f"The signal is not what any outcome of {seat} would write. "
             f"Its outcomes are {', '.join(task.outcomes)}."
         )
+
+
+def _outcome_and_data(task: Offer | HumanTask, answer: dict[str, Json]) -> tuple[Json, Json]:
+    """As `complete_task` would be given them. With no outcomes, `outcome` may be a form's field."""
+    data = {key: answer[key] for key in answer if key not in ("outcome", "completedBy")}
+    outcome, form = answer.get("outcome"), SchemaView(form_for(task.form, None))
+    if outcome is not None and not task.outcomes and "outcome" in form.fields:
+        return None, {**data, "outcome": outcome}
+    return outcome, data
 
 
 def _shows(panels: Panels, writes: dict[Path, Json]) -> bool:
