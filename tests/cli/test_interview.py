@@ -40,7 +40,7 @@ async def held(schema, dialogue, typed=None):
     def say(text):
         shown.append(text.strip().replace("\u202f", " "))
 
-    value = await Interview(partial(fill, schema), typed or {}, ask, say).hold()
+    value = await Interview(partial(fill, schema), typed or {}, ask, say, ask).hold()
     assert shown == expected
     return value
 

@@ -74,6 +74,33 @@ def test_a_task_and_its_form_are_asked_in_place_until_the_answers_fit(casehub, p
     assert approval == {"reason": "Déjà used", "outcome": "REJECTED", "completedBy": "ana"}
 
 
+LOGIN = """
+name: login
+spec:
+  bindings:
+    - name: ask
+      when: .ask == null
+      humanTask:
+        title: Log in
+        form: {properties: {secret: {type: string, format: password}, note: {type: string}}}
+  completion: {doneWhen: .ask != null}
+"""
+
+
+def test_a_password_is_not_shown_as_it_is_typed_and_the_next_answer_is(casehub, write):
+    write("login.yaml", LOGIN)
+    with at_a_terminal("run login.yaml") as terminal:
+        terminal.answer("Answer it now?", "y\n")
+        terminal.answer("Secret (optional): ", " open sesame\n")
+        terminal.expect("Note (optional): ")
+        assert "sesame" not in terminal.seen
+        terminal.answer("", "In sight\n")
+        terminal.expect("In sight\r\n")
+        terminal.expect("COMPLETED")
+        assert terminal.process.wait() == 0
+    assert casehub("cases --json").value["working"]["ask"]["secret"] == " open sesame"
+
+
 @pytest.mark.parametrize("keys", ["\n", "\x04"])
 def test_enter_or_ctrl_d_leaves_the_task_open(project, keys):
     with at_a_terminal(LARGE) as terminal:

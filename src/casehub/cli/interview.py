@@ -25,11 +25,13 @@ class Interview:
         typed: dict[str, str],
         ask: Callable[[str], Awaitable[str]],
         say: Callable[[str], None],
+        ask_secretly: Callable[[str], Awaitable[str]],
     ) -> None:
         self._fill = fill
         self._typed = typed
         self._ask = ask
         self._say = say
+        self._ask_secretly = ask_secretly
         self._passed: set[tuple[str, str]] = set()
         """What this round has asked, and about which name."""
 
@@ -133,7 +135,8 @@ class Interview:
 
     async def _lines(self, prompt: str, control: Control) -> str:
         """A line that ends in a backslash goes on in the next."""
-        text = await self._ask(f"  {prompt}:")
+        ask = self._ask_secretly if control.kind == "password" else self._ask
+        text = await ask(f"  {prompt}:")
         while control.kind == "text" and text.endswith("\\"):
             text = text[:-1] + "\n" + await self._ask("  …")
         return text

@@ -2,7 +2,9 @@
 
 import os
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from getpass import getpass
 
 from casehub import Case, Conflict, Hub, InvalidInput, NotFound, PermissionDenied, Task
 from casehub.cli.interview import Interview
@@ -10,6 +12,9 @@ from casehub.cli.output import phrases, terminal
 from casehub.forms import section_for
 from casehub.threads import in_thread
 from casehub.values import show
+
+_LOCAL_MODES = 3
+"""Their place among a terminal's attributes."""
 
 
 def is_interactive() -> bool:
@@ -62,7 +67,7 @@ class TaskPrompter:
         elif (await _line("Answer it now? [y/N]")).lower() not in ("y", "yes"):
             return
         typed = self._drafts.setdefault((task.case_id, task.binding, task.key), {})
-        interview = Interview(section_for(task, outcome).fill, typed, _line, _say)
+        interview = Interview(section_for(task, outcome).fill, typed, _line, _say, _secret_line)
         while True:
             try:
                 await self._hub.complete_task(task.id, outcome, data=await interview.hold())
@@ -108,10 +113,36 @@ def _say(text: str) -> None:
 
 
 async def _line(prompt: str) -> str:
+    return (await _as_typed(prompt)).strip()
+
+
+async def _secret_line(prompt: str) -> str:
+    """Its spaces count."""
+    if sys.platform == "win32":
+        return await in_thread(getpass, f"{terminal.one_line(prompt)} ")
+    with _without_echo():
+        return (await _as_typed(prompt)).rstrip("\r\n")
+
+
+@contextmanager
+def _without_echo() -> Iterator[None]:
+    """`getpass` would restore the terminal in its thread, which Ctrl-C leaves waiting."""
+    import termios  # Windows has none.
+
+    usual, quiet = (termios.tcgetattr(sys.stdin) for _ in range(2))
+    quiet[_LOCAL_MODES] = quiet[_LOCAL_MODES] & ~termios.ECHO | termios.ECHONL
+    termios.tcsetattr(sys.stdin, termios.TCSADRAIN, quiet)
+    try:
+        yield
+    finally:
+        termios.tcsetattr(sys.stdin, termios.TCSADRAIN, usual)
+
+
+async def _as_typed(prompt: str) -> str:
     """Work and timers go on while a person thinks."""
     terminal.note(f"{terminal.one_line(prompt)} ", end="")
     # A thread that is left waiting in `input` holds a lock that Python needs in order to exit.
     typed: bytes = await in_thread(os.read, sys.stdin.fileno(), 65536)
     if not typed:
         raise EOFError
-    return typed.decode(sys.stdin.encoding, errors="replace").strip()
+    return typed.decode(sys.stdin.encoding, errors="replace")
