@@ -45,7 +45,7 @@ async def test_one_vote_of_three_is_in_and_no_other_is_said_to_have_closed(page,
 
     await expect(page.locator("#why")).to_contain_text("2 asking, 1 done")
     await expect(page.locator("#tasks article")).to_have_count(1)
-    await expect(page.locator("#tasks")).to_contain_text("Your answer is in: Yes.")
+    await expect(page.locator("#tasks")).to_contain_text("Your vote is in: Yes.")
     await expect(page.locator("main")).not_to_contain_text("closed")
 
 

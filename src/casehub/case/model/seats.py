@@ -11,8 +11,12 @@ from casehub.case.model.candidates import Refusal, refusal_of_open
 from casehub.case.model.exclusions import Exclusions, Seat, may_limit_to_one_each
 from casehub.case.model.reader import Reader
 from casehub.case.model.state import Item, Phase, State
-from casehub.definition import Definition
+from casehub.definition import Binding, Definition
 from casehub.identity import LOCAL, Principal
+
+
+def has_seats(binding: Binding | None) -> bool:
+    return binding is not None and binding.for_each is not None and may_limit_to_one_each(binding)
 
 
 @dataclass(frozen=True)
@@ -59,9 +63,7 @@ class Seats:
 
     def _is_seat(self, task: Item) -> bool:
         binding = self.definition.bindings.get(task.binding)
-        if binding is None or binding.for_each is None or task.offer is None or task.offer.asker:
-            return False
-        return may_limit_to_one_each(binding)
+        return task.offer is not None and not task.offer.asker and has_seats(binding)
 
     def _open(self, binding: str) -> list[Item]:
         """A seat that the person has comes first, and then the oldest."""

@@ -108,7 +108,7 @@ class Inbox:
         return sorted(found.values(), key=lambda row: row.place(order))[:limit]
 
     async def unranked(self, tenant: str, limit: int) -> list[TaskRow]:
-        """Open tasks that an earlier release stored, without their urgency and their title's words."""
+        """Open tasks that an earlier release stored, without urgency or title terms."""
         sql = SQL["offered"].format(conditions=SQL["unranked"], order=SQL["by_age"])
         return list(dict.fromkeys(await self._rows(sql, limit, tenant)))
 

@@ -4,14 +4,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query
 
-from casehub import Hub, InvalidInput, NotFound, Status
+from casehub import Hub, InvalidInput, NotFound
+from casehub.case.model.state import FINAL
 from casehub.errors import Damaged
 from casehub.server.access import TheCaller
 
 router = APIRouter()
 
 _MOST_CASES = 100
-_ENDED = (Status.COMPLETED, Status.FAILED, Status.CANCELLED)
 
 
 @router.get("/drafts/cases")
@@ -30,4 +30,4 @@ async def _standing(hub: Hub, case_id: str) -> str:
         return "open"
     if view.erased:
         return "gone"
-    return "ended" if view.status in _ENDED else "open"
+    return "ended" if view.status in FINAL else "open"

@@ -6,6 +6,7 @@ from fastapi import APIRouter, Response
 
 from casehub import Conflict, Definition, InvalidInput
 from casehub.forms import fill
+from casehub.identity import OPERATOR
 from casehub.server.access import Caller, TheCaller
 from casehub.server.pages.forms.entries import Entries, TheEntries
 from casehub.server.pages.forms.sheets import Sheet, out_of_sight
@@ -18,7 +19,7 @@ router = APIRouter()
 
 @router.get("/start")
 async def choose(caller: TheCaller, definition: str = "") -> Response:
-    caller.principal.require_role("operator", "start a case")
+    caller.principal.require_role(OPERATOR, "start a case")
     latest = {each.qualified_name: each for each in caller.hub.definitions}
     if definition or len(latest) == 1:
         return _form(caller, caller.hub.definition(definition or next(iter(latest))), Entries())
@@ -28,7 +29,7 @@ async def choose(caller: TheCaller, definition: str = "") -> Response:
 
 @router.post("/start")
 async def start(caller: TheCaller, entries: TheEntries, definition: str) -> Response:
-    caller.principal.require_role("operator", "start a case")
+    caller.principal.require_role(OPERATOR, "start a case")
     chosen = caller.hub.definition(definition)
     if entries.only_edits:
         return _form(caller, chosen, entries)

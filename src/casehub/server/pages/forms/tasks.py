@@ -10,6 +10,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from casehub import Conflict, InvalidInput, PermissionDenied, Task
+from casehub.case.model.seats import has_seats
 from casehub.forms import Form, section_for
 from casehub.server.access import Caller, TheCaller
 from casehub.server.mount import link
@@ -37,9 +38,8 @@ async def answer_task(caller: TheCaller, id: str, entries: TheEntries) -> Respon
     if form.problems and not task.refusal:
         return _card(caller.request, task, entries, status=422)
     answering = caller.hub.complete_task(task.id, outcome, data=form.value)
-    return await _refusal(caller, task.id, entries, answering) or _receipt(
-        caller.request, task, outcome, form, entries
-    )
+    refusal = await _refusal(caller, task.id, entries, answering)
+    return refusal or await _receipt(caller, task, outcome, form, entries)
 
 
 @router.post("/tasks/{id}/card")
@@ -100,18 +100,26 @@ def _card(
     return render(request, "forms/task.html", status=status, entries=entries, shown=card)
 
 
-def _receipt(
-    request: Request, task: Task, outcome: str | None, form: Form, entries: Entries
+async def _receipt(
+    caller: Caller, task: Task, outcome: str | None, form: Form, entries: Entries
 ) -> Response:
     back = entries.get("back") if is_our_own(entries.get("back")) else link("/tasks")
     if not entries.in_place:
         return RedirectResponse(f"{back}{'&' if '?' in back else '?'}done={task.case_id}", 303)
     return render(
-        request,
+        caller.request,
         "forms/receipt.html",
         task=task,
+        is_vote=await _is_vote(caller, task),
         button=button_for(task, outcome if task.outcomes else None),
         answers=form.answers,
         entries=entries,
         back=back,
     )
+
+
+async def _is_vote(caller: Caller, task: Task) -> bool:
+    if not (task.key and task.outcomes):
+        return False
+    definition = await caller.hub.case(task.case_id).definition()
+    return definition is not None and has_seats(definition.bindings.get(task.binding))
