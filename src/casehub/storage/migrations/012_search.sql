@@ -4,7 +4,7 @@
 CREATE TABLE captions (case_number BIGINT PRIMARY KEY, label ${bytes}, fields ${bytes} NOT NULL);
 
 -- Each value of a field, under the field's name, and each word of a caption, under the empty name.
--- storage/search/terms.py says how they are spelt.
+-- storage/terms.py says how they are spelt.
 CREATE TABLE terms (
     case_number BIGINT NOT NULL,
     name TEXT NOT NULL,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from casehub.case.explain.captions import Scalar
 from casehub.case.model.instants import Instant
+from casehub.storage import terms
 from casehub.storage.fragments import all_of, any_of, filled, listed, union_of
-from casehub.storage.search import terms
 from casehub.storage.search.windows import Fetch
 from casehub.storage.statements import Statement, named_statements
 from casehub.storage.tables import directory

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from casehub.case.model.instants import Instant
+from casehub.storage import terms
 from casehub.storage.database import Database, Row
 from casehub.storage.fragments import filled, listed
-from casehub.storage.search import terms
 from casehub.storage.search.attention import Attention, absent_workers
 from casehub.storage.search.criteria import SQL, Criteria, Lookups
 from casehub.storage.search.index import LateIndexer

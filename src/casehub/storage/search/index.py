@@ -10,9 +10,9 @@ from casehub.case.model.facts import Entry
 from casehub.case.model.state import Item, State, Status
 from casehub.definition import Definition
 from casehub.errors import Damaged, NotFound
+from casehub.storage import terms
 from casehub.storage.database import Database
 from casehub.storage.fragments import filled, listed
-from casehub.storage.search import terms
 from casehub.storage.statements import Statement, named_statements
 from casehub.storage.tables.log import Log, Stored
 from casehub.values import encode, identical, storable

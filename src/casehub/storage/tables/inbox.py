@@ -8,9 +8,9 @@ from casehub.case.model.candidates import audiences_of_item
 from casehub.case.model.facts import Entry
 from casehub.case.model.ids import task_id
 from casehub.case.model.state import Item, State
+from casehub.storage import terms
 from casehub.storage.database import Database
 from casehub.storage.fragments import all_of, filled
-from casehub.storage.search import terms
 from casehub.storage.statements import Sql, Statement, named_statements
 from casehub.storage.tables.directory import past_prefix
 
