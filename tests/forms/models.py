@@ -161,9 +161,11 @@ class Models:
 
     def text(self):
         def spell(text):
-            return text if text.strip() else f'"{text}"'
+            return text if text.strip() and not text.endswith("\n") else f'"{text}"'
 
-        return self._typed(str, lambda: self.random.choice([*TEXTS, "", " "]), spell, "Text")
+        return self._typed(
+            str, lambda: self.random.choice([*TEXTS, "", " ", "ends\n"]), spell, "Text"
+        )
 
     def date(self):
         return self._typed(date, lambda: date.fromordinal(self.random.randint(1, 10**6)), str)

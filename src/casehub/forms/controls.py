@@ -33,8 +33,8 @@ _READERS: dict[ControlKind, Callable[[str], Reading]] = {
     "duration": times.read_duration,
     "email": Reading,
 }
-# A blank control gives no value, so text that is itself blank goes between quotes.
-_BLANK = re.compile(r'["\s]*')
+# Text that is blank, or ends in a line break, goes between quotes. Otherwise that would be dropped.
+_NEEDS_QUOTES = re.compile(r'["\s]*|.*\n"*', re.DOTALL)
 _PLAIN_DECIMAL = re.compile(r"-?[0-9]{1,99}(\.[0-9]{1,99})?")
 
 
@@ -138,7 +138,9 @@ def _checked(control: Control, schema: Schema) -> Control:
 
 
 def _read_text(text: str) -> Reading:
-    return Reading(text[1:-1] if _is_quoted(text) and _BLANK.fullmatch(text) else text)
+    """In a box for several lines, people press Enter from habit, and an id would get that too."""
+    text = text.rstrip("\n")
+    return Reading(text[1:-1] if _is_quoted(text) and _NEEDS_QUOTES.fullmatch(text) else text)
 
 
 def _read_number_or_text(text: str) -> Reading:
@@ -151,7 +153,7 @@ def _is_quoted(text: str) -> bool:
 
 def _written(preset: Json) -> str:
     if isinstance(preset, str):
-        return f'"{preset}"' if _BLANK.fullmatch(preset) else preset
+        return f'"{preset}"' if _NEEDS_QUOTES.fullmatch(preset) else preset
     return numbers.written(preset) if type(preset) in (int, float) else ""
 
 
