@@ -241,6 +241,27 @@ async def test_anyone_may_comment_and_a_draft_outlasts_the_comments_of_others(pa
     assert [each.text for each in await case.comments()] == ["Theirs.", "Mine,\nin two lines."]
 
 
+async def test_an_unsent_comment_waits_for_its_author_until_it_is_posted_or_erased(page, server):
+    case = await server.paid_case(customer="Zorba")
+    comment, here = page.get_by_label("Comment"), f"/cases/{case.id}"
+    await enter(page, server, VIEWER, here)
+    await comment.fill("Half a thought")
+
+    await enter(page, server, OPERATOR, here)
+    await expect(comment).to_have_value("")
+    await enter(page, server, VIEWER, here)
+    await expect(comment).to_have_value("Half a thought")
+    await button(page, "Post").click()
+    await expect(comment).to_have_value("")
+    assert await page.evaluate("localStorage.length") == 0
+
+    await comment.fill("The other half")
+    assert await page.evaluate("localStorage.length") == 1
+    await server.hub.erase_subject("customer:Zorba")
+    await page.goto("/cases")
+    await page.wait_for_function("() => localStorage.length === 0")
+
+
 @pytest.mark.parametrize("place", ["/cases/{case}", "/tasks/{task}", "/tasks", "/cases"])
 async def test_an_erased_customer_goes_from_an_open_page(page, server, place):
     case, asked = await server.waiting_case(customer="Zorba")

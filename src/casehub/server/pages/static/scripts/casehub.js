@@ -4,5 +4,6 @@
 import "./clicks.js";
 import "./lists.js";
 import "./live.js";
+import "./notes.js";
 import "./submissions.js";
 import "./tasks.js";

@@ -15,7 +15,7 @@ const { person, tenant, drafts: address } = document.body.dataset;
 const listeners = [];
 const unsaved = new Set();
 
-/** `about` has the `form` that it is for, and for a task its `case` and `binding`. */
+/** `about` has the `form` that it is for, its `case` if it has one, and a task's `binding`. */
 export function keepDraft(about, fields) {
   const draft = { form: about.form, case: about.case, binding: about.binding, fields };
   try {
@@ -77,7 +77,8 @@ async function sweep() {
     if (!response?.ok) return;
     for (const [id, standing] of Object.entries(await response.json())) {
       if (standing === "gone") dropErased(id);
-      if (standing === "ended") stored().forEach((draft) => draft.case === id && draft.drop());
+      // A case that has ended has no tasks, but can still be commented on and revised.
+      if (standing === "ended") stored().forEach((draft) => draft.case === id && draft.binding && draft.drop());
     }
   }
 }
