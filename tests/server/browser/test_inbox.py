@@ -60,6 +60,7 @@ async def test_the_most_urgent_task_is_first_and_a_search_finds_any(page, server
     await enter(page, server, VIEWER, "/")
     await expect(queue(page)).to_have_text(["Check 3", "Check 2", "Check 1"])
     await expect(page.locator(".queue li").first).to_contain_text("Overdue")
+    await expect(page.get_by_text("Priority 5", exact=True)).to_be_visible()
 
     await page.get_by_label("Order").select_option("Oldest")
     await button(page, "Show").click()

@@ -73,6 +73,7 @@ templates.filters.update(
     brief=show,
     hundredths=hundredths,
     thousands="{:,}".format,
+    plain_number="{:.15g}".format,
     counted=counted,
     json_size=lambda value: len(encode(value)),
 )
