@@ -94,6 +94,15 @@ async def test_the_line_dissolves_when_the_rate_is_taken_away(stage):
     assert [(await case.wait(timeout=30)).status for case in cases] == ["COMPLETED"] * 3
 
 
+async def test_turns_that_were_taken_at_a_slower_rate_count_only_for_the_new_period(stage):
+    await stage.open(ONE_STEP, workers=[giving("call", rate="1/h")])
+    await backlog(stage, 3)
+    faster = giving("call", rate="1/s")
+    await stage.restart(workers=[faster])
+    await stage.advance(seconds=10)
+    assert [each["number"] for each in faster.inputs] == [1, 2]
+
+
 async def test_no_second_holds_more_beginnings_in_three_processes(db, tmp_path):
     log, pipe = tmp_path / "log", asyncio.subprocess.PIPE
     command = sys.executable, "-m", "tests.hub.paced_node", db, log

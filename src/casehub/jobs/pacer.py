@@ -82,6 +82,7 @@ class Pacer:
             free, next_turn = await self._turns.free(
                 self._address, self._calls, now, _MOST_CALLED_UP
             )
+            next_turn = next_turn and await self._within_a_period(next_turn)
             if free:
                 await self._turns.call_up(self._address, free)
                 front, next_turn = await self._turns.front(self._address), next_turn or now
@@ -97,6 +98,13 @@ class Pacer:
         await self.call_up()
         pause = _LONGEST_SLEEP if self.next_turn is None else (self.next_turn - self._now()) / 1e6
         await asyncio.sleep(min(pause, _LONGEST_SLEEP) if pause > 0 else _SHORTEST_SLEEP)
+
+    async def _within_a_period(self, next_turn: Instant) -> Instant:
+        """Turns that were taken by a clock that was ahead, or at a slower rate, count no longer."""
+        longest = self._now() + _TO_BEGIN + self._period
+        if next_turn > longest:
+            await self._turns.shorten(self._address, longest)
+        return min(next_turn, longest)
 
     def _next_place(self, tenant: str) -> int:
         """Tenants take turns: each one's jobs get the places from the front on, one each."""

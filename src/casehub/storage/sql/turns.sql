@@ -22,6 +22,10 @@ SELECT 1 FROM turns WHERE holder = $1
 -- traits: shares_rows
 UPDATE turns SET counts_until = $2 WHERE holder = $1
 
+-- name: shorten
+-- traits: shares_rows
+UPDATE turns SET counts_until = $2 WHERE address = $1 AND counts_until > $2
+
 -- name: first_busy
 -- Among the next turns: how many come before it, and when it will be free.
 SELECT number + $2 - 1 - {latest}, counts_until FROM turns

@@ -32,6 +32,10 @@ class Turns:
     async def count_until(self, holder: str, until: Instant) -> None:
         await self._database.write((SQL["count_until"], (holder, until)))
 
+    async def shorten(self, address: str, until: Instant) -> None:
+        """No turn counts for longer than that."""
+        await self._database.write((SQL["shorten"], (address, until)))
+
     async def free(
         self, address: str, calls: int, now: Instant, most: int
     ) -> tuple[int, Instant | None]:
