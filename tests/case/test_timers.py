@@ -156,6 +156,14 @@ async def test_ticks_under_a_false_guard_stop_and_later_go_on_in_step(stage, sch
     assert await case.fired() == ["check"]
 
 
+async def test_a_case_is_stalled_once_its_schedule_has_stopped_unless_it_expects_a_signal(stage):
+    check = task("check", ".go", on=HOURLY)
+    await stage.open(case_with(check), case_with(check, name="patient", signals=["go"]))
+    idle, _ = [await stage.hub.start(name, {}) for name in ("case", "patient")]
+    await stage.advance(hours=1)
+    assert [each.id for each in await stage.hub.cases(stalled=True)] == [idle.id]
+
+
 FROM_GUARD = {"schedule": {"every": "PT1H", "from": "guard"}}
 
 

@@ -344,6 +344,21 @@ async def test_after_counts_from_when_the_work_could_begin(stage, plan, start):
     assert (await case.settled()).working["chase"] is True
 
 
+async def test_a_cron_line_does_not_fill_the_log_while_its_work_waits(stage, plan, start):
+    plan.task("review", Review)
+
+    @plan.worker(every="0 * * * *")
+    def parcel(review: Review) -> str:
+        return "sent"
+
+    case = await start()
+    await stage.advance(days=2)
+    assert await case.logged("Ticked") == []
+    await case.answer("APPROVED")
+    await stage.advance(hours=1)
+    assert (await case.settled()).working["parcel"] == "sent"
+
+
 async def test_every_renews_a_fact_and_only_a_new_value_redoes_what_follows(stage, plan, start):
     states = iter(["sent", "sent", "delivered"])
 

@@ -1,12 +1,12 @@
 """What happens when a case's timers fall due."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from operator import itemgetter
 
 from casehub.case.model import facts
 from casehub.case.model.instants import Instant, instant, moment
 from casehub.case.model.reader import guard_holds
+from casehub.case.model.stages import Stages
 from casehub.case.model.state import State, timer
 from casehub.case.rules import steps, tasks
 from casehub.case.rules.draft import Draft
@@ -103,11 +103,23 @@ def fire(draft: Draft, due_timer: str) -> None:
 
 def _tick(draft: Draft, binding: Binding, due: Instant) -> None:
     assert binding.schedule
-    with suppress(CasehubError):  # Considering the binding reports it.
-        if not guard_holds(binding, draft.state.panels):
-            draft.emit(facts.ScheduleStopped(due), binding.name)
-            return
+    if _is_idle(draft, binding):
+        draft.emit(facts.ScheduleStopped(due), binding.name)
+        return
     # Counting from now makes one tick of all that were missed.
     following = binding.schedule.next_after(moment(draft.now), moment(due))
     draft.emit(facts.Ticked(instant(following) if following else None), binding.name)
     draft.prompted.add(binding.name)
+
+
+def _is_idle(draft: Draft, binding: Binding) -> bool:
+    """Whether its guard is false, or its prerequisites are not met."""
+    state = draft.state
+    if binding.prerequisites:
+        stages = Stages(draft.definition, state, draft.read)
+        if binding.name not in stages.ready:
+            return True
+    try:
+        return not guard_holds(binding, state.panels)
+    except CasehubError:
+        return False  # Considering the binding reports it.
