@@ -1,4 +1,4 @@
-"""What ten times the job costs: fan-outs, closing tasks, reading a log, and idle subscribers.
+"""What ten times the job costs: fan-outs, undos, closing tasks, reading a log, idle subscribers.
 
 Each figure is the CPU time of this process, and the least of several rounds.
 """
@@ -37,6 +37,11 @@ _WORK = _definition(
     "forEach: .keys, capability: echo",
     'capabilities: [{name: echo, outputProjection: "{out: {($key): .}}"}]\n  ' + _ALL_DONE,
 )
+_UNDONE = _definition(
+    "parent",
+    "forEach: .keys, evidence: .round, capability: echo, undo: echo",
+    'capabilities: [{name: echo, outputProjection: "{out: {($key): .}}"}]',
+)
 _TASKS = _definition(
     "parent", "when: .open, forEach: .keys, contextWrite: {asked: true}, humanTask: {title: Check}"
 )
@@ -51,7 +56,7 @@ _COUNTER = _definition(
 
 @worker("echo")
 async def echo(given):
-    return {"count": given["count"]} if isinstance(given, dict) else given
+    return {"count": given.get("count")} if isinstance(given, dict) else given
 
 
 class Stopwatch:
@@ -120,6 +125,19 @@ async def fan_out_with_an_observer(db, size, counted):
     expect("The inputs", sorted(inputs), list(range(size)))
 
 
+async def undoing_a_fan_out(db, size, counted):
+    """Each result is retracted, undone and made again, and then undone with its case."""
+    async with _hub(db, _UNDONE) as hub:
+        case = hub.case((await _fan_out(hub, size)).id)
+        with counted():
+            await case.signal("round", 2)
+            await case.settle()
+            await case.cancel()
+            await case.settle()
+        types = [event.type for event in await case.events(limit=None)]
+        expect("The undos", types.count("UndoCompleted"), 2 * size)
+
+
 async def answering_tasks(db, size, counted):
     async with _hub(db, _TASKS) as hub:
         with counted():
@@ -170,6 +188,7 @@ JOBS = [
     sub_cases_in_a_group,
     cancelling_sub_cases,
     fan_out_with_an_observer,
+    undoing_a_fan_out,
     answering_tasks,
     withdrawing_tasks,
     reading_a_log,

@@ -42,6 +42,13 @@ async def test_ten_times_the_job_takes_at_most_fifteen_times_the_calls(job, db):
     assert 0 < large.total() <= 15 * small.total()
 
 
+async def test_an_undo_costs_no_more_for_all_that_wait_behind_it():
+    small, large = Counter(), Counter()
+    await growth.undoing_a_fan_out(":memory:", 30, lambda: counting(small))
+    await growth.undoing_a_fan_out(":memory:", 300, lambda: counting(large))
+    assert large.total() <= 11 * small.total()
+
+
 async def answer_all(stage, case, outcome=None):
     for each in await case.tasks():
         await stage.hub.complete_task(each.id, outcome)

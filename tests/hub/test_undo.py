@@ -146,6 +146,18 @@ async def test_work_whose_result_a_signal_supplies_is_undone_only_with_the_case(
 
 
 @in_memory
+async def test_once_work_that_a_signal_and_then_a_retraction_overtake_is_undone(stage):
+    flight, room, release = agents(room=held("room"))
+    case = await stage.start(trip(once=True), ADA, flight, room, release)
+    call = await room.call()
+    await case.signal("room", "as the hotel says")
+    await case.signal("city", "Rome")
+    assert (await case.view()).fault is None
+    await call.answer("room 12")
+    assert ((await room.call()).input, released(release)) == ("Rome", ["room 12"])
+
+
+@in_memory
 async def test_overtaken_work_that_fails_is_not_tried_again_and_has_nothing_to_undo(stage):
     flight, room, release = agents(room=held("room", backoff=0))
     case = await stage.start(TRIP, ADA, flight, room, release)
@@ -206,6 +218,24 @@ async def test_the_result_of_a_thread_that_had_timed_out_is_undone(stage):
     await case.cancel()
     (await release.call()).result.set_result(None)
     await case.settled()
+    go_on.set()
+    assert (await release.call()).input["result"] == "very late room"
+
+
+@in_memory
+async def test_so_is_one_that_comes_when_the_case_has_completed_without_it(stage):
+    go_on = threading.Event()
+
+    @worker("room", timeout=0.01, attempts=1)
+    def room(_):
+        go_on.wait(PATIENCE)
+        return "very late room"
+
+    flight, _, release = agents(release=held("release"))
+    goes_on = trip(outcomePolicy={"onFailure": "REROUTE"})
+    case = await stage.start(goes_on, ADA, flight, room, release)
+    await case.until("ReroutesExhausted")
+    assert (await case.after("home", True)).status == "COMPLETED"
     go_on.set()
     assert (await release.call()).input["result"] == "very late room"
 
@@ -358,6 +388,35 @@ async def test_a_migration_may_change_an_undo_but_not_drop_it(stage):
     await case.cancel()
     await case.settled()
     assert ([each["input"] for each in check_out.inputs], released(release)) == (["Oslo"], [SEAT])
+
+
+@in_memory
+async def test_a_migration_to_another_capability_lets_a_call_run_to_its_end(stage):
+    room, suite, release = held("room"), giving("suite"), giving("release")
+    case = await stage.start(case_with(work("room", undo="release")), {}, room, suite, release)
+    call = await room.call()
+    upgrade = work("suite", ".room == null", output="{room: .}", undo="release")
+    await case.migrate(case_with({**upgrade, "name": "room"}))
+    call.result.set_result("room 12")
+    await case.settled()
+    await case.cancel()
+    await case.settled()
+    assert (suite.inputs, released(release)) == ([], ["room 12"])
+
+
+async def test_a_key_fires_again_only_when_all_of_its_results_are_undone(stage):
+    hourly = {"schedule": {"every": "PT1H"}}
+    keys = {"input": ".city", "evidence": ".city", "undo": "release"}
+    room, release = giving("room", str.upper), held("release")
+    case = await stage.start(case_with(work("room", "true", on=hourly, **keys)), ADA, room, release)
+    await stage.advance(hours=2)
+    await case.migrate(case_with(work("room", **keys)))
+    await case.signal("city", "Rome")
+    (await release.call()).result.set_result(None)
+    last = await release.call()
+    assert room.inputs == ["Oslo", "Oslo"]
+    last.result.set_result(None)
+    assert (await case.settled()).working["room"] == "ROME"
 
 
 async def test_undoing_goes_on_from_a_snapshot(db):

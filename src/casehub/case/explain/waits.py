@@ -117,7 +117,7 @@ def _inside(item: Item, state: State, around: Surroundings) -> Iterator[Wait]:
 
 def _undos_to_come(state: State) -> Iterator[Wait]:
     for deed in undo.outstanding(state):
-        if deed.item in state.owed:
+        if deed.item in state.owed or deed.item in state.unwanted:
             turn = "in its turn" if deed.finished else "once its work has given a result"
             text = f"The undo of {_name_of(deed)}, {turn}, since {deed.reason}."
             yield Wait(kind="undo", text=text, binding=deed.binding)

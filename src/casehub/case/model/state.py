@@ -229,9 +229,14 @@ class State(Struct, gc=False):
 
     deeds: dict[int, Deed] = {}
     """By item, those that count."""
+    unwanted: dict[int, Deed] = {}
+    """Those that do not, and have no result. One that gets a result after all is owed."""
     owed: dict[int, Deed] = {}
-    """Those that do not. Each is undone in its turn, once it has a result."""
+    """Those that wait for their undo, in the order of their results."""
+    owed_counts: dict[str, dict[str, int]] = {}
+    """By binding and key."""
     aside: dict[int, Item] = {}
+    """An undo opens only when nothing else is aside, and so comes first."""
 
     live: dict[int, Item] = {}
     asking: dict[int, Item] = {}
@@ -338,10 +343,18 @@ class State(Struct, gc=False):
             self.deeds = self.deeds.copy()
         return self.deeds
 
+    def own_unwanted(self) -> dict[int, Deed]:
+        if "unwanted" not in self.owned:
+            self.owned.add("unwanted")
+            self.unwanted = self.unwanted.copy()
+        return self.unwanted
+
     def own_owed(self) -> dict[int, Deed]:
+        """`owed_counts` may then be changed in place too."""
         if "owed" not in self.owned:
             self.owned.add("owed")
             self.owed = self.owed.copy()
+            self.owed_counts = {name: keys.copy() for name, keys in self.owed_counts.items()}
         return self.owed
 
     def own_resting(self, binding: str) -> dict[str, str]:

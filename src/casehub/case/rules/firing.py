@@ -74,11 +74,12 @@ def consider(draft: Draft, binding: Binding) -> None:
         draft.prompted.discard(name)
         return
     keys = _keys_to_consider(draft, binding, newly=not held)
-    undoing = undo.keys_being_undone(state, name) if keys and binding.undo else ()
+    if keys and binding.undo:
+        keys = undo.keys_not_being_undone(state, name, keys)
     for key in keys:
         if state.halted:
             return
-        if key not in undoing and should_fire(draft, binding, key):
+        if should_fire(draft, binding, key):
             _fire(draft, binding, key)
 
 

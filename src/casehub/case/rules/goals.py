@@ -4,7 +4,7 @@ from casehub.case.model import facts
 from casehub.case.model.instants import later
 from casehub.case.model.panels import Panels
 from casehub.case.model.state import Status
-from casehub.case.rules import remember, undo
+from casehub.case.rules import remember
 from casehub.case.rules.draft import Draft
 from casehub.definition import Completion, Goal, GoalSet, Milestone
 from casehub.expr import PathSet
@@ -52,7 +52,7 @@ def check_completion(draft: Draft, completion: Completion) -> None:
     if reached and _is_met(completion.failure, reached):
         end(draft, Status.FAILED)
     elif completion.settled:
-        is_busy = draft.stages.unsettled or draft.state.live or undo.outstanding(draft.state)
+        is_busy = draft.stages.unsettled or draft.state.live or draft.state.owed
         if not is_busy and _succeeds(completion, panels):
             end(draft, Status.COMPLETED)
     elif (reached and _is_met(completion.success, reached)) or (

@@ -54,7 +54,7 @@ def migrate(draft: Draft, command: commands.Migrate) -> None:
 
 
 def _check_undos(state: State, new: Definition) -> None:
-    deeds = (*state.deeds.values(), *state.owed.values(), *undo.outstanding(state))
+    deeds = (*state.deeds.values(), *state.unwanted.values(), *undo.outstanding(state))
     for name in dict.fromkeys(deed.binding for deed in deeds):
         if name not in new.bindings or new.bindings[name].undo is None:
             raise Conflict(
@@ -135,7 +135,8 @@ def _rebase(draft: Draft, binding: Binding, item: Item) -> None:
 
 
 def _redirect(draft: Draft, item: Item, action: object) -> None:
-    """Work goes to the capability that the new definition names."""
+    """Work goes to the capability that the new definition names, unless it must not be cut off."""
     moved = item.route and isinstance(action, Capability) and item.route.capability != action.name
-    if moved and item.phase in (Phase.WORKING, Phase.WAITING) and not (item.once and item.called):
+    stays = item.is_under_way or (item.once and item.called)
+    if moved and item.phase in (Phase.WORKING, Phase.WAITING) and not stays:
         work.assign(draft, draft.state.live[item.id])

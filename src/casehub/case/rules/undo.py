@@ -4,8 +4,7 @@ The fold says which results are owed an undo. A case undoes them one at a time, 
 An undo is a live item like any other work, and so has attempts, steps and waits.
 """
 
-from math import inf
-from operator import attrgetter
+from collections.abc import Iterable
 
 from casehub.case.model import commands, facts
 from casehub.case.model.facts import Route
@@ -14,48 +13,56 @@ from casehub.case.rules.draft import Draft
 from casehub.case.rules.routing import first_route, next_route
 from casehub.definition import Capability
 
-_FINISHED = attrgetter("finished")
-
 
 def open_next(draft: Draft) -> None:
     """Nothing is undone beside an undo, or beside late work, whose result would be the latest."""
     state = draft.state
     if state.aside:
         return
-    deed = max(state.owed.values(), key=_FINISHED)
-    if deed.finished:
-        assert deed.reason is not None
-        capability = _capability(draft, deed.binding)
-        route = first_route(capability, draft.routes, draft.lot)
-        opened = facts.UndoOpened(deed.item, route or Route(capability.name), deed.reason, deed.key)
-        draft.emit(opened, deed.binding)
-        if route is None:
-            park(draft, state.live[state.seq], "No worker is trusted enough to take it.")
+    deed = next(reversed(state.owed.values()))
+    assert deed.reason is not None
+    capability = _capability(draft, deed.binding)
+    route = first_route(capability, draft.routes, draft.lot)
+    opened = facts.UndoOpened(deed.item, route or Route(capability.name), deed.reason, deed.key)
+    draft.emit(opened, deed.binding)
+    if route is None:
+        park_untaken(draft, state.live[state.seq])
 
 
 def can_take_back(state: State, item: Item) -> bool:
     """Whether its work has a result to undo, or is on its way to one."""
     deed = state.deeds.get(item.id)
-    return deed is not None and (bool(deed.finished) or item.is_under_way)
+    return deed is not None and bool(deed.finished or item.is_under_way or item.id in state.aside)
 
 
 def outstanding(state: State) -> list[Deed]:
     """What is being undone or has yet to be, in that order."""
-    begun = [item.undoes for item in state.aside.values() if item.undoes]
-    owed = [deed for deed in state.owed.values() if deed.finished or deed.item in state.aside]
-    return [*begun, *sorted(owed, key=lambda deed: deed.finished or inf, reverse=True)]
+    return [*_deeds_aside(state), *reversed(state.owed.values())]
 
 
-def keys_being_undone(state: State, binding: str) -> set[str]:
-    """These do not fire, lest an undo take back what the new work has done."""
-    return {deed.key for deed in outstanding(state) if deed.binding == binding}
+def keys_not_being_undone(state: State, binding: str, keys: Iterable[str]) -> list[str]:
+    """Only these may fire, lest an undo take back what the new work has done."""
+    owed = state.owed_counts.get(binding, {})
+    aside = {deed.key for deed in _deeds_aside(state) if deed.binding == binding}
+    return [key for key in keys if key not in owed and key not in aside]
+
+
+def _deeds_aside(state: State) -> list[Deed]:
+    """That of the undo, and those of late work whose result will be owed."""
+    deeds = (item.undoes or state.unwanted.get(item.id) for item in state.aside.values())
+    return [deed for deed in deeds if deed]
 
 
 def parked(state: State) -> Item | None:
-    return next((item for item in state.aside.values() if item.phase is Phase.STUCK), None)
+    first = next(iter(state.aside.values()), None)
+    return first if first and first.phase is Phase.STUCK else None
 
 
-def park(draft: Draft, undo: Item, reason: str) -> None:
+def park_untaken(draft: Draft, undo: Item) -> None:
+    _park(draft, undo, "No worker is trusted enough to take it.")
+
+
+def _park(draft: Draft, undo: Item, reason: str) -> None:
     draft.emit(facts.UndoParked(undo.id, reason), undo.binding)
 
 
@@ -80,15 +87,14 @@ def fail(draft: Draft, undo: Item, reason: str) -> None:
     if reroutes and (route := next_route(capability, draft.routes, tried, draft.lot)):
         draft.emit(facts.WorkAssigned(undo.id, route), undo.binding)
     else:
-        park(draft, undo, reason)
+        _park(draft, undo, reason)
 
 
 def end_late_work(draft: Draft, item: Item, reason: str = "") -> None:
     """Late work gets no further call. `reason` says why this one gave no result."""
     draft.emit(facts.LateWorkEnded(item.id, reason), item.binding)
     _free(draft, item)
-    deed = draft.state.owed.get(item.id)
-    if item.once and deed and not deed.finished and not draft.state.ended:
+    if item.once and item.id in draft.state.unwanted and not draft.state.ended:
         which = f' for "{item.key}"' if item.key else ""
         draft.fault(
             f'Binding "{item.binding}"{which} is marked once and had begun when it was taken back, '

@@ -65,7 +65,7 @@ def _capability_of(draft: Draft, item: Item) -> Capability:
 
 def nobody_eligible(draft: Draft, item: Item) -> None:
     if item.undoes:
-        undo.park(draft, item, "No worker is trusted enough to take it.")
+        undo.park_untaken(draft, item)
         return
     policy = draft.binding_of(item).policy
     stated = policy.on_failure or policy.on_decline

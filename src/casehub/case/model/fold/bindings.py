@@ -94,7 +94,9 @@ def _retracted(state: State, writer: PanelWriter, fact: facts.BindingRetracted) 
     writer.take_back(lambda owner: owner.binding == writer.binding and owner.key in keys)
     for mark in BINDING_MARKS:
         writer.unmark_items(mark, keys)
-    undo.owe(state, fact.reason, lambda deed: deed.binding == writer.binding and deed.key in keys)
+    if state.deeds:
+        own = (deed for deed in state.deeds.values() if deed.binding == writer.binding)
+        undo.owe(state, fact.reason, (deed for deed in own if deed.key in keys))
     for key in fact.keys:
         item = state.items[writer.binding][key]
         undo.let_finish(state, item)

@@ -131,8 +131,8 @@ def _withdrawn(state: State, writer: PanelWriter, fact: facts.PlanItemWithdrawn)
     writer.take_back_context_write(Owner(item.binding, item.key, True))
     if item.offer and item.offer.gate:
         writer.unmark_items("actionGateApproved", [item.key])
-    if item.id in state.deeds:
-        undo.owe(state, fact.reason, lambda deed: deed.item == fact.item)
+    if deed := state.deeds.get(item.id):
+        undo.owe(state, fact.reason, [deed])
         undo.let_finish(state, item)
     if not item.has_result:
         item = voided(state, item)

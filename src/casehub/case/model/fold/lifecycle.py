@@ -132,8 +132,9 @@ def _ended(state: State, writer: PanelWriter, fact: facts.CaseEnded) -> None:
     state.ended = Status(fact.status)
     state.suspended, state.faults = False, ()
     if state.deeds:
-        completed = state.ended is Status.COMPLETED
-        undo.owe(state, _ENDINGS[state.ended], lambda deed: not completed or _is_open(state, deed))
+        ended_badly = state.ended is not Status.COMPLETED
+        lost = (deed for deed in state.deeds.values() if ended_badly or _is_unused(state, deed))
+        undo.owe(state, _ENDINGS[state.ended], lost)
     for item in list(state.live.values()):
         if not item.aside:
             undo.let_finish(state, item)
@@ -143,9 +144,10 @@ def _ended(state: State, writer: PanelWriter, fact: facts.CaseEnded) -> None:
         state.timers = {name: at for name, at in state.timers.items() if name.startswith("wait:")}
 
 
-def _is_open(state: State, deed: Deed) -> bool:
-    """Late work whose deed still counts has had its result supplied by a signal."""
-    return deed.item in state.live and deed.item not in state.aside
+def _is_unused(state: State, deed: Deed) -> bool:
+    """Whether its item is still open or was given up, so that the case has had no result of it."""
+    item = state.items[deed.binding][deed.key]
+    return item.id == deed.item and item.phase is not Phase.COMPLETED
 
 
 @EFFECTS.add

@@ -1,6 +1,6 @@
 """How the state follows work that has an `undo`, from its first call until it has been undone."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -28,16 +28,38 @@ def note_result(state: State, item: Item, result: Json) -> None:
 
 def note_late_result(state: State, item_id: int, result: Json) -> None:
     """All attempts share one idempotency key, so the first result stands for any other."""
-    deed = state.deeds.get(item_id) or state.owed.get(item_id)
-    if deed and not deed.finished:
-        deeds = state.own_deeds() if deed.reason is None else state.own_owed()
-        deeds[item_id] = replace(deed, result=result, finished=state.seq)
+    if item_id in state.unwanted:
+        deed = state.own_unwanted().pop(item_id)
+        _add_owed(state, replace(deed, result=result, finished=state.seq))
+    elif (counting := state.deeds.get(item_id)) and not counting.finished:
+        state.own_deeds()[item_id] = replace(counting, result=result, finished=state.seq)
 
 
-def owe(state: State, reason: str, which: Callable[[Deed], bool]) -> None:
-    for deed in [each for each in state.deeds.values() if which(each)]:
+def owe(state: State, reason: str, deeds: Iterable[Deed]) -> None:
+    """These no longer count."""
+    before = len(state.owed)
+    for deed in [replace(each, reason=reason) for each in deeds]:
         del state.own_deeds()[deed.item]
-        state.own_owed()[deed.item] = replace(deed, reason=reason)
+        if deed.finished:
+            _add_owed(state, deed)
+        else:
+            state.own_unwanted()[deed.item] = deed
+    if len(state.owed) > before:
+        state.owed = dict(sorted(state.owed.items(), key=lambda pair: pair[1].finished))
+
+
+def _add_owed(state: State, deed: Deed) -> None:
+    state.own_owed()[deed.item] = deed
+    counts = state.owed_counts.setdefault(deed.binding, {})
+    counts[deed.key] = counts.get(deed.key, 0) + 1
+
+
+def _take_owed(state: State, item_id: int) -> Deed:
+    deed = state.own_owed().pop(item_id)
+    counts = state.owed_counts[deed.binding]
+    if left := counts.pop(deed.key) - 1:
+        counts[deed.key] = left
+    return deed
 
 
 def let_finish(state: State, item: Item) -> None:
@@ -54,7 +76,7 @@ def _late_work_ended(state: State, writer: PanelWriter, fact: facts.LateWorkEnde
 
 @EFFECTS.add
 def _opened(state: State, writer: PanelWriter, fact: facts.UndoOpened) -> None:
-    deed = state.own_owed().pop(fact.of)
+    deed = _take_owed(state, fact.of)
     item = Item(state.seq, deed.binding, deed.key, Phase.WORKING, aside=True, undoes=deed)
     state.keep(replace(item, route=fact.route, due=state.updated_at))
     state.seen[state.seq] = state.panels
