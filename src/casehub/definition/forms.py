@@ -8,7 +8,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from casehub.budget.meter import METER, STEPS, OverBudget, breadth, spend
-from casehub.definition.report import advice, listing, one_line
+from casehub.definition.report import advice, listing, one_line, one_slip_apart
 from casehub.errors import InvalidInput
 from casehub.values import Json, show, show_path
 
@@ -161,6 +161,32 @@ def _form_problems(form: dict[str, Json], outcomes: Collection[str]) -> Iterator
             )
         elif schema is not None:
             yield from (f"under {outcome}, {problem}" for problem in _schema_problems(schema))
+
+
+def schemas_of(form: dict[str, Json]) -> list[Json]:
+    return list(form.values()) if _is_by_outcome(form) else [form]
+
+
+def misspelt_keywords(schema: Json) -> Iterator[str]:
+    """JSON Schema ignores a keyword that it does not know, so a slip turns a check off.
+
+    For a schema that has no problems.
+    """
+    from referencing import Resource
+    from referencing.jsonschema import DRAFT202012
+
+    if not isinstance(schema, dict):
+        return
+    known = _validator(schema).VALIDATORS
+    # Sound words such as `id` and `note` are one slip from `if` and `not`.
+    checks = [keyword for keyword in known if len(keyword) > len("not")]
+    parts = [Resource.from_contents(schema, default_specification=DRAFT202012)]
+    for part in parts:
+        if isinstance(part.contents, dict):
+            parts += part.subresources()
+            for key in (key for key in part.contents if key not in known):
+                for meant in (each for each in checks if one_slip_apart(key, each)):
+                    yield f'the keyword {show(key)} checks nothing. Did you mean "{meant}"?'
 
 
 def _is_by_outcome(form: Json) -> bool:

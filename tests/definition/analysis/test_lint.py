@@ -257,3 +257,23 @@ def test_unused_is_quiet_on_a_goal_that_an_expression_names():
         goals: [{name: paid, condition: .a}]
         completion: {doneWhen: '.episodic.goals | index("paid")'}
     """)
+
+
+SCHEMA_PLACES = {
+    "spec.input": "input: %s\nbindings: [{name: a, when: .a == null, humanTask: {}}]",
+    "schema": "signals: [{path: s, schema: %s}]\n"
+    "bindings: [{name: a, when: .a == null, humanTask: {}}]",
+    "humanTask.form": "bindings:\n"
+    "  - {name: a, when: .a == null, humanTask: {outcomes: [OK], form: {OK: %s}}}",
+}
+
+
+@pytest.mark.parametrize("place", SCHEMA_PLACES)
+def test_a_slip_for_a_keyword_of_a_schema_is_a_warning(place):
+    schema = "{type: object, note: x, properties: {enums: {type: number, maximun: 5}}}"
+    [warning] = define(SCHEMA_PLACES[place] % schema).warnings
+
+    assert warning.code == "unknown-key"
+    assert warning.message.endswith(
+        f'{place}: the keyword "maximun" checks nothing. Did you mean "maximum"?'
+    )

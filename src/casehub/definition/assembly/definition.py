@@ -15,7 +15,7 @@ from casehub.definition.assembly.scope import Scope
 from casehub.definition.assembly.subcases import read_groups
 from casehub.definition.assembly.tasks import check_not_by
 from casehub.definition.assembly.templates import read_template
-from casehub.definition.forms import schema_problems
+from casehub.definition.forms import misspelt_keywords, schema_problems
 from casehub.definition.identity import definition_hash
 from casehub.definition.model import (
     BUILT_IN_PANELS,
@@ -193,6 +193,9 @@ def _input(spec: Section) -> Json:
 
 def _schema(section: Section, key: str) -> Json:
     if section[key] is not None:
-        for problem in schema_problems(section[key]):
+        problems = list(schema_problems(section[key]))
+        for problem in problems:
             section.refuse(key, problem)
+        for slip in () if problems else misspelt_keywords(section[key]):
+            section.warn(key, slip, "unknown-key")
     return section[key]

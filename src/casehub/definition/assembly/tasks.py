@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from casehub.definition.assembly.scope import Scope
 from casehub.definition.assembly.templates import read_template
-from casehub.definition.forms import form_problems
+from casehub.definition.forms import form_problems, misspelt_keywords, schemas_of
 from casehub.definition.model import Binding, Gate, HumanTask, SubCase, is_priority
 from casehub.definition.report import advice
 from casehub.definition.syntax.shapes import Section
@@ -44,11 +44,19 @@ def check_not_by(section: Section, bindings: Mapping[str, Binding]) -> None:
                 )
 
 
+def _check_form(section: Section, outcomes: tuple[str, ...]) -> None:
+    form, is_stored = section["form"], section.place.report.is_stored
+    problems = list(form_problems(form, outcomes, is_stored=is_stored))
+    for problem in problems:
+        section.refuse("form", problem)
+    for schema in () if problems or is_stored else schemas_of(form):
+        for slip in misspelt_keywords(schema):
+            section.warn("form", slip, "unknown-key")
+
+
 def _task(section: Section, binding: str, scope: Scope, outcomes: tuple[str, ...]) -> HumanTask:
     if section["form"] is not None:
-        is_stored = section.place.report.is_stored
-        for problem in form_problems(section["form"], outcomes, is_stored=is_stored):
-            section.refuse("form", problem)
+        _check_form(section, outcomes)
     return HumanTask(
         title=read_template(section, "title", scope) or (binding,),
         candidate_groups=section["candidateGroups"],

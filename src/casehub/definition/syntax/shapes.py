@@ -223,6 +223,10 @@ class Section:
         place = self.place.at(key)
         place.error(self.lines.get(key, self.line), f"{place}: {message}")
 
+    def warn(self, key: str, message: str, code: str) -> None:
+        place = self.place.at(key)
+        place.report.warn(self.lines.get(key, self.line), f"{place}: {message}", code)
+
 
 @dataclass(frozen=True)
 class Record:
