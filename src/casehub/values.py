@@ -7,7 +7,7 @@ import math
 import operator
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -17,6 +17,8 @@ from casehub.errors import InvalidInput
 from casehub.limits import Limits
 
 Json: TypeAlias = Any
+Convert: TypeAlias = Callable[[object], object]
+"""Gives the JSON for a value that is none, or that very value if it knows of none."""
 
 encode = msgspec.json.Encoder().encode
 decode = msgspec.json.Decoder().decode
@@ -45,9 +47,10 @@ class _Refused(Exception):
 class _Allowance:
     """Bytes still free, counted low. It stops the walk of a value that is far too large."""
 
-    __slots__ = ("_measure_below", "_whole", "left", "limits")
+    __slots__ = ("_measure_below", "_whole", "convert", "left", "limits")
 
-    def __init__(self, limits: Limits, whole: object) -> None:
+    def __init__(self, limits: Limits, whole: object, convert: Convert | None) -> None:
+        self.convert = convert
         self.left, self.limits, self._whole = limits.value_bytes, limits, whole
         self._measure_below = self.left - _LARGE if self.left > _LARGE else 0
 
@@ -86,13 +89,15 @@ def _is_surely_over(value: object, most: int) -> bool:
     return size > most
 
 
-def admit(value: object, what: str, limits: Limits, *, depth: int = 0) -> tuple[Json, int]:
+def admit(
+    value: object, what: str, limits: Limits, *, depth: int = 0, convert: Convert | None = None
+) -> tuple[Json, int]:
     """Return a private copy of `value` and its size, or say where it is not storable JSON.
 
     `depth` is how deep in a panel the value is going to lie.
     """
     try:
-        plain = _plain(value, limits.nesting - depth, _Allowance(limits, value))
+        plain = _plain(value, limits.nesting - depth, _Allowance(limits, value, convert))
         data = encode(plain)
     except _Refused as refused:
         place = f" at {show_path(refused.path[::-1][:12])}" if refused.path else ""
@@ -153,6 +158,8 @@ def _plain_scalar(value: object, room: int, allowance: _Allowance) -> Json:
         return float(value)
     if is_numpy(value):
         return _plain(_from_numpy(value, allowance), room, allowance)
+    if allowance.convert and (converted := allowance.convert(value)) is not value:
+        return _plain(converted, room, allowance)
     raise _Refused(f"is of type {type(value).__name__}, which is not JSON")
 
 

@@ -1,11 +1,14 @@
 """Checks on what callers hand to a hub."""
 
 from collections.abc import Iterable
+from enum import Enum
 from typing import TypeVar
 
+from casehub.definition import Definition
 from casehub.errors import InvalidInput
+from casehub.jobs.conversion import plain_model, plain_typed
 from casehub.limits import Limits
-from casehub.values import Json, admit, check_text, digest, show
+from casehub.values import Convert, Json, admit, check_text, digest, show
 
 _LARGEST = 2**62
 _LONGEST_COMMENT = 10_000
@@ -13,11 +16,33 @@ _LONGEST_COMMENT = 10_000
 T = TypeVar("T")
 
 
-def admit_object(value: object, what: str, limits: Limits) -> tuple[dict[str, Json], int]:
-    admitted, size = admit({} if value is None else value, what, limits)
+def admit_object(
+    value: object, what: str, limits: Limits, convert: Convert | None = None
+) -> tuple[dict[str, Json], int]:
+    admitted, size = admit({} if value is None else value, what, limits, convert=convert)
     if type(admitted) is not dict:
         raise InvalidInput(f"{what} must be an object, not {show(admitted, 40)}.")
     return admitted, size
+
+
+def conversion_for(definition: Definition) -> Convert | None:
+    """With no schema to check it, a decimal's text could be taken for a number."""
+    return plain_typed if definition.strict and definition.input else None
+
+
+def admit_answer(
+    outcome: object, data: object, limits: Limits
+) -> tuple[str | None, dict[str, Json], int]:
+    """A model of the answer, as a plan's task has one, may hold the outcome itself."""
+    written = plain_model(data)
+    answer, size = admit_object(written, "The task's data", limits)
+    chosen = outcome.value if isinstance(outcome, Enum) else outcome
+    if written is not data and "outcome" in answer:
+        own = answer.pop("outcome")
+        if chosen not in (None, own):
+            raise InvalidInput(f"The outcome is {chosen!r:.80}, but that of the data is {own!r}.")
+        chosen = own
+    return None if chosen is None else check_text(chosen, "An outcome"), answer, size
 
 
 def command_key(key: str | None, *used_with: Json) -> tuple[str, Json] | None:

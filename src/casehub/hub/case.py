@@ -19,7 +19,7 @@ from casehub.definition import Definition
 from casehub.definition.paths import split_place
 from casehub.errors import InvalidInput
 from casehub.export.dossier import Dossier
-from casehub.hub.arguments import check_comment, check_limit, check_seq, command_key
+from casehub.hub.arguments import check_comment, check_limit, check_seq, command_key, conversion_for
 from casehub.hub.blocking import BlockingView, iterated
 from casehub.hub.catalog import DefinitionSource, family_of
 from casehub.hub.replays import WorkerSources, replayer
@@ -131,7 +131,10 @@ class Case:
         definition = await self._services.storage.definitions.get(stored.state.definition)
         keys, inside = split_place(path, definition.panels)
         steps = keys + inside
-        value, size = admit(plain_model(value), "The signal's value", limits, depth=len(steps) - 1)
+        depth, convert = len(steps) - 1, conversion_for(definition)
+        value, size = admit(
+            plain_model(value), "The signal's value", limits, depth=depth, convert=convert
+        )
         size += sum(len(str(step)) for step in steps)
         signal = commands.Signal(self._principal, keys, value, size, inside)
         await self._submit(signal, command_key(key, steps, value))

@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing, suppress
 from datetime import datetime, timedelta
+from enum import Enum
 from typing import Any, Literal, Self, Unpack
 
 from casehub.bridge import blocking
@@ -13,7 +14,13 @@ from casehub.commit.trust import scores
 from casehub.definition import Definition
 from casehub.errors import InvalidInput, NotFound, PermissionDenied
 from casehub.export.event_log import EventLog
-from casehub.hub.arguments import admit_object, check_limit, command_key
+from casehub.hub.arguments import (
+    admit_answer,
+    admit_object,
+    check_limit,
+    command_key,
+    conversion_for,
+)
 from casehub.hub.blocking import BlockingTokens, BlockingView, immediate, iterated
 from casehub.hub.bulk import BulkRun, Progress
 from casehub.hub.case import BlockingCase, Case, giving_case, giving_case_or_none
@@ -125,7 +132,7 @@ class Hub:
         input: Input | Mapping[str, Any] | None = None,
         *,
         key: str | None = None,
-        semantic: Mapping[str, Any] | None = None,
+        semantic: object = None,
         version: str | None = None,
     ) -> Case:
         """Start a case, and return when it is on disk. A repeat of `key` gives the same case."""
@@ -135,10 +142,11 @@ class Hub:
             definition = services.catalog.of_plan(name)
         else:
             definition = self.definition(name, version=version)
-        given, size = admit_object(plain_model(input), "The input", services.limits)
+        convert = conversion_for(definition)
+        given, size = admit_object(plain_model(input), "The input", services.limits, convert)
         overlay: dict[str, Any] = {}
         if semantic is not None:
-            overlay, more = admit_object(semantic, "The semantic data", services.limits)
+            overlay, more = admit_object(semantic, "The semantic data", services.limits, convert)
             size += more
         if overlay and definition.strict:
             principal.require_role(ADMIN, "change the semantic data of a strict case")
@@ -337,16 +345,18 @@ class Hub:
     async def complete_task(
         self,
         id: str,
-        outcome: str | None = None,
+        outcome: str | Enum | None = None,
         *,
-        data: Mapping[str, Any] | None = None,
+        data: object = None,
         key: str | None = None,
     ) -> Case:
-        """Answer a task or a gate, and return its case. A repeat of `key` changes nothing."""
+        """Answer a task or a gate, and return its case. A repeat of `key` changes nothing.
+
+        `data` is a dict, a Pydantic model or a dataclass.
+        """
         services, person = self._services, self._principal
         row = await services.tasks.find(person.tenant, id)
-        outcome = None if outcome is None else check_text(outcome, "An outcome")
-        answer, size = admit_object(data, "The task's data", services.limits)
+        outcome, answer, size = admit_answer(outcome, data, services.limits)
         command = commands.CompleteTask(person, row.item, outcome, answer, size)
         used = command_key(key, row.id, person.id, outcome, answer)
         await submit_to_task(services, row, command, used)
@@ -362,7 +372,7 @@ class Hub:
         services, sender = self._services, self._principal
         sender.require_role(OPERATOR, "send a message")
         hashed = reference_digest(sender.tenant, check_text(reference, "A reference"))
-        message = Message(sender.id, admit(value, "The message", services.limits)[0])
+        message = Message(sender.id, admit(plain_model(value), "The message", services.limits)[0])
         used = None if key is None else digest(check_text(key, "A key"))
         now = services.now()
         expires = later(now, timedelta(days=min(services.limits.message_days, 10**6)))

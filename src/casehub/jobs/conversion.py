@@ -3,8 +3,12 @@
 import dataclasses
 import inspect
 from collections.abc import Callable
+from datetime import date, time, timedelta
+from decimal import Decimal
+from enum import Enum
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, get_args, get_type_hints
+from uuid import UUID
 
 from casehub.errors import InvalidInput
 from casehub.values import Json, copy
@@ -76,6 +80,13 @@ def plain_model(value: Any) -> Any:
     if type(value) is not dict and _is_model(type(value)):
         return _adapter_for_class(type(value)).dump(value)
     return value
+
+
+def plain_typed(value: Any) -> Any:
+    """As `plain_model`, and also a date, a decimal or the like, as a model's field is written."""
+    if isinstance(value, date | time | timedelta | Decimal | UUID | Enum):
+        return _adapter_for_class(Any).dump(value)
+    return plain_model(value)
 
 
 def _adapter_for(annotation: Any) -> "Adapter":
