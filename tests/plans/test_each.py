@@ -146,6 +146,18 @@ async def test_results_are_given_in_the_order_of_the_list_whichever_came_first(s
     assert (await case.settled()).working["book"] == "zma"
 
 
+async def test_work_that_was_given_results_in_order_is_redone_when_the_order_changes(stage, plan):
+    @plan.worker
+    def contents(cost: dict[str, int]) -> str:
+        return "".join(cost)
+
+    plan.task("check", Verdict)
+    case = await stage.start(plan, {"documents": documents(a=1, b=2)})
+    await case.settled()
+    assert (await case.after("documents", documents(b=2, a=1))).working["contents"] == "ba"
+    assert await keys_fired(case, "cost") == ["a", "b"]
+
+
 @dataclass
 class Screening:
     document: Document

@@ -69,7 +69,7 @@ class CasePlan(Generic[Input]):
         subjects: Formula | Sequence[Formula] = (),
         semantic: object = None,
     ) -> None:
-        listed = [subjects] if isinstance(subjects, str) or callable(subjects) else subjects
+        listed = subjects if isinstance(subjects, list | tuple) else [subjects]
         about = {"name": name, "namespace": namespace, "version": version, "title": title}
         about_cases = {
             "label": label,

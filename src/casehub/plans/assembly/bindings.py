@@ -81,6 +81,9 @@ class StepCompiler:
                     continue
                 fact, only_if = self._reading.argument(parameter)
                 jq, kinds[key] = in_list_order(fact, self._facts), fact.kind
+            if jq != fact.jq:
+                # Objects are equal whatever their order, which the work may yet depend on.
+                self._reading.evidence[f"({jq} // {{}} | keys_unsorted)"] = None
             if only_if:
                 at_times.append(f"(if {only_if} then {object_of({key: jq})} else {{}} end)")
             else:

@@ -102,7 +102,7 @@ def _head(plan: Statement, facts: Facts) -> Located:
         plan.site,
         **{key: plan[key] for key in ("namespace", "name", "version", "title")},
         label=plan["label"] and reading.title(plan["label"]),
-        fields=values_of(plan["fields"], reading),
+        fields=values_of(plan["fields"], "fields", reading.measure),
         subjects=[reading.text(each) for each in plan["subjects"]],
         semanticData=settings,
     )

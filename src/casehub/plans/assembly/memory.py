@@ -1,6 +1,6 @@
 """What a plan recalls, remembers and learns from, in the keys of a definition."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from casehub.plans.assembly.document import Located
 from casehub.plans.assembly.facts import Facts
@@ -8,6 +8,7 @@ from casehub.plans.assembly.reading import Reading
 from casehub.plans.conditions.terms import bare
 from casehub.plans.declarations import Statement, Written
 from casehub.plans.mistakes import Mistake
+from casehub.values import Json
 
 
 def recall_of(said: Statement, facts: Facts) -> Located:
@@ -35,7 +36,9 @@ def remember_of(said: Statement, facts: Facts) -> Located:
         domain=said["domain"],
         entityId=reading.text(said["about"]),
         text=reading.text(said["text"]),
-        attributes=values_of(said["attributes"], reading),
+        attributes=values_of(
+            said["attributes"], "attributes", lambda each: bare(reading.value(each).jq)
+        ),
         key=_text(said["key"], reading),
     )
 
@@ -44,7 +47,7 @@ def precedents_of(said: Statement, facts: Facts) -> Located:
     reading = Reading(facts, waits=False)
     return Located(
         said.site,
-        features=values_of(said["features"], reading),
+        features=values_of(said["features"], "features", reading.measure),
         weights=said["weights"],
         similarity=said["similarity"],
         topK=said["top_k"],
@@ -57,8 +60,13 @@ def precedents_of(said: Statement, facts: Facts) -> Located:
     )
 
 
-def values_of(formulas: Mapping[str, Written], reading: Reading) -> dict[str, str] | None:
-    return {name: bare(reading.value(each).jq) for name, each in formulas.items()} or None
+def values_of(formulas: object, option: str, jq_of: Callable[[Written], str]) -> Json:
+    if not isinstance(formulas, Mapping):
+        raise Mistake(
+            f'{option}= takes a dict, such as {{"total": lambda order: order.total}}, '
+            f"not {formulas!r:.60}."
+        )
+    return {name: jq_of(each) for name, each in formulas.items()} or None
 
 
 def _text(formula: Written | None, reading: Reading) -> str | None:

@@ -24,14 +24,14 @@ def offer_of(offer: Mapping[str, Any], reading: Reading, shown: Reading) -> dict
         "candidateGroups": names(offer.get("groups", ())),
         "notBy": names(offer.get("not_by", ())),
         "escalateTo": names(offer.get("escalate_to", ())),
-        "priority": bare(aside.value(priority).jq) if isinstance(priority, Source) else priority,
+        "priority": aside.measure(priority) if isinstance(priority, Source) else priority,
     }
     if isinstance(users, Source):
         keys["candidateUsersExpression"] = bare(shown.value(users).jq)
     else:
         keys["candidateUsers"] = names(users or ())
     if isinstance(due, Source):
-        keys["expiresInExpression"] = bare(aside.value(due).jq)
+        keys["expiresInExpression"] = aside.deadline(due)
     elif due is not None:
         keys["expiresIn"] = duration(due, "due=")
     return keys
@@ -45,11 +45,10 @@ def mapping_of(shows: Any, reading: Reading) -> str | None:
 
 
 def names(given: Any) -> list[str]:
-    if isinstance(given, set | frozenset):
-        return sorted(given)
-    if not isinstance(given, str | list | tuple):
-        raise Mistake(f"this needs a name or a list of names, not {given!r:.60}.")
-    return [given] if isinstance(given, str) else list(given)
+    listed = list(given) if isinstance(given, list | tuple | set | frozenset) else [given]
+    for each in (each for each in listed if not isinstance(each, str)):
+        raise Mistake(f"this needs a name or a list of names, not {each!r:.60}.")
+    return sorted(listed) if isinstance(given, set | frozenset) else listed
 
 
 def duration(value: Any, what: str) -> str:

@@ -20,13 +20,14 @@ from casehub.plans.conditions.terms import (
     alike,
     as_stored,
     bare,
+    by_value,
     literal,
     solid,
     step,
 )
 from casehub.plans.conditions.translator import Translator
 from casehub.plans.declarations import Written
-from casehub.plans.kinds import ANY, NONE, Kind, is_untyped, joined, kind_of, misfit
+from casehub.plans.kinds import ANY, FLOAT, NONE, Kind, is_untyped, joined, kind_of, misfit
 from casehub.plans.mistakes import Mistake
 
 _FIELD_OF = re.compile(r"\(?(\.\w+)[\w.]*( [!=]= null)?\)?")
@@ -106,6 +107,22 @@ class Reading:
             return Term(f"({self._jq(formula)})", ANY)
         return self._translated(formula, _stored_value, "null", for_people=for_people)
 
+    def measure(self, formula: Written) -> str:
+        """For a value that is sorted or weighed, which a decimal's text would not allow."""
+        term = self.value(formula)
+        if term.kind.sort == "decimal":
+            return bare(term.piped("if . != null then tonumber end", FLOAT).jq)
+        return bare(term.jq)
+
+    def deadline(self, formula: Written) -> str:
+        """With a zone, which a time may lack. A date means the beginning of that day."""
+        term = self.value(formula)
+        if term.kind.sort in ("moment", "day"):
+            kind = replace(term.kind, nullable=True)
+            since_epoch = by_value(replace(term, kind=kind))
+            term = as_stored(replace(since_epoch, kind=replace(since_epoch.kind, sort="moment")))
+        return bare(term.jq)
+
     def text(self, formula: Written) -> str:
         """A template gives null if one of its values is missing."""
         if not isinstance(formula, str):
@@ -124,9 +141,13 @@ class Reading:
         )
 
     def _parts(self, template: str) -> Iterator[str | Term]:
+        if not isinstance(template, str):
+            raise Mistake(
+                f'this needs a template, as in "Order {{order.id}}", not {template!r:.60}.'
+            )
         try:
             pieces = list(Formatter().parse(template))
-        except (ValueError, TypeError) as error:
+        except ValueError as error:
             raise Mistake(f"{template!r} is no template: {error}.") from None
         for text, field, format, conversion in pieces:
             yield from filter(None, [text])

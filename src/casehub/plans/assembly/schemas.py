@@ -11,6 +11,7 @@ from casehub.plans.mistakes import Mistake
 from casehub.values import Json
 
 _BEGINS_AS_A_TIME = r"^\d{4}-\d\d-\d\d[Tt ]\d\d:\d\d"
+_DECIMAL = r"^-?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?$"
 
 
 class _Generator(GenerateJsonSchema):
@@ -20,6 +21,14 @@ class _Generator(GenerateJsonSchema):
     def datetime_schema(self, schema: Any) -> dict[str, Json]:
         # The format is not checked, and what is no time would only fault the case later.
         return {**super().datetime_schema(schema), "pattern": _BEGINS_AS_A_TIME}
+
+    def decimal_schema(self, schema: Any) -> dict[str, Json]:
+        # Likewise, since some releases of Pydantic describe a decimal as any text at all.
+        described = super().decimal_schema(schema)
+        for each in described.get("anyOf", [described]):
+            if each.get("type") == "string":
+                each.setdefault("pattern", _DECIMAL)
+        return described
 
 
 def schema_of(annotation: Any) -> dict[str, Json]:

@@ -27,6 +27,10 @@ class Source:
             self._lines = linecache.getlines(self._code.co_filename, function.__globals__)
             self._outside = _names_around(function)
 
+    def __repr__(self) -> str:
+        """Messages quote what the author gave."""
+        return "a function"
+
     @property
     def outside(self) -> dict[str, Any]:
         """The values of its free names. One that had none at the declaration is read now."""
