@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 NUMBERS = ("a", "b", "c")
 SIGNAL = "news"
+LIST = "list[int]"
 
 _HEAD = """
 from dataclasses import dataclass
@@ -32,28 +33,28 @@ class Step:
 
     read_defaults: dict[str, str | None]
     """Those of its condition."""
-    fans_out: bool
-    may_give_none: bool
+    each: str | None
+    """The list that it fans out over, which may be a result."""
+    gives: str
 
     @property
     def facts(self):
-        return {*self.defaults, *self.read_defaults, *["rows"] * self.fans_out}
+        return {*self.defaults, *self.read_defaults, *filter(None, [self.each])}
 
     @property
     def needs(self):
         pairs = (*self.defaults.items(), *self.read_defaults.items())
-        return {name for name, default in pairs if default is None}
+        return {name for name, default in pairs if default is None} | {self.each or "rows"}
 
     def text(self):
-        options = ['each="rows", key=lambda row: row'] * self.fans_out
+        options = [f'each="{self.each}", key=lambda row: row'] if self.each else []
         if self.condition:
             options.append(f"when=lambda {_parameters(self.read_defaults)}: {self.condition}")
-        given = {**({"row": None} if self.fans_out else {}), **self.defaults}
-        result = "int | None" if self.may_give_none else "int"
+        given = {**({"row": None} if self.each else {}), **self.defaults}
         arguments = ", ".join(f"{name}={name}" for name in given)
         return (
             f"@plan.worker({', '.join(options)})\n"
-            f"async def {self.name}({_parameters(given)}) -> {result}:\n"
+            f"async def {self.name}({_parameters(given)}) -> {self.gives}:\n"
             f"    return await called({self.name!r}, dict({arguments}))\n"
         )
 
@@ -62,7 +63,10 @@ class Step:
         number = sum(
             (at + 2) * _size(each) for at, (_, each) in enumerate(sorted(arguments.items()))
         )
-        return None if self.may_give_none and number % 3 == 0 else (number + len(self.name)) % 4
+        if self.gives == LIST:
+            return [row for row in range(3) if number >> row & 1]
+        is_none = self.gives == "int | None" and number % 3 == 0
+        return None if is_none else (number + len(self.name)) % 4
 
 
 def _parameters(defaults):
@@ -71,19 +75,16 @@ def _parameters(defaults):
 
 
 def _size(value):
-    return (
-        1 + sum(map(_size, value.values()))
-        if isinstance(value, dict)
-        else 7
-        if value is None
-        else value
-    )
+    if isinstance(value, dict | list):
+        return 1 + sum(map(_size, value.values() if isinstance(value, dict) else value))
+    return 7 if value is None else value
 
 
 def random_steps(rng):
     steps = []
     for number in range(rng.randint(4, 9)):
-        keyed = {each.name for each in steps if each.fans_out}
+        lists = [each.name for each in steps if each.gives == LIST]
+        keyed = {*lists, *(each.name for each in steps if each.each)}
         known = [*NUMBERS, SIGNAL, *(each.name for each in steps for _ in range(2))]
 
         def some(most, keyed=keyed, known=known):
@@ -105,8 +106,9 @@ def random_steps(rng):
             for name in read
         ]
         condition = rng.choice([" and ", " or "]).join(f"({each})" for each in tests) or None
-        fans_out, may_give_none = rng.random() < 0.2, rng.random() < 0.25
-        steps.append(Step(f"s{number}", some(3), condition, read, fans_out, may_give_none))
+        each = rng.choice(["rows", *lists * 2]) if rng.random() < (0.5 if lists else 0.2) else None
+        gives = rng.choice(["int", "int", "int | None", "int" if each else LIST])
+        steps.append(Step(f"s{number}", some(3), condition, read, each, gives))
     return steps
 
 
@@ -128,8 +130,8 @@ def in_order(steps, given):
         if not (step.needs <= facts.keys() and _holds(step, facts)):
             continue
         arguments = _values(step.defaults, facts)
-        if step.fans_out:
-            calls = {str(row): {"row": row, **arguments} for row in facts["rows"]}
+        if step.each:
+            calls = {str(row): {"row": row, **arguments} for row in facts[step.each]}
             facts[step.name] = {key: step.result(each) for key, each in calls.items()}
         else:
             calls, facts[step.name] = {"": arguments}, step.result(arguments)
