@@ -73,6 +73,7 @@ CONDITIONS = {
 
 # The line at fault ends in "# here".
 PROGRAMS = {
+    "plan.task('sign', Review, users='{coupon}')  # here": "users= takes a lambda",
     """
 @plan.worker
 def charge(

@@ -1,5 +1,6 @@
 """What a task or a gate asks of people, in the keys of a definition."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,6 +12,8 @@ from casehub.plans.conditions.terms import bare
 from casehub.plans.declarations import Gate
 from casehub.plans.mistakes import Mistake, suggestion
 from casehub.values import Json
+
+_PLACEHOLDER = re.compile(r"\{[A-Za-z_][\w.]*\}")
 
 
 def offer_of(offer: Mapping[str, Any], reading: Reading, shown: Reading) -> dict[str, Json]:
@@ -48,6 +51,8 @@ def names(given: Any) -> list[str]:
     listed = list(given) if isinstance(given, list | tuple | set | frozenset) else [given]
     for each in (each for each in listed if not isinstance(each, str)):
         raise Mistake(f"this needs a name or a list of names, not {each!r:.60}.")
+    for each in (each for each in listed if _PLACEHOLDER.search(each)):
+        raise Mistake(f"{each!r:.60} would be taken as it is written. users= takes a lambda.")
     return sorted(listed) if isinstance(given, set | frozenset) else listed
 
 
