@@ -19,7 +19,18 @@ spec:
       claim:
         type: object
         required: [employee, expenses]
-        properties: {employee: {type: string}, expenses: {type: array}}
+        properties:
+          employee: {type: string}
+          note: {type: string}
+          expenses:
+            type: array
+            items:
+              title: Expense
+              properties:
+                item: {type: string}
+                category: {type: string}
+                amount: {type: number}
+                receipt: {type: boolean}
   capabilities:
     - name: check-policy
       inputProjection: "{claim}"

@@ -33,8 +33,10 @@ spec:
         required: [id, customer, at, amount]
         properties:
           customer: {type: string}
-          at: {type: string}
+          at: {type: string, description: "In UTC, as in 2026-03-02T16:00:00Z."}
           amount: {type: number}
+          cardCountry: {type: string}
+          ipCountry: {type: string}
           earlierUses: {type: array, items: {type: string}}
 
   capabilities:

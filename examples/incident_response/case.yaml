@@ -13,8 +13,13 @@ spec:
   input:
     required: [alert]
     properties:
-      alert: {type: object, required: [service]}
-      deploys: {type: array}
+      alert:
+        type: object
+        required: [service]
+        properties: {service: {type: string}, at: {type: string}, requests: {type: number}, errors: {type: number}}
+      deploys:
+        type: array
+        items: {title: Deploy, properties: {id: {type: string}, service: {type: string}, at: {type: string}}}
       monitor: {type: object, properties: {healthy: {type: boolean}}}
 
   signals:

@@ -18,7 +18,7 @@ spec:
       claim:
         type: object
         required: [id, customer]
-        properties: {customer: {type: string}, excess: {type: number}}
+        properties: {customer: {type: string}, cause: {type: string}, excess: {type: number}}
       documents:
         type: array
         items: {type: object, required: [name, text]}
