@@ -120,7 +120,7 @@ async def test_a_mistake_is_refused_with_what_is_allowed(server, casehub):
     for method, address, message in [
         ("GET", "?serach=a", "The filters are status"),
         ("GET", "/summaries?q=a", "The filters are status"),
-        ("GET", "/count?where=amont=1", "fields are amount, customer and tags"),
+        ("GET", "/count?where=amont=1", "fields are amount, country, customer and tags"),
         ("POST", "/bulk?status=WAITING&dry_run=true", "no filter 'dry_run'"),
         ("POST", "/bulk", "at least one filter"),
     ]:
