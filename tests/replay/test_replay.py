@@ -357,6 +357,50 @@ async def test_a_case_gets_the_suggestion_that_it_really_got(stage):
     assert (change.case_id, change.after.status) == (second.id, Status.COMPLETED)
 
 
+@pytest.mark.parametrize("more", [{}, {"milestones": [{"name": "m", "condition": "false"}]}])
+async def test_a_case_whose_precedent_has_been_erased_is_not_guessed_at(stage, more):
+    def learning(least, **keys):
+        return case_with(
+            task("judge", f"(.episodic.suggestion.confidence // 0) < {least} and .judge == null"),
+            cbr={"features": {"amount": ".amount"}, "solution": ".judge.outcome"},
+            subjects=[".customer"],
+            done=".judge != null",
+            **keys,
+        )
+
+    first = await stage.start(learning(2), {"amount": 5, "customer": "c1"})
+    await first.answer("PAY")
+    await first.settled()
+    second = await stage.another({"amount": 5, "customer": "c2"})
+    assert len((await stage.hub.replay(learning(0.1, **more))).changed) == 1
+    await stage.hub.erase_subject("c1")
+    found = await stage.hub.replay(learning(0.1, **more))
+    assert found.unchanged == 0
+    assert found.skipped[second.id] == "Something that it recalled has been erased."
+
+
+@in_memory
+async def test_semantic_data_that_no_expression_reads_is_part_of_a_workers_input(stage):
+    @worker("check")
+    async def check(claim, work):
+        return {"fits": claim["amount"] <= work.panels()["semantic"]["limits"]["meal"]}
+
+    def policy(meal, least=0):
+        return case_with(
+            work("check", ".check == null and .amount > .semantic.limits.least", input="{amount}"),
+            task("approve", ".check.fits == false and .approve == null"),
+            semanticData={"limits": {"meal": meal, "least": least}},
+            done=".check.fits",
+        )
+
+    await stage.open(policy(60), workers=[check])
+    await (await stage.another({"amount": 50})).settled()
+    assert (await stage.hub.replay(policy(60, least=1))).unchanged == 1
+    assert (await stage.hub.replay(policy(40))).needs == {"check": 1}
+    [change] = (await stage.hub.replay(policy(40), workers=[check])).changed
+    assert change.after.tasks == ["approve"]
+
+
 async def test_cases_that_cannot_be_replayed_are_named(stage):
     erased = await stage.start(recalling(), {"customer": "c1"})
     await stage.hub.erase_subject("customer:c1")
@@ -385,6 +429,22 @@ async def test_a_changed_sub_case_is_replayed_within_its_parent(stage):
     [change] = (await stage.hub.replay(parent)).changed
     assert change.needs == change.after.tasks == ["audit/sign"]
     assert str(change.parting) == ".amount > 1, with 5"
+
+
+@in_memory
+async def test_one_answer_does_not_serve_two_sub_cases(stage):
+    child = case_with(task("sign", inputMapping="{amount}"), name="child", done=".sign != null")
+    once = case_with(sub_case("audit", "child", inputMapping="{amount}"))
+    case = await stage.start(once, {"amount": 5, "round": 1}, children=[child])
+    await case.settled()
+    [signing] = await stage.hub.tasks()
+    await stage.hub.complete_task(signing.id)
+    await case.settled()
+    await stage.advance(hours=1)
+    await stage.hub.case(case.id).signal("round", 2)
+    each_round = sub_case("audit", "child", inputMapping="{amount, round}", evidence=".round")
+    [change] = (await stage.hub.replay(case_with(each_round))).changed
+    assert (change.after.tasks, change.needs) == (["audit/sign"] * 2, ["audit/sign"])
 
 
 @in_memory

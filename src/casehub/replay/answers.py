@@ -1,17 +1,19 @@
 """Finds the recorded exchange that answers what a replay asks, and never one about other facts."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter, is_
 
-from casehub.case.model.panels import Panels
+from casehub.case.model.panels import Panels, lookup
 from casehub.case.model.reader import Reader
 from casehub.case.model.state import Item
 from casehub.case.rules.draft import Draft
-from casehub.definition import Binding, Definition
+from casehub.definition import Binding
 from casehub.errors import CasehubError
 from casehub.replay.recording import Exchange, Recording, Request, addressee
-from casehub.values import Json, fingerprint, same
+from casehub.replay.semantic_changes import unread_paths
+from casehub.replay.setting import Setting
+from casehub.values import Json, fingerprint, identical, same
 
 _AT = attrgetter("at")
 _UNREADABLE = "\0unreadable"
@@ -20,14 +22,12 @@ _UNREADABLE = "\0unreadable"
 class Answers:
     """For one run of one case."""
 
-    def __init__(
-        self, recording: Recording, draft: Draft, definition_of: Callable[[str], Definition]
-    ) -> None:
+    def __init__(self, recording: Recording, draft: Draft, setting: Setting) -> None:
         self._exchanges = recording.exchanges
         self._draft = draft
-        self._definition_of = definition_of
+        self._definition_of = setting.definition_of
         self._past = Reader()
-        self._used: set[Exchange] = set()
+        self._used = setting.used
         self._taken: dict[int, Exchange | None] = {}
         self._by_input: dict[Request, dict[str, list[Exchange]]] = {}
 
@@ -80,8 +80,18 @@ class Answers:
                 repeat = exchange
         return repeat
 
+    def _had_same_semantic(self, exchange: Exchange, item: Item) -> bool:
+        """As far as a worker may have read it past its input."""
+        draft = self._draft
+        for path in unread_paths(self._definition_of(exchange.definition), draft.definition):
+            if not identical(lookup(exchange.seen, path), lookup(draft.state.seen[item.id], path)):
+                return False
+        return True
+
     def _is_about(self, exchange: Exchange, item: Item) -> bool:
         """Whether the evidence is the same, as either definition reads it."""
+        if item.route and not item.undoes and not self._had_same_semantic(exchange, item):
+            return False
         draft = self._draft
         then = self._definition_of(exchange.definition).bindings[item.binding]
         now, seen = draft.definition.bindings[item.binding], draft.state.seen[item.id]

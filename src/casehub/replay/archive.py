@@ -67,6 +67,8 @@ class Archive:
             raise log
         if log.erased:
             raise Unreplayable("It has been erased.")
+        if log.recalls_erased:
+            raise Unreplayable("Something that it recalled has been erased.")
         try:
             recording = Recorder(log.blank, self.definition_of).record(log.commits, READERS)
         except BadRow as problem:

@@ -104,7 +104,7 @@ class Replayer:
             raise Conflict(f"Case {case_id} cannot be replayed. {error}") from None
 
     async def _sift(self, log: WholeLog | CasehubError) -> Comparison | None:
-        if isinstance(log, CasehubError) or log.erased:
+        if isinstance(log, CasehubError) or log.erased or log.recalls_erased:
             return None
         start = log.commits[0][0].fact
         if not isinstance(start, CaseStarted):
@@ -167,7 +167,7 @@ class Replayer:
         if summary_of(top.draft.state, replayed_courses(top)) != before:
             raise _NotReproduced(
                 "Even its own definition does not lead to where it is. An earlier release decided "
-                "otherwise, or something that it recalled has been erased."
+                "otherwise, or erased something that it recalled."
             )
 
     async def _rerun(

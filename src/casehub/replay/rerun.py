@@ -76,7 +76,7 @@ class Rerun:
         routes = {**setting.workers.routes, **recording.routes}
         self.draft = draft = _WatchedDraft(definition, blank, 0, routes, setting.limits)
         draft.watchers, draft.rerun = self.WATCHERS, self
-        self.answers = Answers(recording, draft, setting.definition_of)
+        self.answers = Answers(recording, draft, setting)
         self._agenda = setting.agenda
         self._playing: dict[int, _Playing] = {}
         self._held_back: list[Action] = []

@@ -1,14 +1,14 @@
 """What the replays of a case and of its sub-cases share."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from casehub.case.rules.routing import Routes
 from casehub.definition import Definition
 from casehub.limits import Limits
 from casehub.replay.agenda import Agenda
 from casehub.replay.live_workers import LiveWorkers
-from casehub.replay.recording import Recording
+from casehub.replay.recording import Exchange, Recording
 
 
 @dataclass(slots=True)
@@ -21,3 +21,5 @@ class Setting:
     roster: Routes
     """The workers that the hub knows today."""
     limits: Limits
+    used: set[Exchange] = field(default_factory=set)
+    """Shared, since several sub-cases of the replay may draw on one real one."""

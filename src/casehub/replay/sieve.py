@@ -15,8 +15,8 @@ from casehub.case.model.state import State
 from casehub.definition import Binding, Capability, Definition
 from casehub.definition.model import Completion, Gate, Goal, Milestone
 from casehub.expr import Expression, PathSet
+from casehub.replay.semantic_changes import changed_paths, unread_paths
 from casehub.storage.tables.whole_logs import WholeLog
-from casehub.values import identical
 
 _CONDITIONS = {
     (Binding, "guard"),
@@ -31,6 +31,7 @@ _PASSED_OVER = {
     *((Definition, name) for name in ("semantic", "warnings")),
     *((kind, "line") for kind in (Binding, Capability, Goal, Milestone)),
     *((kind, "description") for kind in (Capability, Goal, Milestone)),
+    *((kind, "wording") for kind in (Binding, Goal)),
 }
 """No rule reads these, but for `semantic`, which counts through the expressions that read it."""
 
@@ -49,19 +50,14 @@ class Sieve:
 
     def __init__(self, old: Definition, new: Definition) -> None:
         self._semantic = dict(new.semantic)
-        self._moved = PathSet(
-            ("semantic", key)
-            for key in {*old.semantic, *new.semantic}
-            if (key in old.semantic) != (key in new.semantic)
-            or not identical(old.semantic[key], new.semantic[key])
-        )
+        self._moved = PathSet(changed_paths(old, new))
         self._pairs: list[_Pair] = []
         try:
             self._compare(old, new, is_condition=False)
         except _Differs:
             self.is_of_use = False
         else:
-            self.is_of_use = True
+            self.is_of_use = not unread_paths(old, new)
 
     def untouched(self, log: WholeLog) -> tuple[State, list[Entry]] | None:
         """The case's state and events, if it would have run just as it did."""
@@ -69,7 +65,7 @@ class Sieve:
         try:
             for entry in entries:
                 paths = apply(state, entry)
-                if state.pins or type(entry.fact) is CaseMigrated:
+                if state.pins or state.awaits_erasure or type(entry.fact) is CaseMigrated:
                     return None
                 if paths and self._pairs and not self._agree(state, PathSet(paths)):
                     return None

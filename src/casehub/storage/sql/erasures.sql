@@ -57,9 +57,9 @@ AND (source = $1 OR kind = 'suggestion' AND case_number IN (
 ))
 
 -- name: uncount_copies
-UPDATE cases SET recall_count = recall_count - (
+UPDATE cases SET recalls_erased = 1, recall_count = recall_count - (
     SELECT count(*) FROM recalls WHERE case_number = cases.number AND {erasable}
-) WHERE number IN (SELECT case_number FROM recalls WHERE source = $1)
+) WHERE number IN (SELECT case_number FROM recalls WHERE {erasable})
 
 -- name: drop_copies
 -- The rows are chosen first, since the condition reads rows that go.

@@ -12,7 +12,8 @@ WHERE case_number = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4
 
 -- name: whole_logs
 -- One statement, so that no commit or erasure comes between a case's row and its log.
-SELECT id, number, cases.seq, erased, has_recalls, commits.seq, at, outline, data, checksum
+SELECT id, number, cases.seq, erased, has_recalls, recalls_erased,
+    commits.seq, at, outline, data, checksum
 FROM cases LEFT JOIN commits ON case_number = number
 WHERE id IN ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
     AND tenant || '' = $1

@@ -16,7 +16,7 @@ AT_ONCE = 16
 """As many ids as the statement takes."""
 
 _ID = itemgetter(0)
-_HEAD = 5
+_HEAD = 6
 
 
 class WholeLog(NamedTuple):
@@ -24,6 +24,8 @@ class WholeLog(NamedTuple):
     """Before its first event, with what it recalled."""
     commits: list[list[Entry]]
     erased: bool = False
+    recalls_erased: bool = False
+    """An erasure has taken some of what it recalled, so `blank` has less than the case saw."""
 
 
 class WholeLogs:
@@ -55,7 +57,7 @@ class WholeLogs:
         return found
 
     async def _log(self, tenant: str, case_id: str, rows: list[Row]) -> WholeLog:
-        _, number, seq, erased, has_recalls = rows[0][:_HEAD]
+        _, number, seq, erased, has_recalls, recalls_erased = rows[0][:_HEAD]
         blank = State(case_id, tenant)
         if erased:
             return WholeLog(blank, [], erased=True)
@@ -64,4 +66,4 @@ class WholeLogs:
             blank.recalled = recalled(pieces)
         commits = [each.entries for each in commits_in(blank, [row[_HEAD:] for row in rows], 0)]
         require_end(commits[-1][-1].seq, seq)
-        return WholeLog(blank, commits)
+        return WholeLog(blank, commits, recalls_erased=bool(recalls_erased))
