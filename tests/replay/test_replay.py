@@ -194,6 +194,15 @@ async def test_a_deadline_fires_by_the_new_definition_up_to_now(stage):
     assert found.parting.at == stage.hub.now() - timedelta(days=1)
 
 
+@in_memory
+async def test_runs_that_part_only_in_time_say_when(stage):
+    case = await stage.start(case_with(task("sign", expiresIn="P2D")))
+    await stage.advance(days=2)
+    parting = (await case.replay(case_with(task("sign", expiresIn="P1D")))).parting
+    times = [(stage.hub.now() - timedelta(days=days)).isoformat() for days in (1, 0)]
+    assert str(parting) == "TaskExpired sign at {}, in place of TaskExpired sign at {}".format(*times)
+
+
 async def test_time_in_which_no_process_ran_changes_nothing(stage):
     hourly = case_with(work("poll", "true", on={"schedule": {"every": "PT1H"}}))
     case = await stage.start(hourly, {}, giving("poll"))

@@ -53,6 +53,12 @@ class Member(Rerun):
         for child in self.children.values():
             yield from child.members()
 
+    def close(self) -> None:
+        super().close()
+        self.parent = None
+        for child in self.children.values():
+            child.close()
+
     def start_as_recorded(self) -> None:
         """For the top of the replay, to which even a parent belongs to the outside world."""
         recording, real = self.recording, self.recording.start

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from casehub.case.model import facts
 from casehub.case.model.facts import Entry
 from casehub.case.model.fold import apply
-from casehub.case.model.instants import moment
+from casehub.case.model.instants import iso, moment
 from casehub.case.model.reader import Reader
 from casehub.case.model.state import State, Status
 from casehub.definition import Definition
@@ -80,8 +80,9 @@ def _parting(member: Member) -> Parting | None:
     real = _Side(member, member.recording.state, member.recording.entries)
     replayed = _Side(member, member.draft.state, member.draft.entries)
     for before, after in zip_longest(_telling(real.log), _telling(replayed.log)):
-        alike = before and after and (before.at, _words(before)) == (after.at, _words(after))
-        if alike and type(before.fact) not in (facts.PlanItemOpened, facts.PlanItemCompleted):
+        alike = before and after and _words(before) == _words(after)
+        has_data = alike and type(before.fact) in (facts.PlanItemOpened, facts.PlanItemCompleted)
+        if alike and before.at == after.at and not has_data:
             continue
         if not (real.go_to(before) and replayed.go_to(after)):
             return None
@@ -91,8 +92,10 @@ def _parting(member: Member) -> Parting | None:
             clause = _clause(real, replayed)
             text, values = (clause.text, _values(clause)) if clause else (None, {})
             return Parting(at=at, before=was, after=is_now, clause=text, values=values)
-        if difference := _difference(real, replayed):
+        if has_data and (difference := _difference(real, replayed)):
             return Parting(at=at, before=difference[0], after=f"{is_now} with {difference[1]}")
+        if before.at != after.at:
+            return Parting(at=at, before=_timed(was, before), after=_timed(is_now, after))
     return None
 
 
@@ -111,6 +114,10 @@ def _words(entry: Entry, path: str = "") -> str:
         case facts.PlanItemOpened() if fact.offer:
             about += " (gate)" if fact.offer.gate else " (task)"
     return f"{type(fact).__name__} {path}{about}".rstrip()
+
+
+def _timed(words: str | None, entry: Entry) -> str:
+    return f"{words} at {iso(entry.at)}"
 
 
 def _difference(real: _Side, replayed: _Side) -> tuple[str, str] | None:

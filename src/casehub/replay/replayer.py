@@ -184,6 +184,7 @@ class Replayer:
         top = Member(setting, real, definition, pins)
         top.start_as_recorded()
         await agenda.run()
+        top.close()
         return top
 
     def _pins_of(self, real: Recording) -> dict[str, str]:

@@ -115,6 +115,11 @@ class Rerun:
                 target = last, pins
             self.plan(when.shifted(shift), self._migrate, fact.actor, *target)
 
+    def close(self) -> None:
+        """It takes no more commands, and so is freed without the collector of cycles."""
+        del self.draft.rerun
+        self._held_back.clear()
+
     def lack(self, item: Item) -> None:
         self.needs[f"{item.binding} (undo)" if item.undoes else item.binding] = None
 
