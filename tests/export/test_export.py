@@ -107,6 +107,7 @@ async def test_an_undo_is_an_activity_of_its_own(stage):
         *((text, f"'{text}") for text in ["=1+1", "+49 30", "-2+3", "@SUM(A1)", " =1", "\t1"]),
         *((text, f"'{text}") for text in ["007", "12e3", "4111111111111111", "'tis"]),
         *((text, text) for text in ['a;"b",\nc', "0", "2026-03-01", "a=b"]),
+        ("a;=1;'b\n- c", "a;'=1;''b\n'- c"),
         (["=1", 2], '["=1",2]'),
         (True, "true"),
     ],
@@ -114,6 +115,16 @@ async def test_an_undo_is_an_activity_of_its_own(stage):
 async def test_text_stays_text_in_a_spreadsheet(stage, value, cell):
     await claim(stage, {"customer": "c1", "amount": value})
     assert {row["case:amount"] for row in await rows(stage.hub)} == {cell}
+
+
+@in_memory
+@pytest.mark.parametrize("value", ["a;=1+1;", 'a; "@b', "a\n=1+1", "a\t+1", ["a;=1+1;"]])
+async def test_a_spreadsheet_with_another_separator_finds_no_formula(stage, value):
+    await claim(stage, {"customer": "c1", "amount": value})
+    text = b"".join([each async for each in stage.hub.export_csv()]).decode("utf-8-sig")
+    for separator in ";\t":
+        read = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+        assert not [cell for row in read for cell in row if cell.lstrip(' "')[:1] in set("=+@")]
 
 
 @in_memory

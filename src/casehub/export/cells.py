@@ -7,23 +7,28 @@ from collections.abc import Iterable
 
 from casehub.values import Json, encode
 
+_FORMULA = r"[=+\-@\uff1d\uff0b\uff0d\uff20]"  # Also with the wide signs of East Asia.
 _AT_RISK = re.compile(
-    r"""
-    \s*[=+\-@\uff1d\uff0b\uff0d\uff20]  # A formula, also with the wide signs of East Asia.
-    | [\t\r\n']                         # The mark itself, so that it can always be taken off.
-    | \s*(0\d+ | \d{16,} | [\d.]+[eE][+-]?\d+)\s*$  # As a number, it would lose digits.
+    rf"""
+    \s*{_FORMULA}
+    | [\t\r\n']  # The mark itself, so that it can always be taken off.
+    | \s*(0\d+ | \d{{16,}} | [\d.]+[eE][+-]?\d+)\s*$  # As a number, it would lose digits.
     """,
     re.VERBOSE,
 )
+# To a program that splits only at semicolons, as Excel does in much of Europe, our quotation marks
+# do not open a cell. So one also begins after each separator or line break inside a text.
+_AT_RISK_WITHIN = re.compile(rf"""(?<=[;\t\r\n])(?=(?:"|[^\S\t\r\n])*{_FORMULA}|')""")
 
 
 def cell(value: Json) -> str | float:
     """Text that would not stay text gets an apostrophe in front. A list is JSON."""
+    if isinstance(value, bool | list):
+        value = encode(value).decode()
     if isinstance(value, str):
-        return f"'{value}" if _AT_RISK.match(value) else value
-    if value is None:
-        return ""
-    return encode(value).decode() if isinstance(value, bool | list) else value
+        mark = "'" if _AT_RISK.match(value) else ""
+        return mark + _AT_RISK_WITHIN.sub("'", value)
+    return "" if value is None else value
 
 
 def lines(rows: Iterable[Iterable[str | float]]) -> bytes:

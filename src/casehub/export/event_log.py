@@ -47,7 +47,7 @@ class EventLog:
         fields = await self._lists.field_names(self._tenant)
         done, total = 0, await selection.count(sys.maxsize) if progress else 0
         # Without the mark, Excel reads UTF-8 as the computer's own code page.
-        yield codecs.BOM_UTF8 + lines([[*_COLUMNS, *(f"case:{name}" for name in fields)]])
+        yield codecs.BOM_UTF8 + lines([[*_COLUMNS, *(cell(f"case:{name}") for name in fields)]])
         async with aclosing(selection.batches()) as batches:
             async for batch in batches:
                 for first in range(0, len(batch), AT_ONCE):
