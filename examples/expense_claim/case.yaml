@@ -33,7 +33,8 @@ spec:
                 receipt: {type: boolean}
   capabilities:
     - name: check-policy
-      inputProjection: "{claim}"
+      # The rules read the panels. Naming what they read here tells a replay when to ask again.
+      inputProjection: "{claim, policy: .semantic}"
       outputProjection: "{breaches: .conclusions.Breach, rulesFired: .fired}"
     - name: brief
       inputProjection: "{claim, breaches}"
