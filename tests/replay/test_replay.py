@@ -200,7 +200,9 @@ async def test_runs_that_part_only_in_time_say_when(stage):
     await stage.advance(days=2)
     parting = (await case.replay(case_with(task("sign", expiresIn="P1D")))).parting
     times = [(stage.hub.now() - timedelta(days=days)).isoformat() for days in (1, 0)]
-    assert str(parting) == "TaskExpired sign at {}, in place of TaskExpired sign at {}".format(*times)
+    assert str(parting) == "TaskExpired sign at {}, in place of TaskExpired sign at {}".format(
+        *times
+    )
 
 
 async def test_time_in_which_no_process_ran_changes_nothing(stage):

@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeVar
 
 from casehub import InvalidInput
 from casehub.cli.inputs.spreadsheet.dates import dates_by_order, looks_like_date
+from casehub.cli.inputs.spreadsheet.grid import MarkedText
 from casehub.definition.datafile import parse_json
 from casehub.forms.numbers import nearest, numbers_by_mark
 from casehub.forms.readings import Unreadable
@@ -27,11 +28,12 @@ _TRUTHS = {
     **dict.fromkeys(("false", "no", "n", "0", "falsch", "faux", "falso"), False),
 }
 _ERROR = re.compile(r"#(N/A|NV|DIV/0!|REF!|VALUE!|WERT!|NAME\?|NUM!|NULL!|SPILL!|#{3,})")
-# Digits that are a name, and no quantity: 007, a phone, a card, 12e3, an IP address.
-_CODE = re.compile(r"[0+]\d[\d ]*|\d{16,}|\d+[eE]\d+|\d{1,3}(\.\d{1,3}){3}")
+# Digits that are a name, and no quantity: 007, 01.10, a phone, a card, 12e3, an IP address.
+_CODE = re.compile(r"-?0\d[\d., ]*|\+\d[\d ]*|\d{16,}|\d+[eE]\d+|\d{1,3}(\.\d{1,3}){3}")
 _UNIT = r"(?:[A-Z]{0,2}[$€£¥₹]|%|USD|EUR|GBP|CHF)"
 _DRESSED = re.compile(rf"[-(]?(?:{_UNIT}\s?)?-?\d[\d.,'\s]*(?:{_UNIT})?[-)]?")
-_SHORTENED = re.compile(r"\d[.,]\d+E\+\d\d")
+# A spreadsheet saves a number of twelve digits or more like this.
+_SHORTENED = re.compile(r"\d[.,]\d+E\+(1[1-9]|[2-9]\d)")
 
 
 class Habits(NamedTuple):
@@ -67,7 +69,7 @@ class Column:
         try:
             if _ERROR.fullmatch(cell) and not self._is_kept:
                 raise Unreadable("is a spreadsheet's error, and no value.")
-            return self._read(cell)
+            return self._read(str(cell))
         except Unreadable as problem:
             raise InvalidInput(f"{show(cell, 40)} {problem}{self._or_text}") from None
 
@@ -88,14 +90,16 @@ class Column:
     def _shown(self) -> Callable[[str], Json]:
         """A stray cell among numbers or dates is refused, or it would turn them all into text."""
         cells = self._cells
+        if any(isinstance(cell, MarkedText) for cell in cells):
+            return _text
         if all(cell.lower() in ("true", "false") for cell in cells):
             return _truth
         if 2 * sum(map(looks_like_date, cells)) >= len(cells):
             return self._dated
         if any(map(_CODE.fullmatch, cells)):
-            return str
+            return _text
         numeric = sum(bool(numbers_by_mark(cell) or _is_dressed(cell)) for cell in cells)
-        return self._number if 2 * numeric >= len(cells) else str
+        return self._unshortened_number if 2 * numeric >= len(cells) else _text
 
     @cached_property
     def _mark(self) -> str | None:
@@ -108,6 +112,10 @@ class Column:
 
     def _number(self, cell: str) -> Json:
         return nearest(self._decimal(cell))
+
+    def _unshortened_number(self, cell: str) -> Json:
+        """Unless a schema says that it is a quantity, `4.11111E+15` may have been a card."""
+        return self._number(_text(cell))
 
     def _integer(self, cell: str) -> int:
         if (number := self._decimal(_text(cell))) != number.to_integral_value():

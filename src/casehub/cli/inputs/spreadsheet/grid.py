@@ -18,6 +18,12 @@ _TEXT_FORMULA = re.compile(r'="([^"]*)"')
 _SAMPLE_ROWS = 20
 
 
+class MarkedText(str):
+    """A cell that was written `="123"`, which says that it is text."""
+
+    __slots__ = ()
+
+
 class Row(NamedTuple):
     number: int
     """As a spreadsheet counts, to which a line break in a cell begins no row."""
@@ -55,7 +61,7 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
 def _cleaned(cell: str) -> str:
     # Files joined with `cat` keep each one's byte-order mark.
     cell = cell.lstrip("\ufeff").strip()
-    return formula[1] if (formula := _TEXT_FORMULA.fullmatch(cell)) else cell
+    return MarkedText(formula[1]) if (formula := _TEXT_FORMULA.fullmatch(cell)) else cell
 
 
 def _separator(text: str) -> str:
