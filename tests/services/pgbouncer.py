@@ -49,11 +49,11 @@ class PgBouncer:
         return self
 
     def __exit__(self, *error):
-        self._daemon.stop(signal.SIGQUIT)
+        self._daemon.stop(signal.SIGKILL)
         shutil.rmtree(self._folder)
 
     def restart(self):
-        self._daemon.stop(signal.SIGQUIT)
+        self._daemon.stop(signal.SIGKILL)
         self._start()
 
     def _configure(self):

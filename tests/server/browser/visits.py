@@ -3,6 +3,7 @@
 from contextlib import asynccontextmanager
 
 import pytest
+from playwright.async_api import Error
 
 in_browser = pytest.mark.asyncio(loop_scope="session")
 
@@ -32,7 +33,12 @@ async def enter(page, server, person, place):
 
 async def poll(page):
     """What happens every few seconds, and when a person comes back to the tab."""
-    await page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    try:
+        await page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+    except Error as error:
+        # The page may have heard the news by itself, and be loading anew.
+        if "context was destroyed" not in error.message:
+            raise
 
 
 def button(page, name):
