@@ -23,6 +23,8 @@ from casehub.credentials import without_credentials
         ('{"Authorization":"Bearer a b"}', '{"Authorization":"***"}'),
         ("[(b'private-token', b'abc')]", "[(b'private-token', b'***')]"),
         ("Illegal header value b'Bearer sk-abc123\\n'", "Illegal header value b'Bearer ***\\n'"),
+        ("{'Cookie': ['a=b', 'sid=c'], 'Age': ['1']}", "{'Cookie': [***], 'Age': ['1']}"),
+        ("{'apikey': ('abc',)}", "{'apikey': (***)}"),
         ("host=db password=abc user=u", "host=db password=*** user=u"),
         ("Client(token='abc', retries=2)", "Client(token='***', retries=2)"),
     ],

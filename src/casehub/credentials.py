@@ -30,6 +30,8 @@ _SENTENCE = r"(?<=: )(?-i:[A-Z][a-z]+ [a-z])"
 _QUOTED = re.compile(
     rf"""({_SECRET_NAME}(?:\\?["']\s?[:,]|\s?[:=])\s?b?(\\?["']))(?:(?!\2)(?:\\.|.))*+""", re.I
 )
+# A header may have several values.
+_LISTED = re.compile(rf"""({_SECRET_NAME}\\?["']?\s?[:=]\s?[\[(])b?\\?["'][^\])\n]*+""", re.I)
 _HEADER_LINE = re.compile(r"((?:authorization|cookie): ?)(?!b?\\?['\"])[^\r\n]+", re.I)
 _UNQUOTED = re.compile(
     rf"""({_SECRET_NAME}(?:=|: ?))(?!b?\\?["'])(?:{_SCHEME} |(?!{_SENTENCE}))[^\s,;&'"]+""", re.I
@@ -43,7 +45,7 @@ def without_credentials(text: str) -> str:
     text = _USER.sub(_STRUCK, text)
     text = _URL_PATH.sub(lambda path: _OPAQUE_SEGMENT.sub(_STRUCK, path[0]), text)
     text = _PARAMETER.sub(_parameter, text)
-    for after_its_name in (_QUOTED, _HEADER_LINE, _UNQUOTED, _AFTER_SCHEME):
+    for after_its_name in (_LISTED, _QUOTED, _HEADER_LINE, _UNQUOTED, _AFTER_SCHEME):
         text = after_its_name.sub(rf"\1{_STRUCK}", text)
     return text
 
