@@ -127,6 +127,7 @@ async def test_a_result_arrives_whole(stage, annotation, value, stored):
         (Box, Box(holds=np.float32("nan")), "is NaN"),
         (Box, Box(holds={1: "a", "1": "b"}), "at .holds has keys that are equal"),
         (Score, {"value": Decimal("0.10000000000000000001")}, "at .value has more digits"),
+        (Score, {"value": Decimal("1e-300000000")}, "at .value has more digits"),
     ],
 )
 async def test_a_result_that_cannot_arrive_whole_is_refused(stage, annotation, value, cause):

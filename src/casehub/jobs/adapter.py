@@ -179,6 +179,9 @@ def _is_rounded(given: Any, number: float) -> bool:
     if isinstance(given, float) or not math.isfinite(number):
         return False
     try:
+        if isinstance(given, str | Decimal) and float(given) == 0:
+            # As a fraction, 1e-3000000 would take seconds.
+            return number == 0 and Decimal(given) != 0
         exact = Fraction(Decimal(given)) if isinstance(given, str) else _fraction(given)
         return float(exact) == number and exact not in (Fraction(number), Fraction(repr(number)))
     except (ArithmeticError, AttributeError, TypeError, ValueError):

@@ -34,7 +34,8 @@ def _run_claimed(state: State, writer: PanelWriter, fact: facts.RunClaimed) -> N
 def _step_recorded(state: State, writer: PanelWriter, fact: facts.StepRecorded) -> None:
     item, progress = _progress(state, fact.item)
     recorded = Recorded(("step", fact.name, fact.occurrence), fact.result)
-    state.keep(replace(item, progress=replace(progress, records=(*progress.records, recorded))))
+    records = progress.records + (recorded,)  # noqa: RUF005 - unpacking would copy them twice
+    state.keep(replace(item, progress=replace(progress, records=records)))
 
 
 @EFFECTS.add
