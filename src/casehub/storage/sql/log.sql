@@ -15,8 +15,7 @@ WHERE case_number = $1 AND seq > $2 AND seq <= $3 ORDER BY seq LIMIT $4
 SELECT id, number, cases.seq, erased, has_recalls, recalls_erased,
     commits.seq, at, outline, data, checksum
 FROM cases LEFT JOIN commits ON case_number = number
-WHERE id IN ($2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
-    AND tenant || '' = $1
+WHERE id IN ({ids}) AND tenant || '' = $1
 ORDER BY id, commits.seq
 
 -- name: snapshot

@@ -9,11 +9,12 @@ from casehub.case.model.facts import Entry
 from casehub.case.model.state import State
 from casehub.errors import CasehubError
 from casehub.storage.database import Database, MalformedRow, Row
+from casehub.storage.fragments import filled, listed
 from casehub.storage.tables.log import SQL, damaged, recalled
 from casehub.storage.tables.log_rows import BadRow, commits_in, recalls_in, require_end
 
 AT_ONCE = 16
-"""As many ids as the statement takes."""
+"""How many logs one statement reads."""
 
 _ID = itemgetter(0)
 _HEAD = 6
@@ -41,8 +42,9 @@ class WholeLogs:
 
     async def _few(self, tenant: str, ids: Sequence[str]) -> dict[str, WholeLog | CasehubError]:
         found: dict[str, WholeLog | CasehubError] = {}
+        sql, values = filled(SQL["whole_logs"], tenant, ids=listed(ids))
         try:
-            rows = await self._fetch(SQL["whole_logs"], tenant, *ids, *[""] * (AT_ONCE - len(ids)))
+            rows = await self._fetch(sql, *values)
         except MalformedRow as problem:
             if len(ids) == 1:
                 return {ids[0]: damaged(ids[0], problem)}
