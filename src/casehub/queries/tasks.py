@@ -257,11 +257,9 @@ class TaskQueries:
 async def _in_case(
     state: State, order: Order, after: TaskRow | None
 ) -> AsyncIterator[tuple[State, int]]:
-    def place(urgency: Urgency, item_id: int) -> tuple[float, ...]:
-        return (*urgency, item_id) if order == "urgency" else (item_id,)
-
-    start = place(after.urgency, after.item) if after else ()
-    for at, id in sorted((place(Urgency.of(task), id), id) for id, task in state.asking.items()):
+    start = after.urgency.place(order, after.item) if after else ()
+    places = ((Urgency.of(task).place(order, id), id) for id, task in state.asking.items())
+    for at, id in sorted(places):
         if at > start:
             yield state, id
 

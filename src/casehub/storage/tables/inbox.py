@@ -45,6 +45,10 @@ class Urgency(NamedTuple):
         due = _NEVER if task.offer.due is None else task.offer.due
         return cls(int(not task.overdue), 0.0 - task.offer.priority, due)
 
+    def place(self, order: Order, number: int) -> tuple[float, ...]:
+        """In a list of that order. An older task has a lower `number`."""
+        return (*self, number) if order == "urgency" else (number,)
+
 
 class TaskRow(NamedTuple):
     number: int
@@ -60,7 +64,7 @@ class TaskRow(NamedTuple):
         return self.closed is not None and self.closed.startswith(_WITHDRAWN.encode())
 
     def place(self, order: Order) -> tuple[float, ...]:
-        return (*self.urgency, self.number) if order == "urgency" else (self.number,)
+        return self.urgency.place(order, self.number)
 
 
 class CaseScope(NamedTuple):
