@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 
 from casehub.case.explain.explanation import Seen, Standing, Unmet, counted, listed
 from casehub.case.explain.waits import as_written, when
@@ -46,7 +45,7 @@ class Standings:
         clauses = self._unmet(binding.guard, binding.wording)
         if undoing := self._undoing(binding, items):
             state, text = undoing
-        elif not items and (standing := self._before_its_turn(binding)):
+        elif not items and (standing := self._before_its_turn(binding, clauses)):
             return standing
         elif items and (any(item.phase in LIVE for item in items) or not self._pending(binding)):
             state, text = _progress(binding, items)
@@ -59,10 +58,9 @@ class Standings:
         if not reached and goal.prerequisites and (cause := self._unready(goal.prerequisites)):
             text = f"not reached, since {cause}"
             return Standing(name=goal.name, state="not reached", text=text, kind=goal.kind)
-        standing = self._target(goal.name, goal.condition, reached=reached, kind=goal.kind)
-        if standing.clauses and goal.wording:
-            return replace(standing, clauses=self._unmet([goal.condition], goal.wording))
-        return standing
+        return self._target(
+            goal.name, goal.condition, reached=reached, kind=goal.kind, wording=goal.wording
+        )
 
     def of_done_when(self) -> list[Standing]:
         done = self._definition.completion.done_when
@@ -91,21 +89,21 @@ class Standings:
         reached: bool,
         kind: str | None = None,
         note: str = "",
+        wording: str = "",
     ) -> Standing:
         state = "reached" if reached else "not reached"
-        clauses = [] if reached else self._unmet([condition])
+        clauses = [] if reached else self._unmet([condition], wording)
         if not reached and not clauses and not self._state.ended:
             note += ", but its condition holds, and counts once the case goes on"
         return Standing(name=name, state=state, text=state + note, clauses=clauses, kind=kind)
 
-    def _before_its_turn(self, binding: Binding) -> Standing | None:
+    def _before_its_turn(self, binding: Binding, clauses: list[Unmet]) -> Standing | None:
         """For a binding with prerequisites and no item, unless it is due."""
         name, waits = binding.name, binding.prerequisites
         if waits is None:
             return None
         stage = self._stages.of[name]
         if stage is SKIPPED and not self._stages.skipped_needs(waits):
-            clauses = self._unmet(binding.guard, binding.wording)
             return Standing(name=name, state="skipped", text="skipped", clauses=clauses)
         if stage is DONE:
             return Standing(name=name, state="done", text="done, since its list is empty")
