@@ -145,3 +145,8 @@ class Draft:
                 f"over the limit context_bytes of {limit:,}."
             )
         self.memo.size = exact
+
+
+def fault_subject(item: Item) -> str:
+    """How a fault names an item. `cause_of` finds the key by these words, to group faults."""
+    return f'Binding "{item.binding}"' + (f' for "{item.key}"' if item.key else "")

@@ -9,7 +9,7 @@ from casehub.case.model.panels import ABSENT, Panels, merged, put
 from casehub.case.model.reader import Unusable, before_context_write, guard_holds
 from casehub.case.model.state import Item
 from casehub.case.rules import remember
-from casehub.case.rules.draft import Draft
+from casehub.case.rules.draft import Draft, fault_subject
 from casehub.definition import Binding, Merge, Policy
 from casehub.errors import CasehubError, Conflict
 from casehub.values import Json, encode, fingerprint, same, show
@@ -88,8 +88,7 @@ def exhaust(draft: Draft, item: Item, policy: Policy | None, reason: str) -> Non
     """Nobody is left to try. Only a binding that says REROUTE goes on from here."""
     binding = draft.binding_of(item)
     if policy != "REROUTE":
-        which = f' for "{item.key}"' if item.key else ""
-        draft.fault(f'Binding "{binding.name}"{which} failed: {reason}', binding.name, item.id)
+        draft.fault(f"{fault_subject(item)} failed: {reason}", binding.name, item.id)
         return
     place = (binding.output.first_key or binding.name, *([item.key] if binding.for_each else []))
     give_up(draft, item, put({}, place, {"status": "REROUTES_EXHAUSTED"}))

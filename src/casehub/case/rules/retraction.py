@@ -8,7 +8,7 @@ from casehub.case.model.panels import ABSENT, lookup
 from casehub.case.model.reader import guard_holds
 from casehub.case.model.state import LIVE, Item
 from casehub.case.rules import undo
-from casehub.case.rules.draft import Draft
+from casehub.case.rules.draft import Draft, fault_subject
 from casehub.definition import Binding, HumanTask
 from casehub.errors import CasehubError
 from casehub.expr import Path, PathSet
@@ -134,9 +134,8 @@ def _cascade(draft: Draft, source: Binding, paths: list[Path]) -> None:
 
 
 def _cannot_undo(draft: Draft, item: Item, reason: str) -> None:
-    which = f' for "{item.key}"' if item.key else ""
     draft.fault(
-        f'Binding "{item.binding}"{which} is marked once and has already acted, but {reason}. '
+        f"{fault_subject(item)} is marked once and has already acted, but {reason}. "
         "Its result is kept and it will not run again. Check what it did; retry accepts it.",
         item.binding,
     )
