@@ -2,14 +2,13 @@
 
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
-from typing import Annotated, Any
+from typing import Any
 
-from fastapi import APIRouter, Depends
+from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
-from casehub import CaseFilter
 from casehub.server.access import Caller, TheCaller
-from casehub.server.api.filters import filter_beside
+from casehub.server.api.filters import TheFilter
 
 router = APIRouter(prefix="/cases", tags=["cases"])
 
@@ -22,9 +21,7 @@ def _file_of(media_type: str) -> dict[str, Any]:
 
 
 @router.get("/export", **_file_of(_CSV))
-async def export_cases(
-    caller: TheCaller, wanted: Annotated[CaseFilter, Depends(filter_beside())]
-) -> StreamingResponse:
+async def export_cases(caller: TheCaller, wanted: TheFilter) -> StreamingResponse:
     """An event log for process-mining tools. Needs `operator`."""
     pieces = caller.hub.export_csv(wanted)
     return _download(caller, await anext(pieces), pieces, "cases.csv", _CSV)

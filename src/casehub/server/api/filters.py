@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import fields
 from typing import Annotated, TypeAlias
 
-from fastapi import Query, Request
+from fastapi import Depends, Query, Request
 
 from casehub import CaseFilter, Status
 from casehub.definition.report import one_slip_apart
@@ -45,3 +45,6 @@ def filter_beside(*own: str, lenient: bool = False) -> Callable[..., CaseFilter]
         return CaseFilter.from_query(pair for pair in pairs if is_filter(pair[0]))
 
     return read
+
+
+TheFilter = Annotated[CaseFilter, Depends(filter_beside())]

@@ -9,7 +9,7 @@ from pydantic import StrictBool
 
 from casehub import BulkResult, CaseFilter, CasehubError, CaseSummary, CaseView, FaultGroup
 from casehub.server.access import TheCaller
-from casehub.server.api.filters import filter_beside
+from casehub.server.api.filters import TheFilter, filter_beside
 from casehub.server.api.wire import Count, Items, Json, Limit, Page, RequestBody, page
 from casehub.server.bulk import bulk_steps
 from casehub.server.problems import problem_of
@@ -18,8 +18,6 @@ from casehub.values import encode
 router = APIRouter(prefix="/cases", tags=["cases"])
 
 _LINES = "application/x-ndjson"
-
-Filter = Annotated[CaseFilter, Depends(filter_beside())]
 
 
 class Bulk(RequestBody):
@@ -61,7 +59,7 @@ async def count_cases(
 
 
 @router.get("/faults", response_model=Items[FaultGroup])
-async def group_faults(caller: TheCaller, wanted: Filter) -> Json:
+async def group_faults(caller: TheCaller, wanted: TheFilter) -> Json:
     """The faults of the cases that match, counted by cause."""
     return Json(Items(await caller.hub.fault_groups(wanted)))
 
@@ -75,7 +73,7 @@ async def list_fields(caller: TheCaller) -> Json:
 @router.post("/bulk", response_model=BulkResult)
 async def act_on_cases(
     caller: TheCaller,
-    wanted: Filter,
+    wanted: TheFilter,
     body: Bulk,
     accept: Annotated[str, Header(description=f"`{_LINES}` gives a line for each batch.")] = "",
 ) -> Response:

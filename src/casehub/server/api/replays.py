@@ -1,12 +1,10 @@
 """Past cases under a definition that the server was given. No worker is called."""
 
-from typing import Annotated
+from fastapi import APIRouter
 
-from fastapi import APIRouter, Depends
-
-from casehub import CaseFilter, Comparison, Replay
+from casehub import Comparison, Replay
 from casehub.server.access import TheCaller
-from casehub.server.api.filters import filter_beside
+from casehub.server.api.filters import TheFilter
 from casehub.server.api.wire import Json, RequestBody
 
 router = APIRouter(prefix="/cases", tags=["cases"])
@@ -18,9 +16,7 @@ class Under(RequestBody):
 
 
 @router.post("/replay", response_model=Replay)
-async def replay_cases(
-    caller: TheCaller, wanted: Annotated[CaseFilter, Depends(filter_beside())], body: Under
-) -> Json:
+async def replay_cases(caller: TheCaller, wanted: TheFilter, body: Under) -> Json:
     """What the cases that match would have done. Nothing is stored. Needs `operator`."""
     target = caller.hub.definition(body.definition, version=body.version)
     return Json(await caller.hub.replay(target, wanted))
