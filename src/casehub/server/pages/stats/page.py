@@ -1,15 +1,14 @@
 """How the cases of one definition ended, where their time went, and how that changes by week."""
 
 from contextlib import suppress
-from urllib.parse import urlencode
 
 from fastapi import APIRouter, Request, Response
 
 from casehub import CaseFilter, Definition, Hub, InvalidInput, NotFound, Stats, StorageError
 from casehub.case.explain.figures import show_cost, show_seconds
 from casehub.server.access import TheCaller
-from casehub.server.mount import link
 from casehub.server.pages.case.picture import Picture, draw
+from casehub.server.pages.lists.query import ListQuery
 from casehub.server.pages.renderer import render
 from casehub.server.pages.stats import charts, heat
 
@@ -30,11 +29,6 @@ async def show_stats(request: Request, caller: TheCaller) -> Response:
             stats = await hub.stats(filter=CaseFilter.from_query(pairs))
     except (InvalidInput, NotFound) as refusal:
         error, status = str(refusal), 404 if isinstance(refusal, NotFound) else 422
-
-    def cases_link(**changes: str) -> str:
-        kept = [pair for pair in pairs if pair[0] not in changes]
-        return f"{link('/cases')}?{urlencode([*kept, *changes.items()])}"
-
     return render(
         request,
         "stats.html",
@@ -47,7 +41,7 @@ async def show_stats(request: Request, caller: TheCaller) -> Response:
         pictures=await _pictures(hub, stats) if stats and stats.cases else [],
         shares=heat.shares(stats) if stats else {},
         weekly=charts.by_week(stats.weeks) if stats and stats.weeks else None,
-        cases_link=cases_link,
+        case_list=ListQuery(tuple(pairs)),
         roughly=show_seconds,
         cost=show_cost,
     )
