@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 
 from casehub.forms import Control, Field, Form, Typed
 
@@ -14,7 +15,7 @@ _NATIVE = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Sheet:
     form: Form
     id: str
@@ -28,7 +29,11 @@ class Sheet:
         return field.problem if self.was_tried or asks_back else ""
 
     def has_focus(self, field: Field) -> bool:
-        return bool(self.takes_focus and field.problem and field is self.form.problems[0][1])
+        return bool(self.takes_focus and field.problem and field is self._first_mistake)
+
+    @cached_property
+    def _first_mistake(self) -> Field:
+        return self.form.problems[0][1]
 
     def input_type(self, control: Control) -> str:
         """A browser's own control drops a text that it cannot show. "" is a textarea."""
