@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from casehub import Task
@@ -31,14 +32,14 @@ class Part:
     buttons: list[Button]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Card:
     task: Task
     entries: Entries
     parts: list[Part]
     error: str
 
-    @property
+    @cached_property
     def question(self) -> str:
         return question_of(self.task)
 
