@@ -1,5 +1,6 @@
 import io
 import json
+import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -163,3 +164,15 @@ def test_files_saved_on_windows_give_the_same_result(casehub, encoding):
     Path("in.jsonl").write_text(lines, encoding, newline="\r\n")
     ran = casehub(f"{RUN} --input in.jsonl --json")
     assert [view["working"]["order"]["id"] for view in ran.values] == ["é", 2]
+
+
+@pytest.mark.parametrize(
+    "verb", ["run --workers workers.py --input order.json", "migrate", "replay"]
+)
+def test_a_definition_may_come_through_a_pipe(casehub, waiting, verb):
+    reading, writing = os.pipe()
+    os.write(writing, Path("case.yaml").read_bytes())
+    os.close(writing)
+    ran = casehub(verb, f"/dev/fd/{reading}")
+    os.close(reading)
+    assert ran.status == 0, ran.err

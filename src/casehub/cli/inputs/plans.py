@@ -37,6 +37,12 @@ def main_definition_in(file: str) -> Definition:
     return main.definition
 
 
+def main_and_all_in(file: str) -> tuple[Definition, list[Definition]]:
+    """YAML is read only once, since it may come through a pipe."""
+    main = main_definition_in(file)
+    return main, definitions_in([file]) if _PYTHON.fullmatch(file) else [main]
+
+
 def with_their_workers(shared: SharedOptions, files: Iterable[str | Path]) -> SharedOptions:
     """A file of plans counts as one that `--workers` names."""
     paths = [Path(found["path"]) for file in files if (found := _PYTHON.fullmatch(str(file)))]

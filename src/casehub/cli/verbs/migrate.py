@@ -20,7 +20,7 @@ from casehub.case.model.state import FINAL
 from casehub.cli.connections import hub_with_jobs, hub_without_jobs
 from casehub.cli.exits import Exit
 from casehub.cli.inputs.definitions import with_sub_cases_at_hand
-from casehub.cli.inputs.plans import definitions_in, main_definition_in
+from casehub.cli.inputs.plans import main_and_all_in
 from casehub.cli.options import ACTION_OPTIONS, DryRun, SharedOptions, verb
 from casehub.cli.output import terminal
 from casehub.cli.output.progress import TimeBudget, for_each, settled
@@ -52,9 +52,9 @@ async def migrate(
 async def _migrate_cases(
     shared: SharedOptions, file: str, ids: Sequence[str], *, dry_run: bool
 ) -> Exit:
-    target = main_definition_in(file)
+    target, family = main_and_all_in(file)
     # A sub-case that is not at hand stays as each case has pinned it.
-    definitions = with_sub_cases_at_hand(*definitions_in([file]))
+    definitions = with_sub_cases_at_hand(*family)
     async with (hub_without_jobs if dry_run else hub_with_jobs)(shared, definitions) as hub:
         hub.principal.require_role(ADMIN, "migrate a case")
         whole = [(await hub.case(each).view()).id for each in ids] or await _open_cases(hub, target)

@@ -11,7 +11,7 @@ from casehub.cli.connections import hub_without_jobs
 from casehub.cli.exits import Exit
 from casehub.cli.filters import filtered
 from casehub.cli.inputs.definitions import with_sub_cases_at_hand
-from casehub.cli.inputs.plans import definitions_in, main_definition_in
+from casehub.cli.inputs.plans import main_and_all_in
 from casehub.cli.inputs.workers import load_workers
 from casehub.cli.options import QUERY_OPTIONS, SharedOptions, verb
 from casehub.cli.output import comparisons, terminal
@@ -43,8 +43,9 @@ async def replay(
     if id is not None and wanted:
         raise InvalidInput("Give a case's id or filters, not both.")
     with terminal.prints_to_stderr():
-        target, live = main_definition_in(file), load_workers(workers or ()).workers
-        async with hub_without_jobs(shared, with_sub_cases_at_hand(*definitions_in([file]))) as hub:
+        target, family = main_and_all_in(file)
+        live = load_workers(workers or ()).workers
+        async with hub_without_jobs(shared, with_sub_cases_at_hand(*family)) as hub:
             if id is None:
                 passed = await _replay_all(shared, hub, target, wanted, live)
             else:

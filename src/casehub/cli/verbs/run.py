@@ -11,7 +11,7 @@ from casehub.cli.connections import hub_with_jobs, principal_of
 from casehub.cli.exits import Exit, Stopped
 from casehub.cli.inputs.arguments import parse_object
 from casehub.cli.inputs.definitions import with_sub_cases
-from casehub.cli.inputs.plans import definitions_in, main_definition_in, with_their_workers
+from casehub.cli.inputs.plans import definitions_in, main_and_all_in, with_their_workers
 from casehub.cli.inputs.spreadsheet.columns import Habits
 from casehub.cli.inputs.starts import read_starts
 from casehub.cli.options import ACTION_OPTIONS, MEMORY, SharedOptions, Texts, verb
@@ -69,8 +69,9 @@ async def run(
     """Run a case, or one for each line, item or row of a file."""
     files = [file, *(others or ())]
     with terminal.prints_to_stderr():
-        definition = main_definition_in(file)
-        rest = [each for each in definitions_in(files) if each.hash != definition.hash]
+        definition, family = main_and_all_in(file)
+        family += definitions_in(others or ())
+    rest = [each for each in family if each.hash != definition.hash]
     definitions, shared = with_sub_cases([definition, *rest]), with_their_workers(shared, files)
     overlay = parse_object(semantic, "--semantic")
     habits = Habits(encoding, decimal, date_first, text or ())
