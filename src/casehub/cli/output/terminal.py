@@ -118,6 +118,19 @@ def clear_status() -> None:
         _to_stderr(_CLEAR_LINE)
 
 
+@contextmanager
+def progress(template: str) -> Iterator[Callable[[int, int], None]]:
+    """A `progress=` callback, whose status may name `done`, `total` and `share`."""
+
+    def show(done: int, total: int) -> None:
+        show_status(template.format(done=done, total=total, share=done / (total or 1)))
+
+    try:
+        yield show
+    finally:
+        clear_status()
+
+
 def show_warnings() -> None:
     """Print what the engine logs as plain messages."""
 

@@ -22,15 +22,9 @@ async def copy(
 
     It takes all tenants and the memory in the same database, and checks the copy.
     """
-
-    def show(done: int, total: int) -> None:
-        terminal.show_status(f"Copying and checking: {done / total:.0%}")
-
     began = time.monotonic()
-    try:
+    with terminal.progress("Copying and checking: {share:.0%}") as show:
         rows = await copy_hub(source, target, progress=show)
-    finally:
-        terminal.clear_status()
     if shared.json:
         terminal.result_json(rows)
     else:

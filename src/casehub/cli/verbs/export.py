@@ -34,17 +34,11 @@ async def export(
     if id is None and format == "json":
         raise InvalidInput("Give a case's id, or --format csv for many cases.")
     async with hub_without_jobs(shared) as hub:
-        if id is None:
-            pieces = hub.export_csv(wanted, progress=_show_progress)
-        else:
-            pieces = hub.case(id).export_json()
-        try:
+        with terminal.progress("{done:,} of {total:,} exported") as show:
+            if id is None:
+                pieces = hub.export_csv(wanted, progress=show)
+            else:
+                pieces = hub.case(id).export_json()
             async with aclosing(pieces):
                 async for piece in pieces:
                     terminal.result_bytes(piece)
-        finally:
-            terminal.clear_status()
-
-
-def _show_progress(done: int, total: int) -> None:
-    terminal.show_status(f"{done:,} of {total:,} exported")

@@ -60,14 +60,9 @@ async def _replay_all(
     wanted: CaseFilter,
     workers: list[Worker[..., Any]],
 ) -> bool:
-    def show(done: int, total: int) -> None:
-        terminal.show_status(f"{done:,} of {total:,} replayed")
-
     began = time.monotonic()
-    try:
+    with terminal.progress("{done:,} of {total:,} replayed") as show:
         found = await hub.replay(target, wanted, workers=workers, progress=show)
-    finally:
-        terminal.clear_status()
     if shared.json:
         terminal.result_json(found)
     else:

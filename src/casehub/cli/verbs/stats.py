@@ -21,17 +21,11 @@ async def stats(
     ] = None,
 ) -> None:
     """Say how the cases of a definition ended, and where their time went."""
-
-    def show(done: int, total: int) -> None:
-        terminal.show_status(f"{done:,} of {total:,} counted")
-
     if (name is None) == (wanted.definition is None):
         raise InvalidInput("Name one definition, as in: casehub stats refund")
     async with hub_without_jobs(shared) as hub:
-        try:
+        with terminal.progress("{done:,} of {total:,} counted") as show:
             found = await hub.stats(name, wanted, progress=show)
-        finally:
-            terminal.clear_status()
     if shared.json:
         terminal.result_json(found)
     else:
