@@ -9,9 +9,8 @@ from casehub import Comparison, Replay, Status
 from casehub.case.explain.explanation import counted
 from casehub.case.model.state import FINAL
 from casehub.cli.output import terminal
-from casehub.cli.output.phrases import time_of
+from casehub.cli.output.phrases import some_of, time_of
 
-_IDS_SHOWN = 3
 _MOST_NAMES = 4
 
 
@@ -27,7 +26,7 @@ def print_summary(replay: Replay, name: str, seconds: float) -> None:
     for each in replay.changed:
         alike.setdefault(change_of(each), []).append(each)
     for change, cases in sorted(alike.items(), key=lambda group: -len(group[1])):
-        some = _some([each.case_id for each in cases])
+        some = some_of([each.case_id for each in cases])
         terminal.result(f"{len(cases):>{width},}  {terminal.one_line(change)}  ({some})")
         if parting := cases[0].parting:
             terminal.result(f"{'':{width}}    first at: {terminal.one_line(str(parting))}")
@@ -36,7 +35,7 @@ def print_summary(replay: Replay, name: str, seconds: float) -> None:
         causes.setdefault(cause.replace(f" {case_id}", ""), []).append(case_id)
     for cause, ids in causes.items():
         cause = terminal.one_line(cause)
-        terminal.result(f"{len(ids):>{width},}  not replayed  ({_some(ids)}): {cause}")
+        terminal.result(f"{len(ids):>{width},}  not replayed  ({some_of(ids)}): {cause}")
     if replay.tasks_before or replay.tasks_after:
         before, after = replay.tasks_before, replay.tasks_after
         terminal.result(f"Tasks for people: {before:,} before, {after:,} after.")
@@ -86,10 +85,6 @@ def _differences(before: Sequence[str], after: Sequence[str], verb: str) -> Iter
 def _quoted(names: Sequence[str]) -> str:
     distinct = [f'"{name}"' for name in dict.fromkeys(names)]
     return ", ".join(distinct[:_MOST_NAMES] + ["..."] * (len(distinct) > _MOST_NAMES))
-
-
-def _some(ids: Sequence[str]) -> str:
-    return ", ".join([each[:8] for each in ids[:_IDS_SHOWN]] + ["..."] * (len(ids) > _IDS_SHOWN))
 
 
 def _rows(comparison: Comparison) -> Iterator[tuple[str, str, str, str]]:

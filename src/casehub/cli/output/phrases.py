@@ -1,6 +1,6 @@
 """Cases, events and tasks in words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
 import msgspec
@@ -12,6 +12,7 @@ from casehub.cli.output.terminal import one_line
 from casehub.values import Json, encode, hundredths, show
 
 _WIDTH = 100
+_IDS_SHOWN = 3
 _BOOKKEEPING = frozenset({"definition", "pins", "evidence", "input_digest", "undecided_since"})
 
 
@@ -33,6 +34,10 @@ def outcome_of(view: CaseView) -> str:
 
 def time_of(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M:%S}"
+
+
+def some_of(ids: Sequence[str]) -> str:
+    return ", ".join([each[:8] for each in ids[:_IDS_SHOWN]] + ["..."] * (len(ids) > _IDS_SHOWN))
 
 
 def audience_of(task: Task) -> str:

@@ -23,10 +23,9 @@ from casehub.cli.inputs.definitions import with_sub_cases_at_hand
 from casehub.cli.inputs.plans import main_and_all_in
 from casehub.cli.options import ACTION_OPTIONS, DryRun, SharedOptions, verb
 from casehub.cli.output import terminal
+from casehub.cli.output.phrases import some_of
 from casehub.cli.output.progress import TimeBudget, for_each, settled
 from casehub.identity import ADMIN
-
-_IDS_SHOWN = 3
 
 
 class Refusal(NamedTuple):
@@ -109,10 +108,7 @@ def _report(
         elif shared.json:
             terminal.result_json(outcome)
     for effect, ids in alike.items() if not shared.json else ():
-        some = ", ".join(
-            [each[:8] for each in ids[:_IDS_SHOWN]] + ["..."] * (len(ids) > _IDS_SHOWN)
-        )
-        terminal.result(f"{counted(len(ids), 'case')} ({some}): {effect}")
+        terminal.result(f"{counted(len(ids), 'case')} ({some_of(ids)}): {effect}")
     moved = sum(isinstance(each, Migration) and each.changed for each in outcomes)
     terminal.note(
         f"{'Would move' if dry_run else 'Moved'} {moved:,} of {counted(len(outcomes), 'case')} "
