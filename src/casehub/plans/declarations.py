@@ -1,6 +1,7 @@
 """What the author of a plan has said, kept as it was said until the plan is compiled."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypedDict
 
@@ -27,6 +28,25 @@ class Gate(TypedDict, total=False):
     due: Seconds | Callable[..., object]
     escalate_to: Names
     priority: float | Callable[..., object]
+
+
+class WorkerOptions(TypedDict, total=False):
+    name: str
+    when: Formula
+    each: Formula
+    key: Formula
+    once: bool
+    undo: Callable[..., object]
+    gate: Gate
+    after: Seconds
+    every: Seconds | str
+    timezone: str
+    timeout: Seconds | None
+    attempts: int
+    backoff: Seconds
+    concurrency: int | None
+    rate: str | None
+    executor: Executor | None
 
 
 def written(value: Any) -> Any:

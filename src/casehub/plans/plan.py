@@ -2,8 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Executor
-from typing import TYPE_CHECKING, Any, Generic, Literal, TypedDict, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, Unpack, overload
 
 from casehub.definition import Definition
 from casehub.errors import DefinitionError
@@ -13,11 +12,11 @@ from casehub.plans.conditions.source import Source
 from casehub.plans.declarations import (
     Declarations,
     Formula,
-    Gate,
     Names,
     Statement,
     SubCaseStep,
     TaskStep,
+    WorkerOptions,
     WorkerStep,
     written,
 )
@@ -29,25 +28,6 @@ if TYPE_CHECKING:
 Input = TypeVar("Input")
 Function = TypeVar("Function", bound=Callable[..., object])
 T = TypeVar("T")
-
-
-class WorkerOptions(TypedDict, total=False):
-    name: str
-    when: Formula
-    each: Formula
-    key: Formula
-    once: bool
-    undo: Callable[..., object]
-    gate: Gate
-    after: Seconds
-    every: Seconds | str
-    timezone: str
-    timeout: Seconds | None
-    attempts: int
-    backoff: Seconds
-    concurrency: int | None
-    rate: str | None
-    executor: Executor | None
 
 
 class CasePlan(Generic[Input]):

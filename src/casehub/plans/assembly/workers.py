@@ -10,14 +10,12 @@ from casehub.errors import InvalidInput
 from casehub.jobs.adapter import Adapter
 from casehub.jobs.conversion import Conversion, adapter_for, plain_model
 from casehub.jobs.worker import Worker, is_async, worker
+from casehub.plans.declarations import WorkerOptions
 from casehub.plans.kinds import kind_of
 from casehub.plans.mistakes import Mistake, suggestion
 from casehub.values import Json, copy
 
 Function = Callable[..., Any]
-
-_OPTIONS = ("timeout", "attempts", "backoff", "concurrency", "rate", "executor")
-_OF_A_STEP = ("name", "when", "each", "key", "once", "undo", "gate", "after", "every", "timezone")
 
 
 class Argument(NamedTuple):
@@ -69,8 +67,9 @@ def plan_worker(
     *,
     takes_work: bool,
 ) -> Worker[..., Any]:
-    for name in (name for name in options if name not in _OPTIONS):
-        raise Mistake(f'there is no option "{name}". {suggestion(name, (*_OF_A_STEP, *_OPTIONS))}')
+    known = WorkerOptions.__annotations__
+    for name in (name for name in options if name not in known):
+        raise Mistake(f'there is no option "{name}". {suggestion(name, known)}')
     call = _CALLS[is_async(function), takes_work]
     try:
         made = worker(capability, name=capability, **options)(partial(call, function))
