@@ -4,13 +4,14 @@ import ast
 import math
 from collections.abc import Collection, Mapping, Set
 from dataclasses import replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from typing import Any
 from uuid import UUID
 
+from casehub.case.model.instants import instant
 from casehub.plans.conditions.terms import DECIMAL_PLACES, VARIES, Term, literal
 from casehub.plans.kinds import Kind, Sort, as_json, container, joined, kind_of
 from casehub.plans.mistakes import Mistake, beyond_conditions
@@ -23,7 +24,6 @@ _PURE = (
     | ast.operator | ast.unaryop | ast.Load
 )  # fmt: skip
 _MOST_ELEMENTS = 10_000
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def value_of(node: ast.expr, outside: dict[str, Any], variables: Collection[str]) -> Any:
@@ -64,9 +64,9 @@ def _scalar(value: Any, kind: Kind) -> Any:
             scaled = Fraction(value) * 10**DECIMAL_PLACES
             return int(scaled) if scaled.denominator == 1 else float(scaled)
         case "moment":
-            return (value.replace(tzinfo=value.tzinfo or UTC) - _EPOCH) // timedelta.resolution
+            return instant(value.replace(tzinfo=value.tzinfo or UTC))
         case "day":
-            return (value - _EPOCH.date()) // timedelta.resolution
+            return instant(datetime.combine(value, time(), UTC))
         case "duration":
             return value // timedelta.resolution
     return as_json(value)
