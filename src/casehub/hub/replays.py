@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import aclosing, asynccontextmanager, closing
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from casehub.case.rules.routing import Candidate
 from casehub.hub.arguments import check_limit, listed
@@ -15,10 +15,11 @@ from casehub.identity import OPERATOR, Principal
 from casehub.jobs.worker import Worker
 from casehub.plans.plan import CasePlan, with_sub_plans, workers_of
 from casehub.queries.filters import CaseFilter
-from casehub.replay.archive import Archive
 from casehub.replay.live_workers import LiveWorkers
-from casehub.replay.replayer import Replayer
 from casehub.replay.results import Replay
+
+if TYPE_CHECKING:
+    from casehub.replay.replayer import Replayer
 
 WorkerSources: TypeAlias = Iterable[Worker[..., Any] | CasePlan[Any]]
 
@@ -47,8 +48,12 @@ async def replayer(
     principal: Principal,
     source: DefinitionSource,
     workers: WorkerSources,
-) -> AsyncIterator[Replayer]:
+) -> AsyncIterator["Replayer"]:
     """Sub-cases follow a plan's own, or the hub's definitions, or stay as each case had them."""
+    # These bring most of the package, which a hub that never replays does without.
+    from casehub.replay.archive import Archive
+    from casehub.replay.replayer import Replayer
+
     principal.require_role(OPERATOR, "replay cases")
     staff = Staff(list(_workers_among(listed(workers, "workers"))), [])
     definition, *sub_cases = family_of(source, services.limits)

@@ -2,7 +2,8 @@
 
 import sys
 from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
+from concurrent import futures  # Naming its ProcessPoolExecutor imports multiprocessing.
+from concurrent.futures import BrokenExecutor, Executor, Future
 from functools import reduce
 from threading import Lock
 from typing import Any
@@ -12,7 +13,7 @@ class Executors:
     """A process pool is of no more use once one of its processes has died, so it is replaced."""
 
     def __init__(self) -> None:
-        self._replacements: dict[Executor, ProcessPoolExecutor] = {}
+        self._replacements: dict[Executor, Executor] = {}
         self._lock = Lock()
 
     def submit(
@@ -23,7 +24,7 @@ class Executors:
             try:
                 return self._replacements.get(executor, executor).submit(function, given)
             except BrokenExecutor:
-                if not isinstance(executor, ProcessPoolExecutor):
+                if not isinstance(executor, futures.ProcessPoolExecutor):
                     raise
                 self._replacements[executor] = _pool_like(executor)
                 return self._replacements[executor].submit(function, given)
@@ -48,9 +49,9 @@ def keep_picklable(function: Callable[..., object]) -> None:
         function.__qualname__ = f"{name}.__wrapped__"
 
 
-def _pool_like(pool: Any) -> ProcessPoolExecutor:
+def _pool_like(pool: Any) -> Executor:
     # A pool has no public way to tell how it was made.
-    return ProcessPoolExecutor(
+    return futures.ProcessPoolExecutor(
         pool._max_workers,
         pool._mp_context,
         pool._initializer,
