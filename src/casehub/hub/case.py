@@ -100,8 +100,10 @@ class Case:
     @on_hub_loop
     async def outcome(self) -> Outcome | None:
         """How it turned out, under its latest revision. None unless it can be revised."""
-        definition = await self.definition()
-        return outcome_of(definition, (await self._read()).state) if definition else None
+        stored, definitions = await self._read(), self._services.storage.definitions
+        if stored.erased:
+            return None
+        return outcome_of(await definitions.get(stored.state.definition), stored.state)
 
     @on_hub_loop
     async def comments(
