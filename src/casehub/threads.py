@@ -43,7 +43,7 @@ async def call_plain(
         await quota.until_free()
     answer = await in_thread(function, *arguments, quota=quota)
     # A plain function that wraps an async one hands back its coroutine.
-    return await answer if isinstance(answer, Awaitable) else answer
+    return await answer if inspect.isawaitable(answer) else answer
 
 
 def in_thread(
