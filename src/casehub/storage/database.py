@@ -212,3 +212,11 @@ class Database(Feed, Protocol):
         """The case's number once the commit is on disk, or `Stale`. Its jobs start after that."""
 
     async def close(self) -> None: ...
+
+
+async def hop_through(database: Database, sql: Sql, *arguments: Any, after: str = "") -> list[str]:
+    """The distinct values of an index, at one read each. `sql` gives the one that follows."""
+    found = [after]
+    while (rows := await database.fetch(sql, *arguments, found[-1])) and rows[0][0]:
+        found.append(rows[0][0])
+    return found[1:]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from casehub.case.model.instants import Instant
 from casehub.storage import terms
-from casehub.storage.database import Database, Row
+from casehub.storage.database import Database, Row, hop_through
 from casehub.storage.fragments import filled, listed
 from casehub.storage.search.attention import Attention, absent_workers
 from casehub.storage.search.criteria import SQL, Criteria, Lookups
@@ -74,10 +74,7 @@ class Finder:
 
     async def field_names(self, tenant: str) -> list[str]:
         """Those that any of the tenant's cases has. It hops through the index."""
-        found = [terms.WORDS]
-        while following := await self._database.fetch(SQL["next_field"], tenant, found[-1]):
-            found.append(following[0][0])
-        return found[1:]
+        return await hop_through(self._database, SQL["next_field"], tenant, after=terms.WORDS)
 
     async def _attention(self, tenant: str) -> Attention:
         return Attention(self._fetch, tenant, await absent_workers(self._database))

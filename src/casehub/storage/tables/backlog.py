@@ -6,7 +6,7 @@ from typing import NamedTuple
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job, at_once
 from casehub.errors import Damaged
-from casehub.storage.database import Database
+from casehub.storage.database import Database, hop_through
 from casehub.storage.statements import Statement, named_statements
 from casehub.values import storable
 
@@ -88,10 +88,7 @@ class Backlog:
 
     async def addresses(self) -> list[str]:
         """Those that have jobs. It hops through the index, so long queues cost nothing."""
-        found = [""]
-        while following := (await self._database.fetch(SQL["next_address"], found[-1]))[0][0]:
-            found.append(following)
-        return found[1:]
+        return await hop_through(self._database, SQL["next_address"])
 
     async def counts_of_tenant(self, tenant: str, now: Instant) -> dict[str, JobCounts]:
         """By address."""

@@ -4,7 +4,7 @@ import secrets
 
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Job, in_line
-from casehub.storage.database import Database
+from casehub.storage.database import Database, hop_through
 from casehub.storage.statements import named_statements
 
 _PARTS = named_statements("casehub.storage", "sql/turns.sql")
@@ -53,10 +53,7 @@ class Turns:
 
     async def lines(self) -> list[str]:
         """The addresses that have one."""
-        found = [""]
-        while following := (await self._database.fetch(SQL["next_line"], found[-1]))[0][0]:
-            found.append(following)
-        return found[1:]
+        return await hop_through(self._database, SQL["next_line"])
 
     async def call_up(self, address: str, count: int) -> None:
         """Make the first jobs of the line due."""
