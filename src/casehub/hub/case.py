@@ -22,7 +22,7 @@ from casehub.export.dossier import Dossier
 from casehub.hub.arguments import check_comment, check_limit, check_seq, command_key, conversion_for
 from casehub.hub.blocking import BlockingView, iterated
 from casehub.hub.catalog import DefinitionSource, family_of
-from casehub.hub.replays import WorkerSources, replayer
+from casehub.hub.operations.replays import WorkerSources, replayer
 from casehub.hub.services import Services, on_hub_loop
 from casehub.identity import ADMIN, OPERATOR, Principal
 from casehub.jobs.conversion import plain_model

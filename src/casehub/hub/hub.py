@@ -1,14 +1,17 @@
-"""`Hub`: the services, as one principal may use them. `BlockingHub` is the same without `await`."""
+"""`Hub`: the services, as one principal may use them. `BlockingHub` is the same without `await`.
+
+Each of the two gives the other, so they share a module. A method checks the caller's role and
+hands the work on.
+"""
 
 from collections.abc import AsyncGenerator, Callable, Mapping
-from contextlib import aclosing, suppress
+from contextlib import aclosing
 from datetime import datetime, timedelta
 from enum import Enum
 from typing import Any, Literal, Self, Unpack
 
 from casehub.bridge import blocking
 from casehub.case.model import commands
-from casehub.case.model.facts import CaseRevised
 from casehub.case.model.instants import later, moment
 from casehub.commit.trust import scores
 from casehub.definition import Definition
@@ -25,10 +28,13 @@ from casehub.hub.blocking import BlockingTokens, BlockingView, immediate, iterat
 from casehub.hub.bulk import BulkRun, Progress
 from casehub.hub.case import BlockingCase, Case, giving_case, giving_case_or_none
 from casehub.hub.catalog import DefinitionSource
-from casehub.hub.replays import WorkerSources, replay_all
+from casehub.hub.operations.messages import send_message
+from casehub.hub.operations.names import case_started_with
+from casehub.hub.operations.replays import WorkerSources, replay_all
+from casehub.hub.operations.revisions import revision_of
+from casehub.hub.operations.stats import stats_of
+from casehub.hub.operations.task_commands import submit_to_task
 from casehub.hub.services import Services, on_hub_loop
-from casehub.hub.stats import stats_of
-from casehub.hub.task_commands import submit_to_task
 from casehub.identity import ADMIN, LOCAL, OPERATOR, Principal
 from casehub.jobs.conversion import plain_model
 from casehub.learning import TrustScore
@@ -54,10 +60,8 @@ from casehub.queries.views import (
 )
 from casehub.replay.results import Replay
 from casehub.storage.tables.backlog import JobCounts
-from casehub.storage.tables.directory import start_key
-from casehub.storage.tables.messages import Message, reference_digest
 from casehub.storage.tables.tokens import Tokens
-from casehub.values import admit, check_name, check_text, digest
+from casehub.values import check_name, check_text
 
 
 class Hub:
@@ -158,16 +162,10 @@ class Hub:
     @on_hub_loop
     async def find(self, name: str | CasePlan[Any], key: str) -> Case | None:
         """The case that was started with this key."""
-        services, tenant = self._services, self._principal.tenant
         name = name.definition.qualified_name if isinstance(name, CasePlan) else name
-        found = []
-        for namespace, bare in await self._meanings(check_name(name, "a definition's name")):
-            hashed = start_key(tenant, namespace, bare, check_text(key, "A key"))
-            if started := await services.storage.directory.started_with(hashed):
-                found.append(self.case(started[0]))
-        if len(found) > 1:
-            raise InvalidInput(f'The name "{name}" is ambiguous. Write it as namespace/name.')
-        return found[0] if found else None
+        name, key = check_name(name, "a definition's name"), check_text(key, "A key")
+        found = await case_started_with(self._services, self._principal.tenant, name, key)
+        return None if found is None else self.case(found)
 
     @on_hub_loop
     async def cases(
@@ -369,16 +367,8 @@ class Hub:
         Messages to one reference are received in order. A repeat of `key` adds nothing.
         Gives the case that was first in line for the reference, if any was waiting.
         """
-        services, sender = self._services, self._principal
-        sender.require_role(OPERATOR, "send a message")
-        hashed = reference_digest(sender.tenant, check_text(reference, "A reference"))
-        message = Message(sender.id, admit(plain_model(value), "The message", services.limits)[0])
-        used = None if key is None else digest(check_text(key, "A key"))
-        now = services.now()
-        expires = later(now, timedelta(days=min(services.limits.message_days, 10**6)))
-        messages = services.storage.messages
-        first_in_line = await messages.first_in_line(hashed)
-        await messages.send(hashed, message, used, now, expires)
+        self._principal.require_role(OPERATOR, "send a message")
+        first_in_line = await send_message(self._services, self._principal, reference, value, key)
         return None if first_in_line is None else self.case(first_in_line)
 
     def subscribe(
@@ -407,18 +397,12 @@ class Hub:
 
         It corrects the case's precedent, and the trust in its workers. Only the latest counts.
         """
-        services, case = self._services, self.case(case_id)
+        case, actor = self.case(case_id), self._principal.id
         stored = await case._steerable(OPERATOR, "revise a case")
-        if type(success) is not bool or not isinstance(note, str):
-            raise InvalidInput("A revision takes success=True or False, and text as its note.")
-        solution, _ = admit(solution, "The solution", services.limits)
-        note, _ = admit(note, "The note", services.limits)
-        completions = await services.history.completions(stored)
-        revision = CaseRevised(self._principal.id, success, solution, note, completions)
-        if not stored.state.ended:
-            # It may end before the command's turn, with results that were not counted.
-            await services.committer.rehearse(stored, commands.Revise(revision))
-        await case._submit(commands.Revise(revision))
+        revision = await revision_of(
+            self._services, stored, actor, success=success, solution=solution, note=note
+        )
+        await case._submit(revision)
 
     @on_hub_loop
     async def replay(
@@ -512,16 +496,6 @@ class Hub:
         ) as log:
             async for event in log:
                 yield event
-
-    async def _meanings(self, name: str) -> list[tuple[str, str]]:
-        """The namespaces and names that `name` could stand for, with or without a definition."""
-        namespace, _, bare = name.rpartition("/")
-        if namespace:
-            return [(namespace, bare)]
-        with suppress(NotFound):
-            return [(self._services.catalog.find(name).namespace, name)]
-        stored = await self._services.storage.directory.namespaces(self._principal.tenant, name)
-        return [(each, name) for each in stored]
 
 
 class BlockingHub(BlockingView[Hub]):

@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from casehub.case.model import commands
 from casehub.case.model.commands import Command
-from casehub.case.model.facts import Offer, WaitKind
 from casehub.case.model.progress import CallKey, CallKind, Progress, Recorded
+from casehub.case.model.records import Offer, WaitKind
 from casehub.case.model.state import Item
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.steps import CaseOver

@@ -5,8 +5,8 @@ from contextvars import ContextVar
 from datetime import datetime, timedelta
 from typing import Any
 
-from casehub.case.model.facts import Offer, WaitKind
 from casehub.case.model.progress import CallKey, Recorded
+from casehub.case.model.records import Offer, WaitKind
 from casehub.definition.analysis.schemas import overwritten_fields
 from casehub.definition.forms import form_problems
 from casehub.definition.model import is_priority

@@ -5,8 +5,9 @@ from functools import partial
 from typing import Any
 
 from casehub.case.model import facts
-from casehub.case.model.facts import Entry, Fact, Route
+from casehub.case.model.facts import Entry, Fact
 from casehub.case.model.instants import Instant
+from casehub.case.model.records import Route
 from casehub.case.model.state import Item, Phase, State, waits_of
 from casehub.case.rules.routing import Candidate
 from casehub.case.rules.timers import next_due

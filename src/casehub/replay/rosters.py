@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from casehub.case.model.facts import Route
+from casehub.case.model.records import Route
 from casehub.case.model.state import Item
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.routing import Candidate, Routes

@@ -6,8 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from casehub.case.model.facts import CaseRevised, MemoryQueued, Offer, Parent, WaitKind
+from casehub.case.model.facts import CaseRevised, MemoryQueued
 from casehub.case.model.panels import Panels
+from casehub.case.model.records import Offer, Parent, WaitKind
 from casehub.case.model.state import Item, Status
 from casehub.definition import Definition
 from casehub.expr import Path

@@ -2,8 +2,8 @@
 
 from typing import Literal, TypeAlias
 
-from casehub.case.model.facts import Offer, Record
 from casehub.case.model.instants import Instant
+from casehub.case.model.records import Offer, Record
 from casehub.values import Json
 
 CallKind: TypeAlias = Literal["step", "receive", "ask", "sleep"]

@@ -6,11 +6,12 @@ from typing import Self
 
 from msgspec import Struct, structs
 
-from casehub.case.model.facts import CaseRevised, Offer, Parent, Record, ResultKept, Route
+from casehub.case.model.facts import CaseRevised, ResultKept
 from casehub.case.model.instants import Instant
 from casehub.case.model.ledger import Ledger
 from casehub.case.model.panels import Panels
 from casehub.case.model.progress import OpenWait, Progress
+from casehub.case.model.records import Offer, Parent, Record, Route
 from casehub.expr import Path
 from casehub.values import Json
 

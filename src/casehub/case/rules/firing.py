@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from casehub.case.model import facts
-from casehub.case.model.facts import Offer, Route
 from casehub.case.model.instants import later
 from casehub.case.model.panels import merged
 from casehub.case.model.reader import guard_holds
+from casehub.case.model.records import Offer, Route
 from casehub.case.model.stages import has_ended
 from casehub.case.model.state import LIVE, REJECTED_AT_GATE, State, timer
 from casehub.case.rules import assignees, subcases, tasks, timers, undo, work

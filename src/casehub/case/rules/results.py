@@ -4,9 +4,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from casehub.case.model import facts, raw_results
-from casehub.case.model.facts import Via
 from casehub.case.model.panels import ABSENT, Panels, merged, put
 from casehub.case.model.reader import Unusable, before_context_write, guard_holds
+from casehub.case.model.records import Via
 from casehub.case.model.state import Item
 from casehub.case.rules import remember
 from casehub.case.rules.draft import Draft, fault_subject

@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
-from casehub.case.model.facts import Route
+from casehub.case.model.records import Route
 from casehub.definition import Capability, Routing
 
 NEWCOMERS_SHARE = 0.2

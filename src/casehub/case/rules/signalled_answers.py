@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from casehub.case.model import candidates, commands
 from casehub.case.model.exclusions import Proposal, Seat
-from casehub.case.model.facts import Claim, Offer, Signature
 from casehub.case.model.panels import ABSENT, Panels, lookup
+from casehub.case.model.records import Claim, Offer, Signature
 from casehub.case.model.state import LIVE, Phase
 from casehub.case.rules import tasks
 from casehub.case.rules.draft import Draft

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from casehub.case.model import commands, facts
 from casehub.case.model.exclusions import Seat
-from casehub.case.model.facts import Claim
 from casehub.case.model.panels import ABSENT, Panels, lookup, put
 from casehub.case.model.reader import guard_holds
+from casehub.case.model.records import Claim
 from casehub.case.model.state import LIVE
 from casehub.case.rules import admission, remember, results, retraction, signalled_answers, subcases
 from casehub.case.rules.draft import Draft

@@ -3,6 +3,7 @@
 from casehub.case.model import commands, facts
 from casehub.case.model.ids import derived_id
 from casehub.case.model.reader import Unusable
+from casehub.case.model.records import Parent
 from casehub.case.model.state import Item, State, Status, Tally
 from casehub.case.rules import results
 from casehub.case.rules.draft import Draft
@@ -19,7 +20,7 @@ def start_command(
 ) -> commands.Start:
     """For the child. `definition` is the parent's, as it was at `started`."""
     above = lineage(definition.name, parent.parent)
-    link = facts.Parent(parent.case_id, started.item, started.waits, above)
+    link = Parent(parent.case_id, started.item, started.waits, above)
     return commands.Start(PARENT, given, pins=parent.pins, parent=link, strict=definition.strict)
 
 
@@ -35,7 +36,7 @@ def refusal_command(started: facts.ChildStarted, refusal: CasehubError) -> comma
     return commands.EndChild(started.item, started.child, Status.FAILED, {}, str(refusal))
 
 
-def lineage(name: str, parent: facts.Parent | None) -> tuple[str, ...]:
+def lineage(name: str, parent: Parent | None) -> tuple[str, ...]:
     """The names of the definitions above a child of this case."""
     return (*(parent.lineage if parent else ()), name)
 

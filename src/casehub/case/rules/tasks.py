@@ -4,7 +4,6 @@ from datetime import timedelta
 
 from casehub.case.model import candidates, commands, facts
 from casehub.case.model.candidates import Refusal
-from casehub.case.model.facts import Offer
 from casehub.case.model.instants import Instant, later, moment
 from casehub.case.model.panels import Panels, put
 from casehub.case.model.reader import (
@@ -15,6 +14,7 @@ from casehub.case.model.reader import (
     names,
     text_of,
 )
+from casehub.case.model.records import Offer
 from casehub.case.model.seats import Seats
 from casehub.case.model.state import Item
 from casehub.case.rules import admission, results, work

@@ -7,7 +7,7 @@ An undo is a live item like any other work, and so has attempts, steps and waits
 from collections.abc import Iterable
 
 from casehub.case.model import commands, facts
-from casehub.case.model.facts import Route
+from casehub.case.model.records import Route
 from casehub.case.model.state import Deed, Item, Phase, State
 from casehub.case.rules.draft import Draft, fault_subject
 from casehub.case.rules.routing import first_route, next_route

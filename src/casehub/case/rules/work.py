@@ -4,6 +4,7 @@ import re
 
 from casehub.case.model import commands, facts
 from casehub.case.model.instants import later
+from casehub.case.model.records import Route
 from casehub.case.model.state import Item, Phase, State
 from casehub.case.rules import results, undo
 from casehub.case.rules.draft import Draft
@@ -45,11 +46,11 @@ def assign(draft: Draft, item: Item) -> None:
     """Give an item to a worker, with fresh attempts."""
     capability = _capability_of(draft, item)
     if item.once and item.called and item.route:
-        route: facts.Route | None = item.route
+        route: Route | None = item.route
     else:
         route = first_route(capability, draft.routes, draft.lot)
     draft.emit(
-        facts.WorkAssigned(item.id, route or facts.Route(capability.name), fresh=True),
+        facts.WorkAssigned(item.id, route or Route(capability.name), fresh=True),
         item.binding,
     )
     if route is None:

@@ -11,6 +11,7 @@ from casehub.case.model.instants import iso
 from casehub.case.model.ledger import Owner
 from casehub.case.model.panel_writer import PanelWriter
 from casehub.case.model.raw_results import raw_result
+from casehub.case.model.records import Route
 from casehub.case.model.state import (
     REJECTED_AT_GATE,
     Child,
@@ -174,7 +175,7 @@ def _assigned(state: State, writer: PanelWriter, fact: facts.WorkAssigned) -> No
     )
 
 
-def _goes_on(item: Item, route: facts.Route) -> bool:
+def _goes_on(item: Item, route: Route) -> bool:
     """Whether the worker that has recorded for `item` is the one to go on with it."""
     if item.progress is None or item.route is None:
         return False

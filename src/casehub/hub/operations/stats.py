@@ -1,10 +1,11 @@
-"""Finds the definition that a caller of `Hub.stats` means."""
+"""Sets statistics up from what a caller gives."""
 
 from collections.abc import Callable
 from typing import Any
 
 from casehub.definition import Definition
-from casehub.errors import InvalidInput, NotFound
+from casehub.errors import InvalidInput
+from casehub.hub.operations.names import definition_named
 from casehub.hub.services import Services
 from casehub.plans.plan import CasePlan
 from casehub.queries.filters import CaseFilter
@@ -25,22 +26,7 @@ async def stats_of(
         raise InvalidInput(f"progress= takes a function, not {progress!r:.80}.")
     meant = given.definition if isinstance(given, CasePlan) else given or wanted.definition
     if not isinstance(meant, Definition):
-        meant = await _named(services, tenant, check_name(meant, "a definition's name"))
+        meant = await definition_named(services, tenant, check_name(meant, "a definition's name"))
     if isinstance(meant, str):
         return await services.statistics.of(tenant, meant, None, wanted, progress)
     return await services.statistics.of(tenant, meant.qualified_name, meant, wanted, progress)
-
-
-async def _named(services: Services, tenant: str, name: str) -> Definition | str:
-    """One that the hub lacks is known by the tenant's cases, and given as `namespace/name`."""
-    try:
-        return services.catalog.find(name)
-    except NotFound:
-        namespace, _, bare = name.rpartition("/")
-    stored = await services.storage.directory.namespaces(tenant, bare)
-    meanings = [f"{each}/{bare}" for each in sorted(stored) if namespace in ("", each)]
-    if len(meanings) > 1:
-        raise InvalidInput(f'The name "{name}" is ambiguous. Write {" or ".join(meanings)}.')
-    if not meanings:
-        raise NotFound(f'There is no definition "{name}", and no case of one.')
-    return meanings[0]

@@ -1,0 +1,1 @@
+"""The longer operations of `Hub` and `Case`, which hand their work on to these."""
