@@ -56,34 +56,34 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "casehub.case.explain.explanation": ("Explanation"),
-            "casehub.case.model.state": ("Status"),
-            "casehub.definition": ("Definition load_definition"),
+            "casehub.case.explain.explanation": "Explanation",
+            "casehub.case.model.state": "Status",
+            "casehub.definition": "Definition load_definition",
             "casehub.errors": (
                 "CasehubError Conflict DefinitionError InvalidInput MemoryUnavailable "
                 "NotFound PermissionDenied StorageError"
             ),
-            "casehub.identity": ("LOCAL Principal"),
-            "casehub.learning": ("CbrCaseEntry TrustScore"),
-            "casehub.limits": ("Limits"),
-            "casehub.plans.plan": ("CasePlan"),
-            "casehub.hub.case": ("BlockingCase Case"),
+            "casehub.identity": "LOCAL Principal",
+            "casehub.learning": "CbrCaseEntry TrustScore",
+            "casehub.limits": "Limits",
+            "casehub.plans.plan": "CasePlan",
+            "casehub.hub.case": "BlockingCase Case",
             "casehub.queries.events": (
                 "CaseEnded Event PlanItemCompleted PlanItemDeclined PlanItemFailed"
             ),
-            "casehub.hub.copy": ("copy_hub"),
-            "casehub.hub.hub": ("BlockingHub Hub"),
-            "casehub.jobs.observer": ("Observer observer"),
-            "casehub.hub.open": ("open_hub open_hub_blocking"),
-            "casehub.queries.filters": ("CaseFilter"),
-            "casehub.queries.stats.results": ("BindingStats MilestoneStats Stats WeekStats"),
+            "casehub.hub.copy": "copy_hub",
+            "casehub.hub.hub": "BlockingHub Hub",
+            "casehub.jobs.observer": "Observer observer",
+            "casehub.hub.open": "open_hub open_hub_blocking",
+            "casehub.queries.filters": "CaseFilter",
+            "casehub.queries.stats.results": "BindingStats MilestoneStats Stats WeekStats",
             "casehub.queries.views": (
                 "BulkResult CaseSummary CaseView Comment FaultGroup "
                 "Migration Pruning Receipt RosterEntry Task"
             ),
-            "casehub.jobs.worker": ("Decline GiveUp RetryAfter Worker worker"),
-            "casehub.replay.results": ("Comparison Replay"),
-            "casehub.hub.work_context": ("WorkContext"),
+            "casehub.jobs.worker": "Decline GiveUp RetryAfter Worker worker",
+            "casehub.replay.results": "Comparison Replay",
+            "casehub.hub.work_context": "WorkContext",
         },
     )
 

@@ -13,9 +13,9 @@ else:
     __getattr__ = lazy_exports(
         __name__,
         {
-            "casehub.testing.manual_clock": ("ManualClock"),
-            "casehub.testing.memory_contract": ("MemoryContract"),
-            "casehub.testing.scripted_provider": ("ScriptedProvider"),
+            "casehub.testing.manual_clock": "ManualClock",
+            "casehub.testing.memory_contract": "MemoryContract",
+            "casehub.testing.scripted_provider": "ScriptedProvider",
         },
     )
 
