@@ -5,7 +5,7 @@ from collections import Counter
 from casehub import PlanItemCompleted, Principal
 from casehub.memory import MemoryQuery
 from tests.erasure.traces import holds
-from tests.soak.claims import TENANTS, claim_of
+from tests.soak.claims import CLAIM, TENANTS, claim_of
 
 _OWNING = "TaskClaimed", "TaskAssigned", "TaskInherited", "TaskReleased"
 
@@ -17,7 +17,8 @@ class Checks:
         self.faults = []
         self._db, self._notes = db, notes
         self._claims = [claim_of(seed, n) for n in sorted(notes["begun"])]
-        self._hubs = {each: hub.acting_as(Principal("auditor", tenant=each)) for each in TENANTS}
+        auditors = [Principal("auditor", tenant=each, roles={"operator"}) for each in TENANTS]
+        self._hubs = {auditor.tenant: hub.acting_as(auditor) for auditor in auditors}
 
     async def run(self):
         self._expect("Crashed nodes", dict(self._notes["crashed"]), {})
@@ -62,6 +63,7 @@ class Checks:
         payments = [amount for amount, _ in {tuple(each) for each in notes["paid"][claim.n]}]
         self._expect(f"{name}, payments", payments, [claim.amount] * (claim.status == "COMPLETED"))
         self._check_reserves(name, claim)
+        await self._check_index(name, claim, hub, view)
 
         query = MemoryQuery(
             entity_ids=[claim.input["customer"]],
@@ -77,9 +79,20 @@ class Checks:
         if closed:
             self._check_results(name, claim, view.working)
             self._check_log(name, claim, await case.events())
+        if not view.erased and claim.turn != "migrate":
+            replayed = await case.replay(CLAIM)
+            self._expect(
+                f"{name}, changed by a replay", replayed.changed and replayed.parting, False
+            )
         if claim.turn == "migrate":
             self._expect(f"{name}, version", view.version, "2")
         return None
+
+    async def _check_index(self, name, claim, hub, view):
+        found = await hub.summaries(where={"n": claim.n, "amount": claim.amount})
+        row = view.id, f"Claim {claim.n} of {claim.input['customer']}", claim.status
+        listed = [(each.id, each.label, each.status) for each in found]
+        self._expect(f"{name}, in a list", listed, [] if view.erased else [row])
 
     def _check_reserves(self, name, claim):
         """A call that is repeated with its idempotency key counts once."""

@@ -4,9 +4,10 @@ import asyncio
 import random
 import secrets
 import time
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from casehub import CaseEnded, Decline, observer, worker
+from casehub import CaseEnded, CasePlan, Decline, observer, worker
 from casehub.definition import parse_definition
 from casehub.memory import MemoryInput
 
@@ -15,6 +16,8 @@ TENANTS = ("acme", "globex")
 _CLAIM = """
 name: claim
 version: "{version}"
+label: "Claim #{{n}} of #{{customer}}"
+fields: {{n: .n, amount: .amount}}
 subjects: [.customer]
 episodic:
   memory: {{domain: claims, entityId: .customer}}
@@ -56,12 +59,13 @@ spec:
         outcomes: [APPROVED, REJECTED]
         inputMapping: "{{amount}}"
         expiresIn: PT0.05S
+        priority: .amount
     - name: pay
       capability: pay
       when: .review.outcome == "APPROVED" and .paid == null
       after: PT0.02S
       once: true
-      gate: {{candidateGroups: [adjusters], excludeUsers: .review.completedBy}}
+      gate: {{candidateGroups: [adjusters], notBy: [review]}}
     - {{name: remind, capability: remind, on: {{schedule: {{every: PT1S}}}}}}
   goals:
     - {{name: paid, condition: .paid != null}}
@@ -69,13 +73,21 @@ spec:
   completion: {{success: {{allOf: [paid]}}, failure: {{anyOf: [rejected]}}}}
 """
 CLAIM, MENDED_CLAIM = (parse_definition(_CLAIM.format(version=each)) for each in (1, 2))
-SCREENING = parse_definition("""
-name: screening
-spec:
-  capabilities: [{name: look, inputProjection: .owner, outputProjection: "{found: .}"}]
-  bindings: [{name: look, capability: look, when: .found == null}]
-  completion: {doneWhen: .found != null}
-""")
+
+
+@dataclass
+class Owner:
+    owner: str
+
+
+SCREENING = CasePlan("screening", input=Owner)
+
+
+@SCREENING.worker(rate="50/s")
+async def found(owner: str) -> str:
+    await asyncio.sleep(0.01)
+    return owner.upper()
+
 
 _TURNS = {
     "none": 10,
@@ -137,11 +149,6 @@ def staff(journal):
             raise OSError("The scanner has jammed.")
         return len(page)
 
-    @worker("look")
-    async def look(owner):
-        await asyncio.sleep(0.01)
-        return owner.upper()
-
     @worker("verify")
     async def verify(input, work):
         reference = f"bank:{input['n']}"
@@ -183,5 +190,5 @@ def staff(journal):
         ended = MemoryInput(entity_id="audit", domain="ends", tenant_id=event.tenant, text="Ended.")
         await hub.memory.store(ended)
 
-    workers = [skim, scan, look, verify, reserve, release, assess, pay, remind]
+    workers = [skim, scan, verify, reserve, release, assess, pay, remind]
     return {"workers": workers, "observers": [audit]}
