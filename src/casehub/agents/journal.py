@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from casehub import WorkContext
-from casehub.jobs.steps import current_step
+from casehub.jobs.work.steps import current_step
 from casehub.values import Json, digest, storable
 
 _LONGEST_PLAIN_NAME = 150

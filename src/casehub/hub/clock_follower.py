@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 
 from casehub.case.model.instants import Instant
 from casehub.case.model.jobs import Kind
-from casehub.jobs.pacer import Pacer
+from casehub.jobs.work.pacer import Pacer
 from casehub.storage.storage import Storage
 from casehub.wakeup import Wakeup
 

@@ -28,16 +28,16 @@ from casehub.hub.work_context import WorkContext
 from casehub.identity import LOCAL, OPERATOR, Principal
 from casehub.jobs import observer_runner
 from casehub.jobs.adoption import Adoption
-from casehub.jobs.calls import WorkCall
 from casehub.jobs.clock_recovery import ClockRecovery
 from casehub.jobs.dispatcher import Dispatcher, Handler
 from casehub.jobs.eraser import Eraser
 from casehub.jobs.memory_writer import MemoryWriter
 from casehub.jobs.messages import hand_over
 from casehub.jobs.observer_runner import ObserverRunner
-from casehub.jobs.pacer import Pacer, dissolve_lines
 from casehub.jobs.subcases import SubCaseRunner
-from casehub.jobs.worker_runner import WorkerRunner
+from casehub.jobs.work.calls import WorkCall
+from casehub.jobs.work.pacer import Pacer, dissolve_lines
+from casehub.jobs.work.worker_runner import WorkerRunner
 from casehub.learning.library import Library, check_installed
 from casehub.learning.track_record import TrackRecord
 from casehub.limits import Limits

@@ -11,11 +11,11 @@ from casehub import bridge, threads
 from casehub.case.model.panels import Panels
 from casehub.errors import CasehubError
 from casehub.hub.hub import Hub
-from casehub.jobs.calls import WorkCall
 from casehub.jobs.options import Seconds
-from casehub.jobs.run import Run
-from casehub.jobs.steps import Step, current_step
-from casehub.jobs.waits import Waits, last_call
+from casehub.jobs.work.calls import WorkCall
+from casehub.jobs.work.run import Run
+from casehub.jobs.work.steps import Step, current_step
+from casehub.jobs.work.waits import Waits, last_call
 from casehub.limits import Limits
 from casehub.values import admit, copy
 

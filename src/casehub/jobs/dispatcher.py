@@ -19,10 +19,10 @@ from casehub.commit import telemetry
 from casehub.commit.committer import Committer
 from casehub.commit.requests import Erased
 from casehub.errors import Damaged, InvalidInput, NotFound
-from casehub.jobs.calls import describe
 from casehub.jobs.observer import Observer
 from casehub.jobs.options import pause_after
 from casehub.jobs.quarantine import Quarantine
+from casehub.jobs.work.calls import describe
 from casehub.storage.tables.backlog import Backlog
 
 logger = logging.getLogger("casehub")

@@ -7,8 +7,8 @@ from typing import Any
 from casehub.case.model.jobs import Job
 from casehub.commit.loader import Loader
 from casehub.errors import NotFound
-from casehub.jobs.calls import describe, is_own_cancellation
 from casehub.jobs.observer import Observer
+from casehub.jobs.work.calls import describe, is_own_cancellation
 from casehub.queries.history import History
 from casehub.threads import Quota, call_plain
 

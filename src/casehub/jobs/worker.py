@@ -9,7 +9,6 @@ from typing import Generic, ParamSpec, TypeVar
 from casehub.errors import InvalidInput
 from casehub.jobs import options
 from casehub.jobs.conversion import Conversion
-from casehub.jobs.executors import size_of
 from casehub.jobs.options import Seconds, at_least_one, name_of, seconds, takes_second
 from casehub.values import check_name
 
@@ -68,8 +67,8 @@ class Worker(Generic[P, R]):
         self._rate = None if rate is None else options.rate(rate, f"The rate of {what}")
         self._executor = executor
         usual = _THREAD_CONCURRENCY if self._threaded else _ASYNC_CONCURRENCY
-        if executor is not None:
-            usual = size_of(executor) or usual
+        # The standard library's executors say how many calls they run at once.
+        usual = getattr(executor, "_max_workers", None) or usual
         self.concurrency = at_least_one(
             usual if concurrency is None else concurrency, f"The concurrency of {what}"
         )

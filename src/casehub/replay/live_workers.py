@@ -12,9 +12,9 @@ from casehub.case.rules.draft import Draft
 from casehub.case.rules.routing import Candidate
 from casehub.case.rules.work import time_out_reason
 from casehub.errors import CasehubError
-from casehub.jobs.calls import WorkCall, answer, failure
-from casehub.jobs.executors import Executors
-from casehub.jobs.run import Run
+from casehub.jobs.work.calls import WorkCall, answer, failure
+from casehub.jobs.work.executors import Executors
+from casehub.jobs.work.run import Run
 from casehub.jobs.worker import Worker
 from casehub.threads import Quota
 

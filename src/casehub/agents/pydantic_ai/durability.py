@@ -19,7 +19,7 @@ from pydantic_ai.tools import AgentDepsT
 
 from casehub.agents.journal import Journal
 from casehub.agents.pydantic_ai.operations import StepBackend
-from casehub.jobs.steps import Misuse
+from casehub.jobs.work.steps import Misuse
 from casehub.values import Json
 
 

@@ -22,7 +22,7 @@ from pydantic_ai.usage import RunUsage
 
 from casehub.agents.journal import Journal
 from casehub.agents.pydantic_ai.requests import require_whole
-from casehub.jobs.steps import as_misuse
+from casehub.jobs.work.steps import as_misuse
 from casehub.values import Json
 
 _Operation = DurableOperation[Any, Any, Any]

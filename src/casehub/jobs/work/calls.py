@@ -13,9 +13,9 @@ from casehub.case.model.panels import Panels
 from casehub.case.model.state import Item
 from casehub.credentials import without_credentials
 from casehub.errors import CasehubError
-from casehub.jobs.executors import Executors, keep_picklable
 from casehub.jobs.options import pause_after
-from casehub.jobs.run import Run
+from casehub.jobs.work.executors import Executors, keep_picklable
+from casehub.jobs.work.run import Run
 from casehub.jobs.worker import Decline, GiveUp, RetryAfter, Worker
 from casehub.limits import Limits
 from casehub.threads import Quota, call_plain

@@ -14,8 +14,8 @@ from casehub.errors import InvalidInput
 from casehub.identity import person_key
 from casehub.jobs.conversion import plain_model
 from casehub.jobs.options import Seconds, seconds
-from casehub.jobs.run import Run
-from casehub.jobs.steps import Misuse, as_misuse, current_step
+from casehub.jobs.work.run import Run
+from casehub.jobs.work.steps import Misuse, as_misuse, current_step
 from casehub.limits import Limits
 from casehub.storage.tables.messages import reference_digest
 from casehub.values import Json, admit, check_name, check_text, copy, digest

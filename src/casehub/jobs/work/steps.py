@@ -8,7 +8,7 @@ from typing import Any
 from casehub.case.model.progress import CallKey, Recorded
 from casehub.errors import InvalidInput
 from casehub.jobs.conversion import Conversion
-from casehub.jobs.run import Run
+from casehub.jobs.work.run import Run
 from casehub.jobs.worker import GiveUp
 from casehub.limits import Limits
 from casehub.values import admit, check_name, digest

@@ -25,13 +25,13 @@ from casehub.commit.committer import Committer
 from casehub.commit.loader import Loader
 from casehub.commit.requests import Answer, Erased, Request
 from casehub.errors import CasehubError, Damaged, NotFound, StorageError
-from casehub.jobs.calls import WorkCall, answer, failure
-from casehub.jobs.deadlines import Deadlines
-from casehub.jobs.executors import Executors
 from casehub.jobs.options import FIRST_STORAGE_PAUSE, LONGEST_STORAGE_PAUSE
-from casehub.jobs.pacer import Pacer
-from casehub.jobs.run import Run
-from casehub.jobs.undo_input import undo_input
+from casehub.jobs.work.calls import WorkCall, answer, failure
+from casehub.jobs.work.deadlines import Deadlines
+from casehub.jobs.work.executors import Executors
+from casehub.jobs.work.pacer import Pacer
+from casehub.jobs.work.run import Run
+from casehub.jobs.work.undo_input import undo_input
 from casehub.jobs.worker import Worker
 from casehub.limits import Limits
 from casehub.storage.storage import Storage

@@ -35,11 +35,6 @@ class Executors:
             pool.shutdown(wait=False, cancel_futures=True)
 
 
-def size_of(executor: Executor) -> int | None:
-    """How many calls it runs at once, if it is one of the standard library's."""
-    return getattr(executor, "_max_workers", None)
-
-
 def keep_picklable(function: Callable[..., object]) -> None:
     """Pickle finds a function by its name, which a decorator has given to the worker."""
     name = getattr(function, "__qualname__", "")

@@ -1,0 +1,1 @@
+"""The running of workers: attempts, rates, executors, steps and waits."""
