@@ -32,10 +32,9 @@ TYPED = {
 
 @pytest.fixture
 def run(casehub):
-    def run(data, options="", *, name="in.csv", schema=None):
-        Path("case.json").write_text(
-            source_with(task("ask"), **{"input": schema} if schema else {})
-        )
+    def run(data, options="", *, name="in.csv", schema=None, **keys):
+        keys |= {"input": schema} if schema else {}
+        Path("case.json").write_text(source_with(task("ask", outputMapping="{ask: .}"), **keys))
         Path(name).write_bytes(data if isinstance(data, bytes) else data.encode())
         return casehub(f"run case.json --db :memory: --json --input {name} {options}")
 
@@ -74,6 +73,8 @@ def test_yaml_under_another_suffix_means_what_it_did(run, name):
     ("cells", "options", "values"),
     [
         ("TRUE false", "", [True, False]),
+        ("WAHR FALSCH", "", [True, False]),
+        ("yes no faux", "", ["yes", "no", "faux"]),
         ("0.125 -3 1.5E+03", "", [0.125, -3, 1500]),
         ("12e3 5", "", ["12e3", "5"]),
         ("4111111111111111 +4930123", "", ["4111111111111111", "+4930123"]),
@@ -113,6 +114,7 @@ def test_a_schema_gives_the_types(run):
         ("a,b\nx,3/4/2026\n", None, "may be 2026-04-03 or 2026-03-04. Give --date-first"),
         ("a,b\nx,31/1/26\n", None, "with its whole year"),
         ("a,b\nx,1\ny,n/a\n", None, 'row 3, column B ("b"): "n/a" is not a plain number'),
+        ("a,b\nx,TRUE\ny,FALSE\nz,n/a\n", None, 'row 4, column B ("b"): "n/a" is neither true'),
         ("a,b\nx,$5\ny,12%\n", None, 'give --text "b"'),
         ("a,b\n#REF!,1\n", None, 'row 2, column A ("a"): "#REF!" is a spreadsheet\'s error'),
         ("Orders\na;b\nx;1\n", None, 'row 2, column B: "b" is in a column with no name'),
@@ -122,6 +124,7 @@ def test_a_schema_gives_the_types(run):
         ("a,b\nx,1\nTotal,1\n", None, "row 3: this is a row of totals"),
         ("x,1\ny,2\n", None, "this is a value, not a name"),
         ("a,a\nx,y\n", None, "column A has the same name"),
+        ("a.b,a-b,a\nx,y,z\n", None, 'column C ("a"): it cannot hold a value, since "a.b"'),
         ("a,a.b\nx,y\n", None, '"a.b" makes it an object'),
         ("a,b;c\nx,y;z\n", None, "sep="),
         ("a,b\n", None, "no rows"),
@@ -131,7 +134,7 @@ def test_a_schema_gives_the_types(run):
         (
             "zip,count\n1,1\n1,0\n",
             TYPED,
-            'row 3: the input does not fit spec.input of "case": count',
+            'row 3: The input does not fit spec.input of "case": count',
         ),
         ("zip,count\n4.11111E+15,1\n", TYPED, "has lost digits"),
         ("card,b\n4.11111E+15,1\n", None, "has lost digits"),
@@ -145,6 +148,18 @@ def test_what_is_bad_or_ambiguous_is_named_before_any_case_starts(run, data, sch
     assert (ran.status, ran.out) == (2, "")
     assert "in.csv:" in ran.err
     assert message in ran.err
+
+
+@pytest.mark.parametrize(
+    ("header", "keys", "message"),
+    [
+        ("ask.outcome", {"strict": True}, "row 3: The input cannot hold ask"),
+        ("paid", {"signals": [{"path": "paid", "schema": {"type": "number"}}]}, "row 3: "),
+    ],
+)
+def test_a_row_that_its_case_would_refuse_is_named_before_any_starts(run, header, keys, message):
+    ran = run(f"id,{header}\na,\nb,OK\n", schema={"type": "object"}, **keys)
+    assert (ran.status, ran.out, message in ran.err) == (2, "", True)
 
 
 @pytest.mark.parametrize(

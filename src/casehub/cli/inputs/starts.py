@@ -1,14 +1,18 @@
 """The cases that `run` is to start, all checked before the first one is."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
-from casehub import CasehubError, Definition, InvalidInput
+from casehub import CasehubError, Conflict, Definition, InvalidInput
+from casehub.case.model.facts import CaseStarted
+from casehub.case.model.fold.lifecycle import first_panels
+from casehub.case.model.panels import Panels
 from casehub.case.model.reader import names
+from casehub.case.model.state import State
+from casehub.case.rules.admission import check_start
 from casehub.cli.inputs.arguments import refuse_lines
 from casehub.cli.inputs.batches import Batch, read_batch
 from casehub.cli.inputs.spreadsheet.columns import Habits
-from casehub.definition import BUILT_IN_PANELS
-from casehub.definition.forms import check_value
 from casehub.expr import Expression, ExpressionSyntaxError, compile_expression
 from casehub.values import Json, same, show
 
@@ -39,13 +43,10 @@ def read_starts(
         try:
             if not isinstance(value, dict):
                 raise InvalidInput(f"a case's input is an object, not {show(value, 40)}.")
-            if definition.input is not None:
-                check_value(
-                    definition.input, value, "the input", f"spec.input of {show(definition.name)}"
-                )
-            start = Start(
-                unit, number, value, _key(keyed, value), _recalls(definition, value, semantic)
-            )
+            panels = _panels(definition, value, semantic)
+            with suppress(Conflict):  # That may turn on what the case recalls.
+                check_start(definition, panels, strict=definition.strict)
+            start = Start(unit, number, value, _key(keyed, value), _recalls(definition, panels))
             first = first_with_key.setdefault(start.key, start) if start.key else start
             if not same(first.input, value):
                 raise InvalidInput(f"{unit} {first.number} has the same key, and other input.")
@@ -72,11 +73,16 @@ def _key(keyed: Expression | None, value: Json) -> str | None:
     return str(key)
 
 
-def _recalls(definition: Definition, value: Json, semantic: dict[str, Json]) -> list[str]:
+def _panels(definition: Definition, value: dict[str, Json], overlay: dict[str, Json]) -> Panels:
+    """Those that a case would start with, before it has an id or has recalled anything."""
+    semantic = dict(definition.semantic)
+    started = CaseStarted(definition.hash, "", value, semantic, overlay, definition.panels)
+    return first_panels(State("", ""), started)
+
+
+def _recalls(definition: Definition, panels: Panels) -> list[str]:
     if definition.recall is None:
         return []
-    panels: dict[str, Json] = {name: {} for name in (*BUILT_IN_PANELS, *definition.panels)}
-    panels |= {"working": value, "semantic": {**definition.semantic, **semantic}}
     try:
         return names(definition.recall.entity, panels)
     except CasehubError:

@@ -23,10 +23,12 @@ from casehub.values import Json, show
 
 T = TypeVar("T")
 
-_TRUTHS = {
-    **dict.fromkeys(("true", "yes", "y", "1", "wahr", "vrai", "verdadero"), True),
-    **dict.fromkeys(("false", "no", "n", "0", "falsch", "faux", "falso"), False),
+_SAVED_TRUTHS = {
+    **dict.fromkeys(("true", "wahr", "vrai", "verdadero"), True),
+    **dict.fromkeys(("false", "falsch", "faux", "falso"), False),
 }
+"""As a spreadsheet saves its booleans, in its own language."""
+_TRUTHS = {**_SAVED_TRUTHS, "yes": True, "y": True, "1": True, "no": False, "n": False, "0": False}
 _ERROR = re.compile(r"#(N/A|NV|DIV/0!|REF!|VALUE!|WERT!|NAME\?|NUM!|NULL!|SPILL!|#{3,})")
 # Digits that are a name, and no quantity: 007, 01.10, a phone, a card, 12e3, an IP address.
 _CODE = re.compile(r"-?0\d[\d., ]*|\+\d[\d ]*|\d{16,}|\d+[eE]\d+|\d{1,3}(\.\d{1,3}){3}")
@@ -88,11 +90,11 @@ class Column:
         return _truth if kinds == {"boolean"} else None
 
     def _shown(self) -> Callable[[str], Json]:
-        """A stray cell among numbers or dates is refused, or it would turn them all into text."""
+        """A stray cell among others of one kind is refused, or it would turn them all into text."""
         cells = self._cells
         if any(isinstance(cell, MarkedText) for cell in cells):
             return _text
-        if all(cell.lower() in ("true", "false") for cell in cells):
+        if 2 * sum(cell.lower() in _SAVED_TRUTHS for cell in cells) >= len(cells):
             return _truth
         if 2 * sum(map(looks_like_date, cells)) >= len(cells):
             return self._dated

@@ -1,5 +1,6 @@
 """From a header and rows of cells to the inputs of cases."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
@@ -45,22 +46,26 @@ def read_rows(text: str, schema: Json, habits: Habits) -> tuple[list[tuple[int, 
 
 
 def _header_problems(header: Row, root: Schema | None) -> Iterator[tuple[str, InvalidInput]]:
-    names = header.cells
-    for index, name in enumerate(names):
-        inner = next((each for each in names if each.startswith(f"{name}.")), None)
+    in_order, first_with = sorted(header.cells), dict[str, int]()
+    for index, name in enumerate(header.cells):
         if not name:
             continue
         if numbers_by_mark(name) or looks_like_date(name):
             problem = f"this is a value, not a name. {_FIRST_ROW}"
-        elif name in names[:index]:
-            problem = f"column {letters(names.index(name))} has the same name."
-        elif inner:
+        elif (first := first_with.setdefault(name, index)) != index:
+            problem = f"column {letters(first)} has the same name."
+        elif inner := _first_beginning(f"{name}.", in_order):
             problem = f"it cannot hold a value, since {show(inner)} makes it an object."
         elif root and (meant := _misspelt(_keys(name), root)):
             problem = f"the definition's input spells this {show(meant)}."
         else:
             continue
         yield f"row {header.number}, {_column(index, name)}", InvalidInput(problem)
+
+
+def _first_beginning(prefix: str, in_order: Sequence[str]) -> str | None:
+    at = bisect_left(in_order, prefix)
+    return in_order[at] if at < len(in_order) and in_order[at].startswith(prefix) else None
 
 
 def _row_problems(names: Sequence[str], rows: Sequence[Row]) -> Iterator[tuple[str, InvalidInput]]:
