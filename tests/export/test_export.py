@@ -66,12 +66,12 @@ async def test_the_event_log_says_who_did_what_and_when(stage):
         ("(started)", "complete", "local"),
         ("read", "start", "reader"),
         ("read", "complete", "reader"),
-        ("review", "start", ""),
+        ("review", "start", "(none)"),
         ("review", "assign", "ana"),
         ("review", "complete", "ana"),
-        ("audit", "start", ""),
+        ("audit", "start", "(none)"),
         ("audit", "complete", child.id),
-        ("(ended)", "complete", ""),
+        ("(ended)", "complete", "(none)"),
     ]
     asked, _, answered = log[3:6]
     times = [datetime.fromisoformat(row["time:timestamp"]) for row in (asked, answered)]
@@ -106,7 +106,10 @@ async def test_an_undo_is_an_activity_of_its_own(stage):
     [
         *((text, f"'{text}") for text in ["=1+1", "+49 30", "-2+3", "@SUM(A1)", " =1", "\t1"]),
         *((text, f"'{text}") for text in ["007", "12e3", "4111111111111111", "'tis"]),
+        *((text, f"'{text}") for text in ["1-2", "3/4/26", "12:30", "9 AM", "SEPT2", "May 2026"]),
+        *((text, f"'{text}") for text in ["1.10", "1,000", "(5)", "50%", "123456789012"]),
         *((text, text) for text in ['a;"b",\nc', "0", "2026-03-01", "a=b"]),
+        *((text, text) for text in ["10115", "May", "Mayor 1", "A-1", "2026-03-01T09:30:00Z"]),
         ("a;=1;'b\n- c", "a;'=1;''b\n'- c"),
         (["=1", 2], '["=1",2]'),
         (True, "true"),
@@ -157,20 +160,22 @@ async def test_an_erased_case_has_its_outline_and_none_of_its_data(stage):
     before = steps(await rows(stage.hub))
     await stage.hub.erase_subject("Zoë")
 
-    assert steps(await rows(stage.hub)) == [(name, step, "") for name, step, _ in before]
+    assert steps(await rows(stage.hub)) == [(name, step, "(none)") for name, step, _ in before]
     whole = await document(case)
     assert [each["erased"] for each in whole["cases"]] == [True, True]
     assert "Zoë" not in str(whole) + str(await rows(stage.hub))
 
 
 @pytest.mark.parametrize("db", ["sqlite"], indirect=True)
-async def test_a_damaged_case_is_named_and_the_rest_are_exported(stage, caplog):
+@pytest.mark.parametrize("in_its_row", ["seq = seq", "status = 'X', created_at = 'x'"])
+async def test_a_damaged_case_is_named_and_the_rest_are_exported(stage, caplog, in_its_row):
     case = await claim(stage)
     await review(stage, case)
     [child] = await case.children()
     await stage.close()
     with closing(sqlite3.connect(stage.db)) as file, file:
         file.execute("UPDATE commits SET at = at + 1 WHERE case_number = 2")
+        file.execute(f"UPDATE cases SET {in_its_row} WHERE number = 2")
     await stage.restart()
 
     first, *rest = await rows(stage.hub)

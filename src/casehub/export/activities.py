@@ -42,10 +42,14 @@ _TRANSITIONS = {
 }
 
 
+NOBODY = "(none)"
+"""Tools that follow work from one resource to the next fail on an empty cell."""
+
+
 class Activity(NamedTuple):
     name: str
     transition: str
-    resource: str | None
+    resource: str
     instance: int | None
     """The plan item, which ties an end to its start."""
 
@@ -59,14 +63,14 @@ def activity_of(
     pattern, transition = _TRANSITIONS[kind]
     name = pattern.format(binding=binding, name=_first(fact, "goal", "milestone") or "erased")
     if fact is None:
-        return Activity(name, transition, None, None)
+        return Activity(name, transition, NOBODY, None)
     route = getattr(fact, "route", None)
     resource = route.worker if route else _first(fact, "assignee", "actor")
     instance = getattr(fact, "item", None) or getattr(fact, "task", None)
     # A signalled result that no item was waiting for is an instance of its own.
     if isinstance(fact, facts.PlanItemOpened | facts.UndoOpened | facts.PlanItemCompleted):
         instance = instance or seq
-    return Activity(name, transition, resource, instance)
+    return Activity(name, transition, resource or NOBODY, instance)
 
 
 def _first(fact: facts.Fact | None, *names: str) -> str | None:

@@ -8,11 +8,18 @@ from collections.abc import Iterable
 from casehub.values import Json, encode
 
 _FORMULA = r"[=+\-@\uff1d\uff0b\uff0d\uff20]"  # Also with the wide signs of East Asia.
+_MONTH = (
+    "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
+)
+# A spreadsheet takes these for numbers, dates or times: 007, 1.10, (5), 1-2, 12:30, SEPT2, 12e3.
+_FIGURE = rf"(?=\D*+\d)(?i:[\d\s.,:/()%$€£¥+-]|[ap]m|{_MONTH})++ | \s*+[\d.]++[eE][+-]?\d++\s*+"
+_HARMLESS_FIGURE = r"0 | [1-9][0-9]{0,10} | [0-9]{4}-[0-9]{2}-[0-9]{2}"
 _AT_RISK = re.compile(
     rf"""
     \s*{_FORMULA}
     | [\t\r\n']  # The mark itself, so that it can always be taken off.
-    | \s*(0\d+ | \d{{16,}} | [\d.]+[eE][+-]?\d+)\s*$  # As a number, it would lose digits.
+    | (?!(?:{_HARMLESS_FIGURE})\Z) (?:{_FIGURE})\Z
     """,
     re.VERBOSE,
 )

@@ -9,13 +9,13 @@ from contextlib import aclosing, suppress
 from datetime import datetime
 from typing import TypeAlias
 
-from casehub.case.model.instants import moment
+from casehub.case.model.instants import CALENDAR, moment
 from casehub.errors import CasehubError, Damaged, NotFound
-from casehub.export.activities import Activity, activity_of
+from casehub.export.activities import NOBODY, Activity, activity_of
 from casehub.export.cells import cell, lines
 from casehub.queries.filters import CaseFilter
 from casehub.queries.lists import CaseLists
-from casehub.queries.views import CaseSummary
+from casehub.storage.search.finder import Description, fields_in
 from casehub.storage.search.selection import Found
 from casehub.storage.storage import Storage
 from casehub.storage.tables.whole_logs import AT_ONCE, WholeLog
@@ -27,7 +27,7 @@ _COLUMNS = (
     *("org:resource", "concept:instance", "casehub:event"),
     *("case:casehub:definition", "case:casehub:status", "case:casehub:parent"),
 )
-_UNREADABLE = Activity("(unreadable)", "unknown", None, None)
+_UNREADABLE = Activity("(unreadable)", "unknown", NOBODY, None)
 
 _Step: TypeAlias = tuple[Activity, datetime, str]
 """With its time, and the type of its event."""
@@ -60,7 +60,7 @@ class EventLog:
 
     async def _lines_of(self, found: Sequence[Found], fields: Sequence[str]) -> bytes:
         # The rows come first, so that a case that they show as ended has its end in the log.
-        cases = await self._lists.summaries(self._tenant, found)
+        cases = await self._storage.finder.descriptions([case.number for case in found])
         logs = await self._storage.whole_logs.read(self._tenant, [case.id for case in cases])
         rows: list[list[str | float]] = []
         for case in cases:
@@ -68,7 +68,7 @@ class EventLog:
                 rows += _rows(case, fields, await self._steps(case, logs.get(case.id)))
         return lines(rows)
 
-    async def _steps(self, case: CaseSummary, log: WholeLog | CasehubError | None) -> list[_Step]:
+    async def _steps(self, case: Description, log: WholeLog | CasehubError | None) -> list[_Step]:
         if log is None:
             return []
         if isinstance(log, CasehubError):
@@ -95,16 +95,17 @@ def _logged(log: WholeLog) -> Iterator[_Step]:
                 yield activity, moment(entry.at), kind
 
 
-def _unreadable(case: CaseSummary, problem: CasehubError) -> list[_Step]:
+def _unreadable(case: Description, problem: CasehubError) -> list[_Step]:
     logger.warning("%s The export has one row for it, as %s.", problem, _UNREADABLE.name)
-    return [(_UNREADABLE, case.created_at, "")]
+    is_dated = type(case.created_at) is int and case.created_at in CALENDAR
+    return [(_UNREADABLE, moment(case.created_at if is_dated else 0), "")]
 
 
 def _rows(
-    case: CaseSummary, fields: Sequence[str], steps: Sequence[_Step]
+    case: Description, fields: Sequence[str], steps: Sequence[_Step]
 ) -> Iterator[list[str | float]]:
-    about = [f"{case.namespace}/{case.definition}", str(case.status), case.parent_id]
-    id, *same = map(cell, [case.id, *about, *map(case.fields.get, fields)])
+    about = [f"{case.namespace}/{case.name}", case.status, case.parent_id]
+    id, *same = map(cell, [case.id, *about, *map(fields_in(case.fields).get, fields)])
     for (name, transition, resource, instance), at, kind in steps:
         time = at.isoformat(timespec="microseconds")
         yield [id, cell(name), transition, time, cell(resource), cell(instance), kind, *same]

@@ -2,9 +2,7 @@
 
 import re
 from collections.abc import AsyncGenerator, Collection, Sequence
-from contextlib import aclosing, suppress
-
-from msgspec import DecodeError
+from contextlib import aclosing
 
 from casehub.case.model.ids import ID_LENGTH
 from casehub.case.model.instants import instant, moment
@@ -17,11 +15,10 @@ from casehub.queries.prefixes import check_id
 from casehub.queries.views import CaseSummary, FaultGroup
 from casehub.queries.where import comparisons_in
 from casehub.storage.search.criteria import Criteria, Search
-from casehub.storage.search.finder import Finder, SummaryRow
+from casehub.storage.search.finder import Finder, SummaryRow, fields_in
 from casehub.storage.search.selection import Found, Selection
 from casehub.storage.tables.directory import Directory
 from casehub.storage.tables.inbox import CaseScope
-from casehub.values import Json, decode
 
 _SHORTEST_ID = 8
 """A shorter search would too often begin some id by chance."""
@@ -125,7 +122,7 @@ def _summary(row: SummaryRow) -> CaseSummary:
         status=Status(row.status),
         stalled=bool(row.stalled),
         label=_text(row.label),
-        fields=_fields(row.fields),
+        fields=fields_in(row.fields),
         fault=_text(row.fault),
         attention=[reason for reason, holds in reasons.items() if holds and not row.erased],
         parent_id=row.parent_id,
@@ -141,10 +138,3 @@ def _summary(row: SummaryRow) -> CaseSummary:
 
 def _text(column: bytes | None) -> str | None:
     return column.decode(errors="replace") if column else None
-
-
-def _fields(column: bytes | None) -> dict[str, Json]:
-    """A damaged row must not take the whole list with it."""
-    with suppress(DecodeError, ValueError):
-        return dict(decode(column or b"{}"))
-    return {}

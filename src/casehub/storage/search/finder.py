@@ -1,7 +1,10 @@
 """Finding cases, and what a list shows of each, without reading a log."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
+
+from msgspec import DecodeError
 
 from casehub.case.model.instants import Instant
 from casehub.storage import terms
@@ -14,6 +17,7 @@ from casehub.storage.search.selection import Selection
 from casehub.storage.search.windows import LARGEST_WINDOW
 from casehub.storage.statements import Statement
 from casehub.storage.tables.log import Log
+from casehub.values import Json, decode
 
 
 class SummaryRow(NamedTuple):
@@ -39,6 +43,25 @@ class SummaryRow(NamedTuple):
     has_troubled_descendant: int
     is_unindexed: int | None
     """The case or its parent is."""
+
+
+class Description(NamedTuple):
+    """What a case's own rows say of it, unchecked."""
+
+    id: str
+    namespace: str
+    name: str
+    status: str
+    parent_id: str | None
+    created_at: Instant
+    fields: bytes | None
+
+
+def fields_in(column: bytes | None) -> dict[str, Json]:
+    """A damaged row must not take the whole list with it."""
+    with suppress(DecodeError, TypeError, ValueError):
+        return dict(decode(column or b"{}"))
+    return {}
 
 
 class Finder:
@@ -68,6 +91,11 @@ class Finder:
                 rows = [SummaryRow(*row) for row in await self._fetch(query)]
             found += rows
         return found
+
+    async def descriptions(self, numbers: Sequence[int]) -> list[Description]:
+        """Of up to a window of cases, newest first. Unlike `summaries`, it never writes."""
+        query = filled(SQL["descriptions"], numbers=listed(numbers))
+        return [Description(*row) for row in await self._fetch(query)]
 
     async def has_field(self, tenant: str, name: str) -> bool:
         return bool(await self._database.fetch(SQL["has_field"], tenant, name))

@@ -130,6 +130,11 @@ cause = $1
 -- name: causes
 SELECT cause, count(*) FROM faults WHERE case_number IN ({numbers}) GROUP BY cause
 
+-- name: descriptions
+SELECT id, namespace, name, status, parent, created_at, fields
+FROM cases LEFT JOIN captions ON case_number = number
+WHERE number IN ({numbers}) ORDER BY number DESC
+
 -- name: summaries
 -- A hold keeps all the cases below it. The view `kept_cases` would walk down from every held one.
 SELECT cases.number, cases.id, cases.namespace, cases.name, cases.status, cases.stalled,
