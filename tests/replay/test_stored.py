@@ -85,6 +85,41 @@ async def test_a_case_that_its_own_definition_does_not_explain_is_named(stage):
     assert "its own definition" in (await stage.hub.replay(refund(100))).skipped[case.id]
 
 
+@released
+@pytest.mark.parametrize(
+    ("left", "is_erased"), [([0, 1], False), ([1], True), ([0, 2], True), ([], True)]
+)
+async def test_an_upgrade_notices_what_an_earlier_erasure_took_of_a_cases_recalls(
+    db, told, left, is_erased
+):
+    """Format 1 deleted the rows, and kept no count of them."""
+    case_id, piece = told["ids"]["completed"], '{"text": "Came."}'
+    number = f"(SELECT number FROM cases WHERE id = '{case_id}')"
+    data = f"'{piece}'" if db.startswith("postgres") else f"CAST('{piece}' AS BLOB)"
+    await _edit(
+        db,
+        f"UPDATE cases SET has_recalls = 1 WHERE id = '{case_id}'",
+        f"DELETE FROM recalls WHERE case_number = {number}",
+        *(f"INSERT INTO recalls VALUES ({number}, {n}, 'memory', 's', {data})" for n in left),
+    )
+    async with _released_hub(db, told) as hub:
+        skipped = (await hub.replay(parse_definition(CLAIM))).skipped
+    del skipped[told["ids"]["erased"]]
+    assert skipped == (
+        {case_id: "Something that it recalled has been erased."} if is_erased else {}
+    )
+
+
+async def _edit(db, *statements):
+    if db.startswith("postgres"):
+        connection = await asyncpg.connect(db)
+        await connection.execute(";".join(["SET search_path = casehub", *statements]))
+        await connection.close()
+    else:
+        with closing(sqlite3.connect(db)) as file:
+            file.executescript(";".join(statements))
+
+
 async def test_a_damaged_case_is_named_and_the_others_are_replayed(stage):
     damaged, whole = await refunds(stage, 150, 160)
     await stage.close()
