@@ -105,9 +105,8 @@ async def test_an_upgrade_notices_what_an_earlier_erasure_took_of_a_cases_recall
     async with _released_hub(db, told) as hub:
         skipped = (await hub.replay(parse_definition(CLAIM))).skipped
     del skipped[told["ids"]["erased"]]
-    assert skipped == (
-        {case_id: "Something that it recalled has been erased."} if is_erased else {}
-    )
+    reason = "Something that it recalled has been erased."
+    assert skipped == ({case_id: reason} if is_erased else {})
 
 
 async def _edit(db, *statements):

@@ -1,7 +1,7 @@
 """What has been read of one case's log of late.
 
 A commit can cause thousands of jobs, each of which asks for one of its events. They share one
-decoding of that commit, and one replay of the log before it.
+decoding of that commit, and one refold of the log before it.
 """
 
 import asyncio
@@ -9,7 +9,7 @@ from collections.abc import Collection
 
 from casehub.case.model.facts import Entry
 from casehub.limits import MB
-from casehub.storage.tables.log import Log, PastContext, Replay, Stored
+from casehub.storage.tables.log import Log, PastContext, Refold, Stored
 from casehub.storage.tables.log_rows import LoggedCommit
 
 _COMMITS_KEPT = 16
@@ -25,11 +25,11 @@ class RecentLog:
         self._reading = asyncio.Lock()
         self._commits: list[LoggedCommit] = []
         """The most recently used first."""
-        self._replay = Replay()
+        self._refold = Refold()
 
     @property
     def size(self) -> int:
-        return self._replay.size + sum(commit.size for commit in self._commits)
+        return self._refold.size + sum(commit.size for commit in self._commits)
 
     async def entries(self, stored: Stored, after: int, limit: int) -> list[Entry]:
         found: list[Entry] = []
@@ -46,20 +46,20 @@ class RecentLog:
 
     async def contexts(self, stored: Stored, firings: Collection[int]) -> dict[int, PastContext]:
         async with self._reading:
-            if not all(seq in self._replay.contexts for seq in firings):
+            if not all(seq in self._refold.contexts for seq in firings):
                 self._make_room(stored)
-                missing = [seq for seq in firings if seq not in self._replay.contexts]
-                await self._log.replay(stored, missing, self._replay)
-            return {seq: self._replay.contexts[seq] for seq in firings}
+                missing = [seq for seq in firings if seq not in self._refold.contexts]
+                await self._log.refold(stored, missing, self._refold)
+            return {seq: self._refold.contexts[seq] for seq in firings}
 
     async def definitions(self, stored: Stored, seqs: Collection[int]) -> dict[int, str]:
         """The hash of the case's definition at each of these events."""
         async with self._reading:
-            if not all(seq in self._replay.definitions for seq in seqs):
+            if not all(seq in self._refold.definitions for seq in seqs):
                 self._make_room(stored)
-                missing = [seq for seq in seqs if seq not in self._replay.definitions]
-                await self._log.replay(stored, missing, self._replay)
-            return {seq: self._replay.definitions[seq] for seq in seqs}
+                missing = [seq for seq in seqs if seq not in self._refold.definitions]
+                await self._log.refold(stored, missing, self._refold)
+            return {seq: self._refold.definitions[seq] for seq in seqs}
 
     def _take(self, seq: int) -> list[LoggedCommit]:
         for position, commit in enumerate(self._commits):
@@ -74,12 +74,12 @@ class RecentLog:
             commits.pop()
 
     def _make_room(self, stored: Stored) -> None:
-        """The room grows with the case, so a fan-out is replayed once and not once for each key."""
-        replay, items = self._replay, sum(map(len, stored.state.items.values()))
+        """The room grows with the case, so a fan-out is refolded once and not once for each key."""
+        refold, items = self._refold, sum(map(len, stored.state.items.values()))
         firings = max(_FIRINGS_KEPT, 2 * items)
         if (
-            len(replay.contexts) > firings
-            or len(replay.definitions) > 20 * firings
-            or replay.size > max(_BYTES_KEPT, 2 * (stored.base_bytes + stored.tail_bytes))
+            len(refold.contexts) > firings
+            or len(refold.definitions) > 20 * firings
+            or refold.size > max(_BYTES_KEPT, 2 * (stored.base_bytes + stored.tail_bytes))
         ):
-            self._replay = Replay(state=replay.state)
+            self._refold = Refold(state=refold.state)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from casehub import CaseView, Event, Hub, PlanItemDeclined, PlanItemFailed
+from casehub.case.explain.explanation import counted
 from casehub.cli.exits import Exit, exit_for
 from casehub.cli.options import SharedOptions
 from casehub.cli.output import terminal
@@ -56,7 +57,7 @@ async def history(
                 terminal.result(terminal.one_line(line))
         _show_progress(tally.total(), len(commits))
     counts = ", ".join(f"{count:,} {verdict.lower()}" for verdict, count in tally.most_common())
-    terminal.note(f"{_count(len(commits), 'commit')}, {new:,} new: {counts or 'nothing to do'}.")
+    terminal.note(f"{counted(len(commits), 'commit')}, {new:,} new: {counts or 'nothing to do'}.")
     return Exit.FAILED if tally["FAULTED"] else Exit.FINE
 
 
@@ -82,7 +83,7 @@ def _report(view: CaseView, events: list[Event]) -> Iterator[str]:
     pr, analysis = view.working["pr"], view.working.get("analysis") or {}
     yield f"{pr['repo']} {pr['baseSha'] or '':.10}..{pr['headSha']:.10} by {pr['contributor']}"
     modules = _some(pr["modules"])
-    size = f"{_count(analysis.get('files', 0), 'file')}, {_count(pr['linesChanged'], 'line')}"
+    size = f"{counted(analysis.get('files', 0), 'file')}, {counted(pr['linesChanged'], 'line')}"
     yield size + (f", in {modules}" if modules else "")
     if findings := _findings(view):
         yield ""
@@ -135,12 +136,12 @@ def _memory(view: CaseView) -> Iterator[str]:
     content_did = (view.working.get("analysis") or {}).get("sensitive")
     added = risks and "security" in verdicts(view.working) and not content_did
     effect = ", which added the security review" if added else ""
-    known = f"{_count(len(facts), 'fact')}, {len(risks) or 'none'} of risk{effect}"
+    known = f"{counted(len(facts), 'fact')}, {len(risks) or 'none'} of risk{effect}"
     yield f"memory: {known if facts else 'nothing yet about this contributor or these modules'}"
     for fact in risks[:_MOST_SHOWN]:
         yield f"  {fact['createdAt']:.10}  {fact['about']}: {fact['text']}"
     if suggestion := view.episodic.get("suggestion"):
-        similar = _count(len(view.episodic["precedents"]), "similar change")
+        similar = counted(len(view.episodic["precedents"]), "similar change")
         yield f"precedents: {suggestion['support']} of {similar} {suggestion['solution']}".lower()
 
 
@@ -164,7 +165,3 @@ def _someone_failed(view: CaseView) -> bool:
 
 def _some(names: list[str]) -> str:
     return ", ".join(names[:_MOST_SHOWN]) + ", ..." * (len(names) > _MOST_SHOWN)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

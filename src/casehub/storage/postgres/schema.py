@@ -29,13 +29,11 @@ def scripts() -> list[str]:
 async def install(connection: Connection, where: str) -> None:
     """Changes nothing in a database that it refuses."""
     require_utf8(connection, where)
-    refuse_unfinished(where, await _tables(connection))
-    if await schema_version(connection, where) == len(scripts()):
+    if await _version_of_whole(connection, where) == len(scripts()):
         return
     await lock(connection)
     # Another node may have migrated, or begun a copy, while this one waited for the lock.
-    refuse_unfinished(where, await _tables(connection))
-    await migrate(connection, await schema_version(connection, where), len(scripts()))
+    await migrate(connection, await _version_of_whole(connection, where), len(scripts()))
     await connection.execute(f"SELECT pg_advisory_unlock({_INSTALLING})")
 
 
@@ -64,7 +62,17 @@ async def migrate(connection: Connection, version: int, wanted: int) -> None:
 
 
 async def schema_version(connection: Connection, where: str) -> int:
-    if "schema_version" not in await _tables(connection):
+    return await _version(connection, where, await _tables(connection))
+
+
+async def _version_of_whole(connection: Connection, where: str) -> int:
+    tables = await _tables(connection)
+    refuse_unfinished(where, tables)
+    return await _version(connection, where, tables)
+
+
+async def _version(connection: Connection, where: str, tables: list[str]) -> int:
+    if "schema_version" not in tables:
         return 0
     version: int = await connection.fetchval("SELECT version FROM casehub.schema_version")
     refuse_newer(where, version, len(scripts()))

@@ -24,7 +24,7 @@ WHERE case_number = $1 AND seq < $2 AND format = $3 AND checksum IS NOT NULL
 ORDER BY seq DESC LIMIT 1
 
 -- name: end_of_stretch
--- Where to stop when replaying from $2 towards $3: at a snapshot between them, if there is one.
+-- Where to stop when folding from $2 towards $3: at a snapshot between them, if there is one.
 SELECT min(seq) FROM commits WHERE case_number = $1 AND seq <= $5 AND seq >= coalesce((
     SELECT min(seq) FROM snapshots
     WHERE case_number = $1 AND seq >= $2 AND seq < $3 AND format = $4 AND checksum IS NOT NULL

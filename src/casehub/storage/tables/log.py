@@ -79,8 +79,8 @@ class PastContext(NamedTuple):
 
 
 @dataclass(slots=True)
-class Replay:
-    """What replaying a case has passed, by `seq`, and where it can go on from."""
+class Refold:
+    """What folding a case again has passed, by `seq`, and where it can go on from."""
 
     contexts: dict[int, PastContext] = field(default_factory=dict)
     """Of the events that were asked for, and of every firing, which is likely to be next."""
@@ -121,8 +121,8 @@ class Log:
             stored = await self._fold(await self._base(blank, seq), seq)
             state = stored.state
             if unseen := state.live.keys() - state.seen.keys():
-                past = Replay()
-                await self._replay(stored, unseen, past)
+                past = Refold()
+                await self._refold(stored, unseen, past)
                 state.seen = state.seen | {item: past.contexts[item].before for item in unseen}
         except (BadRow, MalformedRow) as problem:
             await self._require_erased(tenant, case_id, problem)
@@ -164,14 +164,14 @@ class Log:
         return found[:limit]
 
     async def past_contexts(self, stored: Stored, seqs: Iterable[int]) -> dict[int, PastContext]:
-        replay = Replay()
-        await self.replay(stored, seqs, replay)
-        return replay.contexts
+        refold = Refold()
+        await self.refold(stored, seqs, refold)
+        return refold.contexts
 
-    async def replay(self, stored: Stored, seqs: Iterable[int], into: Replay) -> None:
-        """Replay the stretches of the log in which these events lie."""
+    async def refold(self, stored: Stored, seqs: Iterable[int], into: Refold) -> None:
+        """Fold again the stretches of the log in which these events lie."""
         try:
-            await self._replay(stored, seqs, into)
+            await self._refold(stored, seqs, into)
         except (BadRow, MalformedRow) as problem:
             raise await self._gone(stored, problem) from None
 
@@ -179,7 +179,7 @@ class Log:
         rows = await self._fetch(SQL["command_key"], stored.number, key)
         return str(rows[0][0]) if rows else None
 
-    async def _replay(self, stored: Stored, seqs: Iterable[int], into: Replay) -> None:
+    async def _refold(self, stored: Stored, seqs: Iterable[int], into: Refold) -> None:
         now, number, wanted = stored.state, stored.number, set(seqs)
         while wanted:
             first, until = min(wanted), now.seq
