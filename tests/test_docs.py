@@ -1,4 +1,4 @@
-"""The manual's code samples run, and its links lead somewhere."""
+"""The manual's code samples run, and its links lead somewhere and to every page."""
 
 import os
 import re
@@ -10,7 +10,7 @@ from textwrap import dedent
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/*/*.md")])
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")])
 BLOCK = re.compile(r"^( *)```(\w*)([^\n]*)\n(.*?)^\1```", re.MULTILINE | re.DOTALL)
 
 RUN_PAGE = """
@@ -71,8 +71,37 @@ def test_the_samples_of_a_page_run_from_top_to_bottom(page, tmp_path):
         assert ran.stdout == shown
 
 
+def prose_of(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def links_of(page):
+    """Each local link, as the file that it leads to and its anchor, which may be empty."""
+    prose = re.sub(r"`[^`\n]*`", "", prose_of(page))
+    links = re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)", prose)
+    return [((page.parent / (path or page.name)).resolve(), anchor) for path, anchor in links]
+
+
+def anchors_of(page):
+    """As GitHub makes them of the headings."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=name_of)
-def test_every_local_link_leads_to_a_file(page):
-    prose = BLOCK.sub("", page.read_text(encoding="utf-8"))
-    targets = re.findall(r"\]\((?!https?:|#)([^)#\s]+)", re.sub(r"`[^`\n]*`", "", prose))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def test_every_local_link_leads_to_a_file_and_a_heading(page):
+    broken = [
+        (target, anchor)
+        for target, anchor in links_of(page)
+        if not target.exists() or (anchor and anchor not in anchors_of(target))
+    ]
+    assert broken == []
+
+
+def test_every_page_can_be_reached_from_the_readme():
+    unreached, reached = {page.resolve() for page in PAGES}, [(ROOT / "README.md").resolve()]
+    while reached:
+        if (page := reached.pop()) in unreached:
+            unreached.remove(page)
+            reached += [target for target, _ in links_of(page)]
+    assert unreached == set()
