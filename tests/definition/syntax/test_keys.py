@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,8 @@ from jsonschema import Draft202012Validator
 
 from casehub.definition import json_schema
 from casehub.definition.datafile import read_inputs
+from casehub.definition.syntax.keys import DEFINITION
+from casehub.definition.syntax.shapes import Record
 from casehub.limits import DEFAULT_LIMITS
 from tests.definition.writing import FILES
 
@@ -19,6 +22,14 @@ def keys_in(schema):
         schema = list(schema.values())
     for inner in schema if isinstance(schema, list) else ():
         yield from keys_in(inner)
+
+
+def later_keys_in(record):
+    for name, key in record.keys.items():
+        if key.later:
+            yield name
+        elif isinstance(inner := getattr(key.shape, "element", key.shape), Record):
+            yield from later_keys_in(inner)
 
 
 def test_the_schema_is_valid_json_schema():
@@ -49,3 +60,9 @@ def test_the_manual_names_every_key():
     manual = MANUAL.read_text("utf-8")
 
     assert {key for key in keys_in(json_schema()) if f"`{key}`" not in manual} == set()
+
+
+def test_the_manual_lists_the_newer_keys():
+    listed = re.search(r"The newer keys are (.*?) itself", MANUAL.read_text("utf-8"), re.DOTALL)[1]
+
+    assert set(re.findall(r"(\w+)`", listed)) == set(later_keys_in(DEFINITION))
