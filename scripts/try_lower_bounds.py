@@ -40,7 +40,7 @@ class Trial:
 TRIALS = {
     "core": Trial(
         "casehub.cli, casehub.hub.open, casehub.memory.open",
-        "tests/cli tests/test_forms.py tests/test_values.py tests/definition/syntax "
+        "tests/cli tests/forms tests/test_values.py tests/definition/syntax "
         "tests/definition/test_schedule.py tests/learning/test_precedents.py "
         "tests/memory/backends/test_sqlite.py tests/examples/test_fraud_check.py "
         "-k 'not postgres and not embedder'",
