@@ -7,7 +7,7 @@ import pytest
 
 from casehub import copy_hub, open_hub
 from casehub.testing import ManualClock
-from tests.releases import story, unknown_keys
+from tests.releases import story, test_trips, unknown_keys
 from tests.releases import test_stored_formats as stored_formats
 from tests.storage.copies import contents, feed, is_postgres, looks
 
@@ -15,6 +15,9 @@ RELEASES = sorted(path.name.removesuffix(".sqlite.gz") for path in story.HERE.gl
 
 
 async def finish(db, told, clock):
+    if "done" in told:
+        await test_trips.test_every_open_case_finishes_and_nothing_is_done_twice(db, told, clock)
+        return
     if "now" in told:
         await stored_formats.test_every_open_case_can_be_finished(db, told, clock)
         return

@@ -9,7 +9,7 @@ from casehub.memory import MemoryQuery
 from casehub.testing import ManualClock
 from tests.releases.story import approve, payer, read, shown
 
-FORMATS = ["format-1"]
+FORMATS = ["format-1", "format-2"]
 
 
 @pytest.fixture(params=FORMATS)
