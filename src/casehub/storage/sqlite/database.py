@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from casehub.addresses import IN_MEMORY
+from casehub.case.model.jobs import ENGINE
 from casehub.errors import StorageError
 from casehub.storage.database import Change, Commit, MalformedRow, Row, Stale, cases_in_feed
 from casehub.storage.sqlite.copied_feed import CopiedFeed
@@ -32,6 +33,11 @@ _POLL_SECONDS = 0.02
 _POLLS_PER_LOCK_ATTEMPT = 5
 
 
+def _real(path: str) -> str:
+    """Locks lie beside the real file, by whichever name a process has reached it."""
+    return path if path == IN_MEMORY else str(Path(path).resolve())
+
+
 class SqliteDatabase:
     """Reads run on the event loop: under WAL they wait for no writer."""
 
@@ -39,9 +45,11 @@ class SqliteDatabase:
 
     @classmethod
     async def open(cls, path: str) -> Self:
-        connection = await in_executor(None, open_for_writing, path)
-        # Locks lie beside the real file, by whichever name a process has reached it.
-        return cls(path if path == IN_MEMORY else str(Path(path).resolve()), connection)
+        def is_served() -> bool:
+            return Locks(_real(path)).is_taken(ENGINE)
+
+        connection = await in_executor(None, open_for_writing, path, is_served)
+        return cls(_real(path), connection)
 
     def __init__(self, path: str, connection: sqlite3.Connection) -> None:
         self.address = path

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -36,8 +36,8 @@ def is_corrupt(error: sqlite3.Error) -> bool:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_CORRUPT
 
 
-def open_for_writing(path: str) -> sqlite3.Connection:
-    """Changes nothing in a file that it refuses."""
+def open_for_writing(path: str, is_served: Callable[[], bool]) -> sqlite3.Connection:
+    """Changes nothing in a file that it refuses. `is_served` says if a process runs its jobs."""
     try:
         if path != IN_MEMORY and Path(path).is_dir():
             raise StorageError(f"{path} is a folder, not a database file.")
@@ -45,7 +45,7 @@ def open_for_writing(path: str) -> sqlite3.Connection:
             raise StorageError(f"{path} cannot be made, since its folder does not exist.")
         connection = connect(path)
         try:
-            _prepare(connection, path)
+            _prepare(connection, path, is_served)
         except BaseException:
             connection.close()
             raise
@@ -55,7 +55,7 @@ def open_for_writing(path: str) -> sqlite3.Connection:
     return connection
 
 
-def _prepare(connection: sqlite3.Connection, path: str) -> None:
+def _prepare(connection: sqlite3.Connection, path: str, is_served: Callable[[], bool]) -> None:
     connection.execute("BEGIN")
     refuse_unfinished(path, _tables(connection))
     version = schema_version(connection, path)
@@ -68,7 +68,14 @@ def _prepare(connection: sqlite3.Connection, path: str) -> None:
     connection.execute("BEGIN IMMEDIATE")
     # Another process may have migrated, or begun a copy, while this one waited for the lock.
     refuse_unfinished(path, _tables(connection))
-    migrate(connection, schema_version(connection, path), len(scripts()))
+    version = schema_version(connection, path)
+    # A process reads the version only as it opens the file, so it would write on in its own format.
+    if 0 < version < len(scripts()) and is_served():
+        raise StorageError(
+            f"{path} is in use by a process of an earlier release, so it cannot be upgraded. "
+            "Stop that process first."
+        )
+    migrate(connection, version, len(scripts()))
     connection.execute("COMMIT")
 
 
