@@ -64,6 +64,8 @@ def members(kind):
         return [f".{name}" for name in DOCUMENTED_OF_A_DEFINITION if name in known]
     if kind.__name__ == "MemoryContract":
         return []
+    if kind.__name__ == "CasehubDurability":
+        return [signature(kind)]  # Its members are Pydantic AI's to name and to call.
     own = [base for base in kind.__mro__ if base.__module__.startswith("casehub")]
     lines = [] if kind.__name__ in MADE_BY_CASEHUB else [signature(kind)]
     if dataclasses.is_dataclass(kind):
