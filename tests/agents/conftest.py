@@ -25,6 +25,7 @@ def server(tmp_path, monkeypatch):
             "DISABLE_AUTOUPDATER": "1",
             "DISABLE_ERROR_REPORTING": "1",
             "DISABLE_TELEMETRY": "1",
+            "DO_NOT_TRACK": "1",
         }
         with mock.patch.dict(os.environ, environment, clear=True):
             yield server

@@ -1,20 +1,22 @@
 """`durable_worker`, and `agent_worker` over Pydantic AI, in a real hub."""
 
 import asyncio
+import importlib
+import os
 import signal
 from contextlib import aclosing
 from datetime import date, timedelta
 
 import pytest
 from pydantic import BaseModel
-from pydantic_ai import Agent, ApprovalRequired, RunContext, Tool, _version_check
+from pydantic_ai import Agent, ApprovalRequired, RunContext, Tool
 from pydantic_ai.capabilities import HandleDeferredToolCalls, ModelFallback
 from pydantic_ai.exceptions import ModelHTTPError
 from pydantic_ai.messages import ModelResponse, TextPart
 from pydantic_ai.models.function import FunctionModel
 from pydantic_ai.usage import UsageLimits
 
-from casehub import InvalidInput, Principal, open_hub
+from casehub import InvalidInput, Limits, Principal, open_hub
 from casehub.agents import agent_worker, provider_for
 from casehub.agents.pydantic_ai import CasehubDurability, durable_worker
 from tests.agents.agent_node import worker_of
@@ -240,20 +242,30 @@ def test_bad_options_are_refused_when_the_worker_is_made(agent, options, message
         durable_worker("answer", agent, **options)
 
 
-def test_the_library_does_not_report_to_its_makers(monkeypatch):
-    monkeypatch.delenv("DO_NOT_TRACK", raising=False)
-    assert not _version_check.version_check_enabled()
+def test_importing_the_module_leaves_the_environment_alone(server):
+    before = dict(os.environ)
+    importlib.reload(importlib.import_module("casehub.agents.pydantic_ai"))
+    assert dict(os.environ) == before
 
 
-def counting_hub(clock=None, **options):
+def counting_hub(clock=None, limits=None, **options):
     provider = provider_for("openai-chat:scripted")
     count = agent_worker("answer", provider, system_prompt="Count.", output=int, **options)
-    return open_hub(":memory:", definitions=[DEFINITION], workers=[count], clock=clock)
+    return open_hub(
+        ":memory:", definitions=[DEFINITION], workers=[count], clock=clock, limits=limits
+    )
 
 
-async def test_agent_worker_goes_on_with_its_conversation_after_a_pause(server, clock):
+async def test_agent_worker_stores_nothing_of_its_conversation_unless_it_is_durable(server):
+    server.will(Answer("Let me think. " * 200), Answer("7"))
+    async with counting_hub(limits=Limits(context_bytes=2000)) as hub:
+        case = await hub.start("answer")
+        assert ((await case.wait()).working, await steps_of(case)) == ({"answer": 7}, [])
+
+
+async def test_a_durable_agent_worker_goes_on_with_its_conversation_after_a_pause(server, clock):
     server.will(Answer("Seven."), Rejection(429, {"Retry-After": "50"}), Answer("7"))
-    async with counting_hub(clock, attempts=1) as hub:
+    async with counting_hub(clock, attempts=1, durable=True) as hub:
         case = await hub.start("answer")
         await case.settle()
         await clock.advance(timedelta(seconds=50))
@@ -262,9 +274,9 @@ async def test_agent_worker_goes_on_with_its_conversation_after_a_pause(server, 
     assert server.requests[1:] == [server.requests[1]] * 2
 
 
-async def test_agent_worker_begins_anew_after_answers_that_do_not_fit(server):
+async def test_a_durable_agent_worker_begins_anew_after_answers_that_do_not_fit(server):
     server.will(Answer("Six."), Answer("Seven."), Answer("7"))
-    async with counting_hub(corrections=0, attempts=2, backoff=0) as hub:
+    async with counting_hub(corrections=0, attempts=2, backoff=0, durable=True) as hub:
         case = await hub.start("answer")
         assert (await case.wait()).status == "FAULTED"
         await case.retry()

@@ -43,12 +43,14 @@ def agent_worker(
     timeout: float = 300,
     attempts: int = 3,
     backoff: float = 0.5,
+    durable: bool = False,
 ) -> Worker[..., Json]:
     """Each attempt opens a fresh session and sends the input, as JSON, in the user's message.
 
     `output` is a type that Pydantic can validate. A model whose answer does not fit it is told why,
-    up to `corrections` times, and then the attempt fails. With `PydanticAIProvider`, each model
-    request and tool call is a step, so a conversation that is cut off goes on where it stopped.
+    up to `corrections` times, and then the attempt fails. With `durable` and a
+    `PydanticAIProvider`, each model request and tool call is a step in the case's log, so a
+    conversation that is cut off goes on where it stopped.
     """
     if type(corrections) is not int or corrections < 0:
         raise InvalidInput(f"corrections must be 0 or more, not {corrections!r}.")
@@ -69,7 +71,7 @@ def agent_worker(
 
     as_json = Adapter(output).dump_valid
 
-    async def consult(input: Json, work: WorkContext) -> Json:
+    async def resume(input: Json, work: WorkContext) -> Json:
         journal = _journal_to_resume(work)
         try:
             with journal.recording():
@@ -104,7 +106,7 @@ def agent_worker(
         attempts=attempts,
         backoff=backoff,
         concurrency=provider.max_sessions,
-    )(consult)
+    )(resume if durable else converse)
 
 
 def _journal_to_resume(work: WorkContext) -> Journal:
