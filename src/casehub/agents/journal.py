@@ -1,6 +1,6 @@
 """The steps of an agent inside a worker, for whichever library makes its requests."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -22,7 +22,6 @@ class Journal:
         self.ends_on_a_record = False
         """The last step gave a result, so another run would come to the same point."""
         self._prefix = prefix
-        self._calls: Counter[str] = Counter()
         self._runs: defaultdict[str, dict[str | None, int]] = defaultdict(dict)
 
     @staticmethod
@@ -61,16 +60,13 @@ class Journal:
         run of the worker makes the first again.
         """
         name = self._full(name)
-        self._calls[name] += 1
-        place = self._calls[name]
+        key = self.work._run.next_step(name)
 
         async def call() -> Json:
             try:
                 return await function()
             except Exception:
-                if self._calls[name] == place:
-                    self._calls[name] -= 1
-                    self.work._run.uncount_step(name)
+                self.work._run.give_back(key)
                 raise
 
         self.ends_on_a_record = False

@@ -71,9 +71,15 @@ class Run:
         self._occurrences[kind, name] += 1
         return kind, name, occurrence
 
-    def uncount_step(self, name: str) -> None:
-        """The latest step of this name has raised, and the next is to have its key."""
-        self._occurrences["step", name] -= 1
+    def next_step(self, name: str) -> CallKey:
+        """The key that the next step of this name will get."""
+        return "step", name, self._occurrences["step", name]
+
+    def give_back(self, key: CallKey) -> None:
+        """The next call of its name gets this key again, unless a later one has begun."""
+        kind, name, occurrence = key
+        if self._occurrences[kind, name] == occurrence + 1:
+            self._occurrences[kind, name] = occurrence
 
     def has_step(self, name: str) -> bool:
         return ("step", name, 0) in self._records
