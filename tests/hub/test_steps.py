@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 
 import pytest
 
@@ -100,6 +101,37 @@ async def test_a_result_looks_the_same_when_it_is_new_and_when_it_is_given_back(
 
     await (await stage.start(JOB, {}, job)).settled()
     assert seen == [(Quote(5), [1, 2])] * 2
+
+
+class Quoter:
+    def __call__(self, cents) -> "Quote":
+        return {"cents": cents}
+
+
+@in_memory
+@pytest.mark.parametrize("function", [Quoter(), partial(Quoter()), partial(Quoter().__call__)])
+async def test_a_postponed_annotation_is_read_where_it_was_written(stage, function):
+    @worker("job")
+    async def job(n, work):
+        return (await work.step("quote", function, 5)).cents
+
+    assert (await (await stage.start(JOB, {}, job)).settled()).working == {"job": 5}
+
+
+@in_memory
+async def test_a_step_whose_annotation_cannot_be_read_is_refused_before_it_acts(stage):
+    payments = []
+
+    def pay() -> "Receipt":  # noqa: F821
+        payments.append(5)
+
+    @worker("job")
+    async def job(n, work):
+        await work.step("pay", pay)
+
+    fault = (await (await stage.start(JOB, {}, job)).settled()).fault
+    assert """Step "pay": The annotation 'Receipt' cannot be read""" in fault
+    assert payments == []
 
 
 @in_memory

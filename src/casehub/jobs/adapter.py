@@ -34,6 +34,15 @@ class Adapter:
         self._validates_itself = mentions(annotation, VALIDATORS)
         self._writes_itself = mentions(annotation, SERIALIZERS)
 
+    @staticmethod
+    def of(annotation: Any) -> "Adapter":
+        """Shared where it can be, since making one is slow."""
+        try:
+            hash(annotation)
+        except TypeError:
+            return Adapter(annotation)
+        return _cached(annotation)
+
     def load(self, value: Json) -> Any:
         data = encode(value)
         loaded = _fitted(self._adapter.validate_json, data, "input")
@@ -64,7 +73,7 @@ class Adapter:
         )
 
 
-_adapter_for_class: Callable[[Any], Adapter] = lru_cache(maxsize=256)(Adapter)
+_cached: Callable[[Any], Adapter] = lru_cache(maxsize=256)(Adapter)
 
 
 def _fitted(validate: Callable[[Any], Any], value: Any, what: str) -> Any:
@@ -143,7 +152,7 @@ def _whole_record(shape: Shape, given: Any, valid: Any, written: Json, path: _Pa
     if shape.writes_itself:
         return written
     if len(written) < len(shape.fields) and _is_written_as_a_parent(valid, written):
-        written = _adapter_for_class(type(valid))._write(valid) | written
+        written = Adapter.of(type(valid))._write(valid) | written
     sources = given if given is not valid and isinstance(given, Mapping) else {}
     fields = shape.fields
     if len(fields) == len(written) and not all(map(written.__contains__, fields.values())):
@@ -166,7 +175,7 @@ def _whole_record(shape: Shape, given: Any, valid: Any, written: Json, path: _Pa
 
 
 def _untyped(value: Any, path: _Path) -> Json:
-    return _whole(value, value, _adapter_for_class(Any)._write(value), path)
+    return _whole(value, value, Adapter.of(Any)._write(value), path)
 
 
 def _is_written_as_a_parent(valid: Any, written: Json) -> bool:

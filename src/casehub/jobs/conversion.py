@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, get_args, get_type_hints
 from uuid import UUID
 
@@ -34,6 +34,10 @@ class Conversion:
         """The way back from `result`."""
         return copy(value) if self._returned is None else self._returned.load(value)
 
+    def check_return_annotation(self) -> None:
+        """Raises now what `result` would raise only once the function has acted."""
+        _ = self._returned
+
     # These are made on first use, when the names in postponed annotations have been defined.
 
     @cached_property
@@ -60,51 +64,45 @@ class Conversion:
         def holder() -> None: ...
 
         holder.__annotations__ = {"it": annotation}
-        names = getattr(inspect.unwrap(self._function), "__globals__", {})
+        names = _globals_of(self._function)
         try:
             resolved = get_type_hints(holder, names, include_extras=True)["it"]
         except NameError as error:
             raise InvalidInput(
                 f"The annotation {annotation!r} cannot be read: {error}. "
-                "Define or import that type at the top level of the worker's module."
+                "Define or import that type at the top level of the function's module."
             ) from None
         return adapter_for(resolved) if _names_a_model(resolved) else None
 
 
 def adapter_for(annotation: Any) -> "Adapter":
-    return (_adapter_for_class if _is_hashable(annotation) else _adapter_for)(annotation)
+    # Pydantic is slow to import, so a hub with no typed worker does without.
+    from casehub.jobs.adapter import Adapter
+
+    return Adapter.of(annotation)
 
 
 def plain_model(value: Any) -> Any:
     """A Pydantic model or a dataclass as JSON. Anything else stays as it is."""
     if type(value) is not dict and _is_model(type(value)):
-        return _adapter_for_class(type(value)).dump(value)
+        return adapter_for(type(value)).dump(value)
     return value
 
 
 def plain_typed(value: Any) -> Any:
     """As `plain_model`, and also a date, a decimal or the like, as a model's field is written."""
     if isinstance(value, date | time | timedelta | Decimal | UUID | Enum):
-        return _adapter_for_class(Any).dump(value)
+        return adapter_for(Any).dump(value)
     return plain_model(value)
 
 
-def _adapter_for(annotation: Any) -> "Adapter":
-    # Pydantic is slow to import, so a hub with no typed worker does without.
-    from casehub.jobs.adapter import Adapter
-
-    return Adapter(annotation)
-
-
-_adapter_for_class: Callable[[Any], "Adapter"] = lru_cache(maxsize=256)(_adapter_for)
-
-
-def _is_hashable(annotation: Any) -> bool:
-    try:
-        hash(annotation)
-    except TypeError:
-        return False
-    return True
+def _globals_of(function: Callable[..., object]) -> dict[str, Any]:
+    """Where the names in its postponed annotations are defined."""
+    function = inspect.unwrap(function)
+    if isinstance(function, partial):
+        return _globals_of(function.func)
+    written = function if hasattr(function, "__globals__") else type(function).__call__
+    return getattr(inspect.unwrap(written), "__globals__", {})
 
 
 def _names_a_model(annotation: Any) -> bool:

@@ -46,6 +46,8 @@ class Step:
             )
         self._run, self._limits = run, limits
         self._conversion = Conversion(function)
+        with as_misuse(f'Step "{name}": '):
+            self._conversion.check_return_annotation()
         self._outer = current_step.get()
         self.key: CallKey = "step", name, 0
 
