@@ -3,10 +3,11 @@
 import asyncio
 import contextvars
 import threading
+import types
 
 import pytest
 
-from casehub.threads import in_thread
+from casehub.threads import call_plain, in_thread
 
 
 async def test_calls_one_after_another_share_a_few_threads():
@@ -53,6 +54,25 @@ async def test_what_a_future_cannot_carry_becomes_an_ordinary_error(error):
 
     with pytest.raises(RuntimeError, match=error.__name__):
         await in_thread(fail)
+
+
+async def native():
+    return "awaited"
+
+
+@types.coroutine
+def generator_based():
+    yield
+    return "awaited"
+
+
+@pytest.mark.parametrize("function", [lambda: native(), generator_based])
+async def test_a_coroutine_that_a_plain_function_hands_back_is_awaited(function):
+    assert await call_plain(function) == "awaited"
+
+
+async def test_an_ordinary_generator_is_handed_back_as_it_is():
+    assert list(await call_plain(lambda: (each for each in "ab"))) == ["a", "b"]
 
 
 async def test_a_call_does_not_find_the_event_loop_that_an_earlier_one_has_closed():

@@ -1,7 +1,7 @@
 """A process whose worker takes steps and waits: `python -m tests.hub.durable_node DB LOG MOMENT`.
 
-It notes in LOG each call of a step's function. At its MOMENT-th chance it kills itself, or with
-`pause` it stops itself inside its second step. It ends when stdin does.
+It notes in LOG each call of a step's function. At its MOMENT-th chance it kills itself, or if
+MOMENT names a step, it stops itself inside that one. It ends when stdin does.
 """
 
 import asyncio
@@ -18,8 +18,12 @@ DEFINITION = case_with(work("job"), done=".job")
 STEPS = ["a", "b", "c", "d", "e"]
 
 
-def job_of(log, chance):
-    """`chance(step)` is called inside each step, and with None between calls."""
+async def no_mishap(step):
+    pass
+
+
+def job_of(log, chance=no_mishap):
+    """`chance(step)` is awaited inside each step, and with None between calls."""
 
     def note(text):
         with Path(log).open("a") as file:
@@ -27,7 +31,7 @@ def job_of(log, chance):
 
     async def function(name):
         note(f"called {name}")
-        chance(name)
+        await chance(name)
         return os.getpid()
 
     @worker("job")
@@ -35,7 +39,7 @@ def job_of(log, chance):
         async def step(name):
             by = await work.step(name, function, name)
             note(f"recorded {name}")
-            chance(None)
+            await chance(None)
             return by
 
         done = [await step("a"), await step("b"), await work.receive("mail"), await step("c")]
@@ -49,8 +53,8 @@ def job_of(log, chance):
 async def main(db, log, moment):
     chances = count()
 
-    def chance(step):
-        if moment == "pause" and step == "b":
+    async def chance(step):
+        if step == moment:
             os.kill(os.getpid(), signal.SIGSTOP)
         elif str(next(chances)) == moment:
             os.kill(os.getpid(), signal.SIGKILL)

@@ -3,13 +3,15 @@
 import asyncio
 import sys
 from collections import Counter
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
 from casehub import InvalidInput, Principal, open_hub, worker
 from tests.definitions import case_with, work
-from tests.hub.stage import giving, in_memory
+from tests.hub.paced_node import FileClock
+from tests.hub.stage import giving, in_memory, soon
 
 ONE_STEP = case_with(work("call", input="."), done=".call")
 
@@ -103,15 +105,28 @@ async def test_turns_that_were_taken_at_a_slower_rate_count_only_for_the_new_per
     assert [each["number"] for each in faster.inputs] == [1, 2]
 
 
-async def test_no_second_holds_more_beginnings_in_three_processes(db, tmp_path):
+async def drain_second_by_second(hub, clock, count):
+    """The clock moves on only when five more are done, so a turn that goes unused stops it."""
+    cases = await asyncio.gather(*(hub.start("case") for _ in range(count)))
+    for done, ending in enumerate(asyncio.as_completed([case.wait() for case in cases]), 1):
+        await soon(ending)
+        if done % 5 == 0:
+            clock.stand_at(clock.now() + timedelta(seconds=1))
+
+
+async def test_three_processes_use_all_of_their_rate_and_no_second_holds_more(db, tmp_path):
     log, pipe = tmp_path / "log", asyncio.subprocess.PIPE
-    command = sys.executable, "-m", "tests.hub.paced_node", db, log
+    command = sys.executable, "-m", "tests.hub.paced_node", db, log, tmp_path / "clock"
+    clock, start = FileClock(tmp_path / "clock"), datetime(2020, 1, 1, tzinfo=UTC)
+    clock.stand_at(start)
     options = {"cwd": Path(__file__).parents[2], "stdin": pipe, "stdout": pipe}
-    async with open_hub(db, definitions=[ONE_STEP]) as hub:
+    async with open_hub(db, definitions=[ONE_STEP], clock=clock) as hub:
         nodes = [await asyncio.create_subprocess_exec(*command, **options) for _ in range(3)]
         try:
             for node in nodes:
                 assert await node.stdout.readline() == b"ready\n"
+            await drain_second_by_second(hub, clock, 12)
+            clock.run()
             cases = await asyncio.gather(*(hub.start("case") for _ in range(17)))
             await cases[0].wait()
             # On SQLite one process at a time has a worker, and the next knows of its calls.
@@ -123,7 +138,8 @@ async def test_no_second_holds_more_beginnings_in_three_processes(db, tmp_path):
                 node.stdin.close()
                 await node.wait()
     began = sorted(map(float, log.read_text().split()))
-    assert len(began) == 17
+    assert Counter(each - start.timestamp() for each in began[:12]) == {0: 5, 1: 5, 2: 2}
+    assert len(began) == 12 + 17
     assert min(sixth - first for first, sixth in zip(began, began[5:], strict=False)) >= 1
 
 

@@ -49,7 +49,7 @@ async def test_messages_sent_before_and_after_the_wait_are_each_received_once_in
     assert (await case.settled()).working["job"] == [1, 2, 3, None]
 
 
-async def test_each_message_goes_to_one_receiver_whichever_process_sends_it(stage, db):
+async def test_each_message_goes_to_one_receiver_whichever_hub_sends_it(stage, db):
     hub = await stage.open(JOB, workers=[receiving(2)])
     async with open_hub(db, clock=stage.clock) as other:
 
@@ -148,6 +148,18 @@ async def test_a_question_is_an_ordinary_task(play):
         await ana.complete_task(question.id, "NO")
 
 
+async def test_a_question_for_named_users_is_theirs_alone(stage):
+    case = await stage.start(JOB, {}, asking(users=["ana", "bo"]))
+    await case.settled()
+    ana, bo, eve = (stage.person(name, "analysts") for name in ("ana", "bo", "eve"))
+    question = await case.task()
+    assert [await each.tasks() for each in (ana, bo, eve)] == [[question], [question], []]
+    with pytest.raises(PermissionDenied):
+        await eve.complete_task(question.id)
+    await bo.complete_task(question.id)
+    assert (await case.settled()).working["job"]["completedBy"] == "bo"
+
+
 async def test_an_answer_about_old_evidence_never_counts(stage):
     case = await stage.start(JOB, {"n": 1}, asking())
     await case.settled()
@@ -181,6 +193,29 @@ async def test_a_pause_goes_by_the_hubs_clock_and_not_by_the_workers_time_out(pl
     assert "in 1 day" in str(await case.explain())
     await play.advance(days=1)
     assert (await case.settled()).working["job"] == "rested"
+
+
+async def test_a_plain_worker_asks_and_pauses(play):
+    @worker("job")
+    def job(n, work):
+        calls = work.blocking()
+        calls.sleep(3600)
+        answer = calls.ask("Fine?", outcomes=(each for each in ("YES", "NO")))
+        calls.sleep(timedelta(hours=2))
+        return answer["outcome"]
+
+    case = await play.start(JOB, {}, job)
+    await case.settled()
+    assert await case.tasks() == []
+    await play.advance(hours=1)
+    await case.settled()
+    await play.interlude()
+    await case.answer("NO")
+    await case.settled()
+    await play.advance(minutes=119)
+    assert [wait.kind for wait in (await case.explain()).waits] == ["sleep"]
+    await play.advance(minutes=1)
+    assert (await case.settled()).working["job"] == "NO"
 
 
 async def test_branches_wait_side_by_side_and_each_keeps_its_own_pause(stage):

@@ -14,9 +14,11 @@ from casehub import open_hub, worker
 from tests.definitions import case_with, work
 
 DEFINITION = case_with(
-    work("a", undo="release"),
-    work("b", ".a and .b == null", undo="release"),
-    work("c", ".b and .c == null", undo="release"),
+    work("a", ".trip and .a == null", evidence=".trip", undo="release"),
+    work("b", ".a and .b == null", evidence=".trip", undo="release"),
+    work("c", ".b and .c == null", evidence=".trip", undo="release"),
+    goals=[{"name": "off", "condition": ".off"}],
+    completion={"failure": {"anyOf": ["off"]}},
 )
 
 

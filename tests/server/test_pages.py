@@ -1,12 +1,15 @@
 """The pages as a browser without scripts gets them."""
 
+import asyncio
 import html
 import re
+from contextlib import suppress
+from datetime import timedelta
 
 import pytest
 
 from casehub import worker
-from tests.definitions import define
+from tests.definitions import case_with, define, work
 from tests.server.payments import payment
 from tests.server.running import ADMIN, ANALYST, VIEWER, running
 
@@ -88,8 +91,8 @@ async def test_bindings_that_feed_each_other_are_all_in_the_picture():
       - {name: write, when: .verdict.outcome != "OK" and .draft == null, capability: work}
     milestones: [{name: write, condition: .draft != null}]
     """
-    work = worker("work", name="writer")(lambda input: {})
-    async with running(":memory:", definitions=[define(spec)], workers=[work]) as server:
+    writer = worker("work", name="writer")(lambda input: {})
+    async with running(":memory:", definitions=[define(spec)], workers=[writer]) as server:
         case = await server.hub.start("case")
         await case.settle()
         page = await (await server.client_of(VIEWER)).get(f"/cases/{case.id}")
@@ -111,8 +114,8 @@ async def test_gates_fan_outs_and_sub_cases_are_told_in_the_timeline():
         subCase: {namespace: test, name: part, outputMapping: "{done: {($key): .n}}"}
     completion: {doneWhen: .sent != null}
     """
-    work = worker("work", name="sender")(lambda input: {})
-    async with running(":memory:", definitions=[child, define(spec)], workers=[work]) as server:
+    sender = worker("work", name="sender")(lambda input: {})
+    async with running(":memory:", definitions=[child, define(spec)], workers=[sender]) as server:
         case = await server.hub.start("case", {"items": [{"n": 1}, {"n": 2}]})
         await case.settle()
         client, [gate] = await server.client_of(ADMIN), await server.hub.tasks()
@@ -129,6 +132,58 @@ async def test_gates_fan_outs_and_sub_cases_are_told_in_the_timeline():
         "Too soon.",
     ):
         assert told in page
+
+
+async def test_steps_and_waits_are_told_in_the_timeline(clock):
+    @worker("job")
+    async def job(_, work):
+        await work.step("<look up>", lambda: "<found>")
+        with suppress(TimeoutError):
+            await work.receive("never", timeout=60)
+        await work.sleep(60)
+        await work.ask("Is <it> so?", due=60)
+        losers = work.receive("never"), work.ask("Stop?"), work.sleep(3600)
+        racing = [asyncio.ensure_future(each) for each in losers]
+        await work.receive("mail")
+        for loser in racing:
+            loser.cancel()
+        return True
+
+    parts = {"definitions": [case_with(work("job"))], "workers": [job]}
+    async with running(":memory:", clock=clock, **parts) as server:
+        case = await server.hub.start("case")
+        await case.settle()
+        await clock.advance(timedelta(minutes=3))
+        [question] = await server.hub.tasks()
+        await server.hub.acting_as(ANALYST).complete_task(question.id, "YES")
+        await case.settle()
+        await server.hub.send("mail", "<letter>")
+        await case.settle()
+        page = (await (await server.client_of(VIEWER)).get(f"/cases/{case.id}")).text
+    entries = re.findall(r'<li id="event-.*?</time>(.*?)</li>', page, re.DOTALL)
+    told = [html.unescape(" ".join(re.sub("<.*?>", " ", each).split())) for each in entries]
+    in_turn, raced = told[::-1][2:11], told[::-1][11:-1]
+    assert in_turn == [
+        'job did the step <look up> "<found>"',
+        "job waits for a message",
+        "job has waited as long as it will",
+        "job got no message in time",
+        "job pauses",
+        "job goes on after its pause",
+        "job asked: Is <it> so?",
+        "job has a question that is overdue",
+        'job was answered by ana {"outcome": "YES", "completedBy": "ana"}',
+    ]
+    assert sorted(raced) == [
+        "job asked: Stop?",
+        "job cut a pause short",
+        "job no longer waits for a message",
+        "job pauses",
+        'job received a message from local "<letter>"',
+        "job waits for a message",
+        "job waits for a message",
+        "job withdrew a question",
+    ]
 
 
 @pytest.mark.parametrize(
