@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from casehub import Limits
+from casehub import Limits, worker
 from casehub.limits import MB
-from tests.definitions import define
+from tests.definitions import case_with, define, work
 from tests.server.payments import payment
 from tests.server.running import ADMIN, ANALYST, running
 
@@ -287,6 +287,21 @@ async def test_a_memory_that_is_down_is_a_503_that_does_not_say_where_it_lives(t
         response = await (await server.client_of(ADMIN)).post(MEMORIES, json=fact("A fact."))
     assert (response.status_code, broken.name in response.text) == (503, False)
     assert broken.name in caplog.text
+
+
+async def test_a_message_reaches_its_receiver_whole_and_once_for_its_key():
+    @worker("listen")
+    async def listen(_, work):
+        return [await work.receive("mail"), await work.receive("mail")]
+
+    parts = {"definitions": [case_with(work("listen"))], "workers": [listen]}
+    async with running(":memory:", **parts) as server:
+        case, api = await server.hub.start("case"), await server.client_of(ADMIN)
+        for value, key in ((ODD, "one"), ("a repeat", "one"), (None, "two")):
+            message, headers = {"reference": "mail", "value": value}, {"Idempotency-Key": key}
+            sent = await api.post("/api/v1/messages", json=message, headers=headers)
+            assert sent.status_code == 204
+        assert (await case.settle()).working["listen"] == [ODD, None]
 
 
 async def test_a_page_of_large_events_ends_early_and_leads_on(server, api):
