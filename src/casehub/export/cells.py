@@ -13,7 +13,7 @@ _MONTH = (
     "|sep(?:t(?:ember)?)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
 )
 # A spreadsheet takes these for numbers, dates or times: 007, 1.10, (5), 1-2, 12:30, SEPT2, 12e3.
-_FIGURE = rf"(?=\D*+\d)(?i:[\d\s.,:/()%$€£¥+-]|[ap]m|{_MONTH})++ | \s*+[\d.]++[eE][+-]?\d++\s*+"
+_FIGURE = rf"(?=\D*\d)(?i:[\d\s.,:/()%$€£¥+-]|[ap]m|{_MONTH})+ | \s*[\d.]+[eE][+-]?\d+\s*"
 _HARMLESS_FIGURE = r"0 | [1-9][0-9]{0,10} | [0-9]{4}-[0-9]{2}-[0-9]{2}"
 _AT_RISK = re.compile(
     rf"""
