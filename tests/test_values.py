@@ -9,7 +9,7 @@ from hashlib import sha256
 import pytest
 
 from casehub import InvalidInput, Limits
-from casehub.values import admit, check_name, digest, fingerprint, same, show, show_path
+from casehub.values import admit, check_name, digest, encode, fingerprint, same, show, show_path
 
 
 def admitted(value, **limits):
@@ -140,3 +140,42 @@ def test_a_large_value_is_measured_to_the_byte_before_it_is_walked():
     assert len(admitted(value, value_bytes=size)) == 10_000
     with pytest.raises(InvalidInput, match="goes over the limit value_bytes"):
         admitted(value, value_bytes=size - 1)
+
+
+ROWS = [{"n": n, "tags": ["a"]} for n in range(20_000)]
+"""Enough to be surveyed before the walk has come to its end."""
+
+
+def test_a_large_value_comes_back_exactly_and_as_a_copy():
+    last = [2**63 + 1, -(10**3900), 1.0, -0.0, 1e308, 5e-324, "\0🧾", (1, {"b": None, "a": True})]
+    value, size = admit([ROWS, last], "The input", Limits())
+    assert repr(value[1]) == repr([*last[:-1], list(last[-1])])
+    assert value[0] == ROWS
+    assert value[0][0] is not ROWS[0]
+    assert size == len(encode(value))
+
+
+@pytest.mark.parametrize(
+    ("last", "cause"),
+    [
+        (float("nan"), "is NaN"),
+        (10**4000, "is an integer of more than 4,000 digits"),
+        ("\ud800", "holds a lone surrogate"),
+        ({1: 2}, "has a key of type int"),
+        ({1}, "is of type set"),
+    ],
+    ids=["nan", "integer", "surrogate", "key", "set"],
+)
+def test_what_is_not_json_is_refused_at_the_end_of_a_large_value_too(last, cause):
+    with pytest.raises(InvalidInput, match=rf"The input at \.last\S* {cause}"):
+        admitted({"rows": ROWS, "last": last})
+
+
+def test_nesting_late_in_a_large_value_is_refused_before_the_walk_reaches_it():
+    def stop(value):
+        raise AssertionError("The walk has come this far.")
+
+    value = {"rows": ROWS, "odd": Decimal(1), "deep": [0, [], {"a": 1, "b": ([[]],)}]}
+    with pytest.raises(InvalidInput, match=r"at \.deep\[2\]\.b\[0\]\[0\] is nested deeper .* of 5"):
+        admit(value, "The input", Limits(nesting=5), convert=stop)
+    assert admit(value, "The input", Limits(nesting=6), convert=str)[0]["odd"] == "1"

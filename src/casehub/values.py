@@ -4,10 +4,9 @@ import binascii
 import hashlib
 import itertools
 import math
-import operator
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, TypeAlias
 
@@ -15,6 +14,7 @@ import msgspec
 
 from casehub.errors import InvalidInput
 from casehub.limits import Limits
+from casehub.value_survey import CONTAINERS, Survey
 
 Json: TypeAlias = Any
 Convert: TypeAlias = Callable[[object], object]
@@ -29,7 +29,6 @@ _TOO_LARGE = 10**4000
 _SMALL = 2**63
 _LARGE = 100_000
 _LONGEST_NAME = 512
-_CONTAINERS = dict, list, tuple
 
 # How the JSON of a float such as 900.0 or 1e16 ends.
 _MAY_HOLD_WHOLE_FLOAT = re.compile(rb"[.e](?:(?<=\.)0|(?<=\de)\+?\d+)(?:[,\]}]|\Z)")
@@ -39,54 +38,41 @@ _MOST_RESPELLED_BYTES = 250_000
 
 
 class _Refused(Exception):
-    def __init__(self, cause: str) -> None:
+    def __init__(self, cause: str, path: Sequence[object] = ()) -> None:
         self.cause = cause
-        self.path: list[str | int] = []
+        self.path = list(reversed(path))
+        """From the inside out. The walk adds to it as it unwinds."""
+
+
+class _Surveyed(Exception):
+    """Ends the walk of a large value. The survey has its JSON, or the path that is too deep."""
+
+    def __init__(self, data: bytes = b"", too_deep_at: Sequence[object] = ()) -> None:
+        self.data, self.too_deep_at = data, too_deep_at
 
 
 class _Allowance:
-    """Bytes still free, counted low. It stops the walk of a value that is far too large."""
+    """Bytes still free, counted low. It cuts the walk of a large value short where it can."""
 
-    __slots__ = ("_measure_below", "_whole", "convert", "left", "limits")
+    __slots__ = ("_room", "_survey_below", "_whole", "convert", "left", "limits")
 
-    def __init__(self, limits: Limits, whole: object, convert: Convert | None) -> None:
-        self.convert = convert
+    def __init__(self, limits: Limits, whole: object, room: int, convert: Convert | None) -> None:
+        self.convert, self._room = convert, room
         self.left, self.limits, self._whole = limits.value_bytes, limits, whole
-        self._measure_below = self.left - _LARGE if self.left > _LARGE else 0
+        self._survey_below = self.left - _LARGE if self.left > _LARGE else 0
 
     def spend(self, size: int) -> None:
         self.left -= size
-        if self.left < self._measure_below:
-            # Walking megabytes takes seconds, so a large value is first measured, once.
-            self._measure_below, most = 0, self.limits.value_bytes
-            if self.left < 0 or _is_surely_over(self._whole, most):
-                raise _Refused(f"goes over the limit value_bytes of {most:,}")
-
-
-def _is_surely_over(value: object, most: int) -> bool:
-    """Counts its JSON low, a thousand values at a time, and passes over what is not plain."""
-    size, pending = 0, [iter([value])]
-    while pending and size <= most:
-        values: list[Any] = list(itertools.islice(pending[-1], 1000))
-        if not values:
-            pending.pop()
-        kinds = set(map(type, values))
-        for kind in kinds:
-            alike: Any = (
-                values if len(kinds) == 1 else [each for each in values if type(each) is kind]
-            )
-            if kind in (int, float, bool, type(None)):
-                with suppress(ValueError):
-                    size += len(encode(alike)) - len(alike) - 1
-            elif kind is str:
-                size += sum(map(len, alike)) + 2 * len(alike)
-            elif kind in _CONTAINERS:
-                size += sum(map(len, alike)) + len(alike) + operator.countOf(map(len, alike), 0)
-                pending.append(itertools.chain.from_iterable(alike))
-                if kind is dict:
-                    size += sum(map(len, alike))
-                    pending.append(itertools.chain.from_iterable(map(dict.values, alike)))
-    return size > most
+        if self.left >= self._survey_below:
+            return
+        self._survey_below, most = 0, self.limits.value_bytes
+        if self.left < 0 or (survey := Survey(self._whole, most, self._room)).size > most:
+            raise _Refused(f"goes over the limit value_bytes of {most:,}")
+        if survey.too_deep_at:
+            raise _Surveyed(too_deep_at=survey.too_deep_at)
+        if survey.is_plain:
+            with suppress(UnicodeEncodeError):  # The walk says where the lone surrogate is.
+                raise _Surveyed(encode(self._whole))
 
 
 def admit(
@@ -96,9 +82,15 @@ def admit(
 
     `depth` is how deep in a panel the value is going to lie.
     """
+    room = limits.nesting - depth
     try:
-        plain = _plain(value, limits.nesting - depth, _Allowance(limits, value, convert))
-        data = encode(plain)
+        try:
+            plain = _plain(value, room, _Allowance(limits, value, room, convert))
+            data = encode(plain)
+        except _Surveyed as surveyed:
+            if surveyed.too_deep_at:
+                raise _too_deep(limits, surveyed.too_deep_at) from None
+            plain = decode(data := surveyed.data)
     except _Refused as refused:
         place = f" at {show_path(refused.path[::-1][:12])}" if refused.path else ""
         raise InvalidInput(f"{what}{place} {refused.cause}.") from None
@@ -111,11 +103,15 @@ def admit(
     return plain, len(data)
 
 
+def _too_deep(limits: Limits, path: Sequence[object] = ()) -> _Refused:
+    return _Refused(f"is nested deeper than the limit nesting of {limits.nesting}", path)
+
+
 def _plain(value: object, room: int, allowance: _Allowance) -> Json:
-    if not isinstance(value, _CONTAINERS):
+    if not isinstance(value, CONTAINERS):
         return _plain_scalar(value, room, allowance)
     if room < 1:
-        raise _Refused(f"is nested deeper than the limit nesting of {allowance.limits.nesting}")
+        raise _too_deep(allowance.limits)
     allowance.spend(2 * len(value))
     step: Any = None
     try:
