@@ -27,6 +27,13 @@ from casehub.credentials import without_credentials
         ("{'apikey': ('abc',)}", "{'apikey': (***)}"),
         ("host=db password=abc user=u", "host=db password=*** user=u"),
         ("Client(token='abc', retries=2)", "Client(token='***', retries=2)"),
+        ("postgresql://u:123/x@h/db", "postgresql://***@h/db"),
+        ("amqp://u:42#x@h", "amqp://***@h"),
+        ("https://u:20260131/x@a.example", "https://***@a.example"),
+        ("token: abc123XYZ", "token: ***"),
+        ("Invalid token: 'abc123XYZ' (401)", "Invalid token: '***' (401)"),
+        ("the token ghp_a1B2c3D4 has expired", "the token *** has expired"),
+        ("Incorrect API key provided: sk-abc123XYZ", "Incorrect API key provided: ***"),
     ],
 )
 def test_credentials_are_struck_and_the_rest_is_left(text, struck):
@@ -38,6 +45,11 @@ def test_credentials_are_struck_and_the_rest_is_left(text, struck):
     [
         "KeyError: 'token'",
         "Unexpected token: }",
+        "Unexpected token: identifier at line 3",
+        "Unexpected token: END_OF_INPUT",
+        "Expected the token utf8_string, not the token 2026-01-31",
+        "The API key provided is not valid",
+        "postgresql://db.example:5432/cases is not there. Write to ana@a.example",
         "Basic authentication is required",
         "The result does not fit Login. .password: Field required.",
         "https://a.example:8443/@ana/0123456789abcdef0123456789abcdef?from=2026-01-31",

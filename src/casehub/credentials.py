@@ -7,8 +7,10 @@ import re
 
 _STRUCK = "***"
 
-# Many a password is written into a URL with its "@", "/" or "#" unescaped.
-_USER = re.compile(r"(?<=://)(?:[^\s/:@\[]*:(?!\d+[/?#])(?:(?!://)\S)*|[^\s/?#]+)(?=@)")
+# Many a password is written into a URL with its "@", "/" or "#" unescaped. One that begins as in
+# "123/" looks like a port, so that is left where an "@" may follow a port: on the web.
+_WEB_PORT = r"(?:(?<=http://)|(?<=https://)|(?<=ws://)|(?<=wss://))[^\s/:@]*:\d{1,5}[/?#]"
+_USER = re.compile(rf"(?<=://)(?:(?!{_WEB_PORT})[^\s/:@\[]*:(?:(?!://)\S)*|[^\s/?#]+)(?=@)", re.I)
 _URL_PATH = re.compile(r"(?:(?<=://)|(?<=url: ))[^\s/]*+/[^\s?#'\"<>]*")
 # The last part of a webhook's address: long, and unlike a word or a hexadecimal id.
 _OPAQUE_SEGMENT = re.compile(r"(?<=/)(?=[\w:-]*[a-z])(?=[\w:-]*[A-Z][\w:-]*?[A-Z])[\w:-]{20,}")
@@ -36,6 +38,11 @@ _HEADER_LINE = re.compile(r"((?:authorization|cookie): ?)(?!b?\\?['\"])[^\r\n]+"
 _UNQUOTED = re.compile(
     rf"""({_SECRET_NAME}(?:=|: ?))(?!b?\\?["'])(?:{_SCHEME} |(?!{_SENTENCE}))[^\s,;&'"]+""", re.I
 )
+# A parser's errors speak of tokens too, so the value has to be unlike a word, a name or a number.
+_AFTER_TOKEN = re.compile(
+    r"(\b(?i:token|api key)(?: provided)?(?:: ?| )['\"]?)"
+    r"(?=[\w.~+/=-]*?(?:\d[A-Za-z]|[A-Za-z]-?\d{3})|[\w-]{24})[\w.~+/=-]{8,}"
+)
 _AFTER_SCHEME = re.compile(
     rf"(\b(?:{_SCHEME}|bearer) )(?![A-Z]?[a-z]{{1,15}}\b(?![-_]))[\w.~+/=-]{{6,}}"
 )
@@ -45,7 +52,7 @@ def without_credentials(text: str) -> str:
     text = _USER.sub(_STRUCK, text)
     text = _URL_PATH.sub(lambda path: _OPAQUE_SEGMENT.sub(_STRUCK, path[0]), text)
     text = _PARAMETER.sub(_parameter, text)
-    for after_its_name in (_LISTED, _QUOTED, _HEADER_LINE, _UNQUOTED, _AFTER_SCHEME):
+    for after_its_name in (_LISTED, _QUOTED, _HEADER_LINE, _UNQUOTED, _AFTER_TOKEN, _AFTER_SCHEME):
         text = after_its_name.sub(rf"\1{_STRUCK}", text)
     return text
 
