@@ -78,6 +78,12 @@ def test_a_long_text_that_is_nearly_a_number_is_refused_without_backtracking():
     assert run('try tonumber catch "no"', "1" * 500_000 + "x") == "no"
 
 
+@pytest.mark.parametrize("layout", ["%F %T", "%F %z", "%F %Z !", "%F" + "%Z" * 30 + "!"])
+def test_a_long_text_that_is_nearly_a_date_is_refused_without_backtracking(layout):
+    text = "2026-01-31" + " " * 200_000 + "x" * 60
+    assert run(f'try strptime("{layout}") catch "no"', text) == "no"
+
+
 @pytest.mark.parametrize(
     "source",
     [

@@ -37,13 +37,14 @@ _FIELDS = {
     "M": (2, range(60)),
     "S": (2, range(62)),
 }
+# Blanks are never given back, and a zone is short and read once, so a match takes linear time.
 _PATTERNS = {
-    **{name: rf"\s*(?P<{name}>\d{{1,{digits}}}+)" for name, (digits, _) in _FIELDS.items()},
+    **{name: rf"\s*+(?P<{name}>\d{{1,{digits}}}+)" for name, (digits, _) in _FIELDS.items()},
     **dict.fromkeys("bB", f"(?P<b>(?i:{'|'.join(f'{m[:3]}(?:{m[3:]})?' for m in _MONTHS)}))"),
     **dict.fromkeys("aA", f"(?i:{'|'.join(f'{day[:3]}(?:{day[3:]})?' for day in _DAYS)})"),
     "p": "(?P<p>(?i:[ap]m))",
-    "z": r"\s*(?:Z|[+-]\d\d(?::?[0-5]\d)?)",
-    "Z": r"\s*\S*",
+    "z": r"\s*+(?:Z|[+-]\d\d(?::?[0-5]\d)?)",
+    "Z": r"\s*+(?P<Z>\S{0,64})",
     "%": "%",
 }
 
@@ -119,8 +120,11 @@ def strptime(text: Json, layout: Json) -> list[Json]:
 
 def _reader(layout: Json) -> re.Pattern[str]:
     def pattern(piece: re.Match[str]) -> str:
+        if piece[0].isspace():
+            # The last blanks leave one to set the rest of the text apart.
+            return r"\s*" if piece.end() == len(piece.string) else r"\s*+"
         if piece[0][0] != "%":
-            return r"\s*" if piece[0].isspace() else re.escape(piece[0])
+            return re.escape(piece[0])
         if piece[2] not in _PATTERNS:
             raise JqError(f"strptime does not know {piece[0]}")
         return _PATTERNS[piece[2]]
