@@ -7,7 +7,7 @@ from typing import TypeAlias
 from casehub.case.model import ledger
 from casehub.case.model.panels import Panels, lookup
 from casehub.case.model.state import Item, State
-from casehub.definition import Binding
+from casehub.definition import Binding, ExpectedSignal
 from casehub.errors import CasehubError
 from casehub.expr import Expression, PathSet
 from casehub.values import Json, fingerprint, show, whole
@@ -33,6 +33,14 @@ def guard_holds(binding: Binding, panels: Panels) -> bool:
         if found is None or found is False:
             return False
     return True
+
+
+def is_expected(signal: ExpectedSignal, panels: Panels) -> bool:
+    """Not if its `when` fails: that refuses the signal, and shows the case as stalled."""
+    try:
+        return signal.when is None or signal.when.holds(panels)
+    except CasehubError:
+        return False
 
 
 def before_context_write(binding: Binding, state: State, reads: PathSet | None = None) -> Panels:
@@ -71,7 +79,10 @@ class Reader:
         """By `forEach`, the elements and the items with which a fan-out was last found done."""
 
     def guard_holds(self, binding: Binding, panels: Panels) -> bool:
-        """It is evaluated again only when something that it reads is another object."""
+        """For `Stages`, which asks in every round and is not told what has changed.
+
+        It is evaluated again only when something that it reads is another object.
+        """
         read = [lookup(panels, path) for path in binding.guard_reads]
         known = self._guards.get(binding.guard)
         if known is None or not all(map(operator.is_, known[0], read)):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from casehub.case.model import ledger
 from casehub.case.model.panels import ABSENT, Panels, lookup, put
-from casehub.case.model.reader import Variables
+from casehub.case.model.reader import Variables, is_expected
 from casehub.case.model.state import State
 from casehub.definition import Binding, Definition, ExpectedSignal
 from casehub.definition.analysis.flow import overlap
@@ -108,7 +108,7 @@ def _check_declared(
     enforces_when = definition.strict and not ownership_of(definition).is_input(path)
     if not enforces_when and all(signal.schema is None for signal in signals):
         return
-    expected = [signal for signal in signals if _is_expected(signal, before)]
+    expected = [signal for signal in signals if is_expected(signal, before)]
     if enforces_when and not expected:
         conditions = " or ".join(f"`{signal.when.source}`" for signal in signals if signal.when)
         raise Conflict(f"The signal {_dotted(path)} is taken only while {conditions} holds.")
@@ -116,13 +116,6 @@ def _check_declared(
         if signal.schema is not None:
             what = f"The value of {_dotted(path)}"
             check_value(signal.schema, lookup(after, path), what, "its schema")
-
-
-def _is_expected(signal: ExpectedSignal, panels: Panels) -> bool:
-    try:
-        return signal.when is None or signal.when.holds(panels)
-    except CasehubError:
-        return False
 
 
 def _check_input(definition: Definition, given: Panels, what: str) -> None:

@@ -29,6 +29,7 @@ class Memo:
 
     def __init__(self, reader: Reader | None = None) -> None:
         self.guards: dict[str, bool] = {}
+        """By binding, its guard when it was last considered, which shows when one turns true."""
         self.reader = reader or Reader()
         self.size: int | None = None
         """An estimate of the context's bytes that errs high."""

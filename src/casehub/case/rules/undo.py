@@ -10,7 +10,7 @@ from casehub.case.model import commands, facts
 from casehub.case.model.records import Route
 from casehub.case.model.state import Deed, Item, Phase, State
 from casehub.case.rules.draft import Draft, fault_subject
-from casehub.case.rules.routing import first_route, next_route
+from casehub.case.rules.routing import first_route
 from casehub.definition import Capability
 
 
@@ -59,10 +59,11 @@ def parked(state: State) -> Item | None:
 
 
 def park_untaken(draft: Draft, undo: Item) -> None:
-    _park(draft, undo, "No worker is trusted enough to take it.")
+    park(draft, undo, "No worker is trusted enough to take it.")
 
 
-def _park(draft: Draft, undo: Item, reason: str) -> None:
+def park(draft: Draft, undo: Item, reason: str) -> None:
+    """Nobody is left to try, so a person has to look."""
     draft.emit(facts.UndoParked(undo.id, reason), undo.binding)
 
 
@@ -75,19 +76,6 @@ def succeed(draft: Draft, item: Item, command: commands.Succeed) -> None:
     else:
         draft.emit(facts.ResultRefused(item.id, command.worker, command.result), item.binding)
         end_late_work(draft, item)
-
-
-def fail(draft: Draft, undo: Item, reason: str) -> None:
-    """Its worker has no attempts left. The next one is tried, and then a person has to look."""
-    assert undo.route
-    worker = undo.route.worker
-    draft.emit(facts.UndoFailed(undo.id, worker, reason), undo.binding)
-    capability, tried = _capability(draft, undo.binding), (*undo.tried, worker)
-    reroutes = len(tried) <= draft.binding_of(undo).policy.max_reroutes
-    if reroutes and (route := next_route(capability, draft.routes, tried, draft.lot)):
-        draft.emit(facts.WorkAssigned(undo.id, route), undo.binding)
-    else:
-        _park(draft, undo, reason)
 
 
 def end_late_work(draft: Draft, item: Item, reason: str = "") -> None:

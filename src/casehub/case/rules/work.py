@@ -131,7 +131,9 @@ def fail(draft: Draft, command: commands.Fail) -> None:
         draft.emit(facts.AttemptFailed(item.id, worker, command.reason, due), binding.name)
         return
     if item.undoes:
-        undo.fail(draft, item, command.reason)
+        draft.emit(facts.UndoFailed(item.id, worker, command.reason), binding.name)
+        if not _reroute(draft, draft.state.live[item.id]):
+            undo.park(draft, item, command.reason)
         return
 
     policy = binding.policy
@@ -143,10 +145,14 @@ def fail(draft: Draft, command: commands.Fail) -> None:
         reason = f'worker "{worker}", attempt {item.attempt}: {command.reason}'
         draft.emit(facts.PlanItemFailed(item.id, worker, command.reason), binding.name)
     item = draft.state.live[item.id]
-
-    assert isinstance(binding.action, Capability)
-    reroutes = stated != "FAULT" and not item.once and len(item.tried) <= policy.max_reroutes
-    if reroutes and (route := next_route(binding.action, draft.routes, item.tried, draft.lot)):
-        draft.emit(facts.WorkAssigned(item.id, route), binding.name)
-    else:
+    if stated == "FAULT" or item.once or not _reroute(draft, item):
         results.exhaust(draft, item, stated, reason)
+
+
+def _reroute(draft: Draft, item: Item) -> bool:
+    """Give an item to a worker that has not tried it. False if there is none, or may be none."""
+    if len(item.tried) > draft.binding_of(item).policy.max_reroutes:
+        return False
+    if route := next_route(_capability_of(draft, item), draft.routes, item.tried, draft.lot):
+        draft.emit(facts.WorkAssigned(item.id, route), item.binding)
+    return route is not None
