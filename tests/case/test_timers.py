@@ -156,12 +156,17 @@ async def test_ticks_under_a_false_guard_stop_and_later_go_on_in_step(stage, sch
     assert await case.fired() == ["check"]
 
 
-async def test_a_case_is_stalled_once_its_schedule_has_stopped_unless_it_expects_a_signal(stage):
-    check = task("check", ".go", on=HOURLY)
-    await stage.open(case_with(check), case_with(check, name="patient", signals=["go"]))
-    idle, _ = [await stage.hub.start(name, {}) for name in ("case", "patient")]
-    await stage.advance(hours=1)
-    assert [each.id for each in await stage.hub.cases(stalled=True)] == [idle.id]
+async def test_a_schedule_that_has_stopped_is_still_what_its_case_waits_for(stage):
+    case = await stage.start(case_with(task("check", ".go", on=HOURLY)))
+    await stage.advance(hours=3, minutes=20)
+    assert len(await case.logged("ScheduleStopped")) == 1
+    why = await case.explain()
+    assert (why.stalled, (await case.view()).stalled) == (False, False)
+    assert await stage.hub.cases(stalled=True) == []
+    in_step = stage.hub.now() + timedelta(minutes=40)
+    assert [(each.kind, each.binding, each.due) for each in why.waits] == [
+        ("timer", "check", in_step)
+    ]
 
 
 FROM_GUARD = {"schedule": {"every": "PT1H", "from": "guard"}}

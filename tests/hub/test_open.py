@@ -29,6 +29,14 @@ async def test_erasing_memory_through_a_hub_needs_an_operator(stage, erase):
     assert await erase(stage.person("op", roles=["operator"]).memory, id) == 1
 
 
+async def test_storing_under_a_key_needs_no_role_as_in_the_first_release(stage):
+    await stage.open()
+    memory = stage.person("shop").memory
+    for city in ("Graz", "Linz"):
+        await memory.store(MemoryInput(entity_id="c7", text=city, key="home", **ABOUT))
+    assert [each.text async for each in memory.export(tenant_id="default")] == ["Linz"]
+
+
 async def test_without_id_prefixes_only_a_whole_id_names_a_case_or_a_task(stage):
     case = await stage.start(case_with(task("ask")))
     asked = await case.task()

@@ -10,9 +10,10 @@ from casehub.case.model.candidates import is_held_back
 from casehub.case.model.ids import task_id
 from casehub.case.model.instants import Instant, moment
 from casehub.case.model.jobs import Job, Kind
-from casehub.case.model.state import Deed, Item, Phase, State
+from casehub.case.model.state import Deed, Item, Phase, State, timer
 from casehub.case.rules import undo
 from casehub.case.rules.routing import Routes
+from casehub.case.rules.timers import tick_on_waking
 from casehub.case.rules.work import may_run
 from casehub.definition import Definition
 from casehub.definition.duration import show_duration
@@ -54,6 +55,7 @@ def waits_of(definition: Definition, state: State, around: Surroundings) -> list
         *(wait for item in state.live.values() for wait in _inside(item, state, around)),
         *_undos_to_come(state),
         *_timers(state, around),
+        *(() if state.ended else _resting_schedules(definition, state, around.now)),
         *(() if state.ended else _signals(definition, state)),
         *jobs,
     ]
@@ -176,7 +178,7 @@ def _work(item: Item, name: str, state: State, around: Surroundings) -> Wait:
 
 
 def _timers(state: State, around: Surroundings) -> Iterator[Wait]:
-    for key, due in sorted(state.timers.items(), key=lambda timer: timer[1]):
+    for key, due in sorted(state.timers.items(), key=lambda each: each[1]):
         kind, _, name = key.partition(":")
         if kind in ("task", "wait"):
             continue  # Its task or its wait tells of it.
@@ -188,6 +190,14 @@ def _timers(state: State, around: Surroundings) -> Iterator[Wait]:
             text += " No process is running to fire it."
         binding = None if kind == "milestone" else name
         yield Wait(kind="timer", text=text, binding=binding, due=moment(due))
+
+
+def _resting_schedules(definition: Definition, state: State, now: Instant) -> Iterator[Wait]:
+    for binding in definition.bindings.values():
+        rests = timer("schedule", binding.name) in state.stopped_schedules
+        if rests and (due := tick_on_waking(state, binding, now)):
+            text = f'The next tick of "{binding.name}", {when(due, now)}, if its guard then holds.'
+            yield Wait(kind="timer", text=text, binding=binding.name, due=moment(due))
 
 
 def _signals(definition: Definition, state: State) -> Iterator[Wait]:

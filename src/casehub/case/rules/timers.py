@@ -54,14 +54,20 @@ def follow_guard(draft: Draft, binding: Binding, *, holds: bool) -> None:
     So a guard that comes and goes between two ticks logs nothing.
     """
     state, name = draft.state, timer("schedule", binding.name)
-    assert binding.schedule
     if holds and awaits_guard(state, binding):
-        # A last tick that is still to come was taken while the clock was ahead.
-        last = min(state.stopped_schedules.get(name, draft.now), draft.now)
-        if due := binding.schedule.next_after(moment(draft.now), moment(last)):
-            draft.emit(facts.Scheduled(instant(due)), binding.name)
+        if due := tick_on_waking(state, binding, draft.now):
+            draft.emit(facts.Scheduled(due), binding.name)
     elif not holds and name in state.timers and _counts_from_guard(binding):
         draft.emit(facts.ScheduleStopped(), binding.name)
+
+
+def tick_on_waking(state: State, binding: Binding, now: Instant) -> Instant | None:
+    """When a stopped schedule would next tick, if its guard began to hold now."""
+    assert binding.schedule
+    # A last tick that is still to come was taken while the clock was ahead.
+    last = min(state.stopped_schedules.get(timer("schedule", binding.name), now), now)
+    due = binding.schedule.next_after(moment(now), moment(last))
+    return instant(due) if due else None
 
 
 def _counts_from_guard(binding: Binding) -> bool:
