@@ -45,6 +45,12 @@ async def test_a_search_finds_beginnings_of_words_whatever_their_case_or_spacing
     assert await results(hub, ids, "search", expected) == list(expected.values())
 
 
+async def test_a_search_finds_a_letter_without_its_stroke(hub):
+    ids = await started(hub, {"id": "Łódź", "customer": "Søren Işık"})
+    for search in ("lodz", "soren isik", "IŞIK", "ŁÓDŹ"):
+        assert await found(hub, search=search) == ids, search
+
+
 async def test_signs_quotes_and_operators_are_ordinary_characters(hub):
     names = ["50%", "500", "a_b", "axb", "o'neil", '"big"', "x*", "c\\d", "n\0l", "-not", "$1 {x}"]
     ids = await started(hub, *({"customer": name} for name in names))

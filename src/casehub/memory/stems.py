@@ -10,7 +10,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from casehub.errors import InvalidInput
-from casehub.memory.words import accented_words, unaccented
+from casehub.letters import unaccented
+from casehub.memory.words import accented_words
 
 _WORDS_KEPT = 50_000
 

@@ -8,6 +8,8 @@ import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
 
+from casehub.letters import caseless, unaccented
+
 VERSION = 2
 """A memory that is not ASCII, and whose words are of an earlier version, is indexed again."""
 
@@ -19,10 +21,6 @@ _UNSPACED = _IDEOGRAPHS + _SYLLABLES
 _RUN = re.compile(f"([{_UNSPACED}]+)|([^ {_UNSPACED}]+)")
 _NON_ASCII = re.compile(r"[^a-z0-9 ]")
 _LONE_SYLLABLE = re.compile(f"[{_SYLLABLES}]")
-
-# Unicode takes no stroke or hook off its letter, but it names the letter.
-_LETTER_WITH_MARK = re.compile(r"LATIN SMALL LETTER (?:DOTLESS )?([A-Z])(?: WITH .*| BAR)?")
-_SPELLED_OUT = {"æ": "ae", "œ": "oe", "ð": "d", "þ": "th"}
 
 _STOP_WORDS = frozenset(
     re.findall(
@@ -56,7 +54,7 @@ def accented_words(text: str) -> list[str]:
     """The words of `text`, without case."""
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
-    plain = _NON_ASCII.sub(lambda match: _in_a_word(match[0]), _caseless(text))
+    plain = _NON_ASCII.sub(lambda match: _in_a_word(match[0]), caseless(text))
     found = []
     for unspaced, word in _RUN.findall(unicodedata.normalize("NFC", plain)):
         if word:
@@ -67,10 +65,6 @@ def accented_words(text: str) -> list[str]:
     return found
 
 
-def unaccented(text: str) -> str:
-    return _NON_ASCII.sub(lambda match: _bare(match[0]), _caseless(text))
-
-
 def terms(question: str, split: Callable[[str], list[str]] = words) -> list[str]:
     """The distinct words that tell memories apart, or else all the words that there are."""
     every = list(dict.fromkeys(split(question)))
@@ -78,18 +72,6 @@ def terms(question: str, split: Callable[[str], list[str]] = words) -> list[str]
         word for word in every if word not in _STOP_WORDS and not _LONE_SYLLABLE.fullmatch(word)
     ]
     return telling or every
-
-
-def _caseless(text: str) -> str:
-    return unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
-
-
-@lru_cache(maxsize=16_384)
-def _bare(character: str) -> str:
-    if "\u0300" <= character <= "\u036f":
-        return ""
-    letter = _LETTER_WITH_MARK.fullmatch(unicodedata.name(character, ""))
-    return letter[1].lower() if letter else _SPELLED_OUT.get(character, character)
 
 
 @lru_cache(maxsize=16_384)

@@ -11,6 +11,7 @@ from decimal import Decimal
 from itertools import islice
 
 from casehub.case.explain.captions import LONGEST_LABEL, Caption, Scalar, as_stored, scalars_in
+from casehub.letters import unaccented
 from casehub.values import storable
 
 WORDS = ""
@@ -23,7 +24,6 @@ _LONGEST_WORD = 100
 _READ_ON = 32
 _MOST_WORDS = 500
 
-_ACCENT = re.compile("[\u0300-\u036f]")
 # Thai, Lao, Myanmar, Khmer, kana and ideographs put no spaces between words.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 _WORD_OR_SIGN = re.compile(rf"[^\W_{_UNSPACED}]+|.")
@@ -31,10 +31,9 @@ _NINES_COMPLEMENT = str.maketrans("0123456789", "9876543210")
 
 
 def folded(text: str) -> str:
-    """Without case and accents, and with single spaces."""
+    """Without case, accents or strokes, and with single spaces."""
     if not text.isascii():
-        caseless = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
-        text = unicodedata.normalize("NFC", _ACCENT.sub("", caseless))
+        text = unicodedata.normalize("NFC", unaccented(text))
     return " ".join(text.lower().replace("\0", " ").split())
 
 
