@@ -28,6 +28,19 @@ async def test_a_comment_is_on_the_timeline_and_in_no_panel(stage):
 
 
 @in_memory
+async def test_a_comments_key_is_its_authors_own_and_blocks_no_signal(stage):
+    case = await stage.start(ORDER)
+    for person in ("vic", "ana"):
+        await stage.person(person).case(case.id).comment("Seen.", key="delivery-7")
+    await case.signal("delivered", True, key="delivery-7")
+
+    assert [each.author for each in await case.comments()] == ["vic", "ana"]
+    assert (await case.view()).working["delivered"]
+    with pytest.raises(Conflict, match="for something else"):
+        await stage.person("vic").case(case.id).comment("Other words.", key="delivery-7")
+
+
+@in_memory
 async def test_comments_are_paged_and_go_on_after_the_end(stage):
     case = await stage.start(ORDER)
     for text in ("one", "two"):

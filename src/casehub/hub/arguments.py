@@ -49,6 +49,11 @@ def command_key(key: str | None, *used_with: Json) -> tuple[str, Json] | None:
     return None if key is None else (digest(check_text(key, "A key")), used_with)
 
 
+def comment_key(key: str | None, author: str, text: str) -> tuple[str, Json] | None:
+    """Each author has their own: anyone may comment, and must not use up the key of a signal."""
+    return None if key is None else (digest([author, check_text(key, "A key")]), text)
+
+
 def check_count(count: object, what: str, least: int) -> int:
     if type(count) is not int or count < least:
         raise InvalidInput(f"{what} must be a whole number, {least} or more, not {count!r:.80}.")

@@ -19,7 +19,14 @@ from casehub.definition import Definition
 from casehub.definition.paths import split_place
 from casehub.errors import InvalidInput
 from casehub.export.dossier import Dossier
-from casehub.hub.arguments import check_comment, check_limit, check_seq, command_key, conversion_for
+from casehub.hub.arguments import (
+    check_comment,
+    check_limit,
+    check_seq,
+    command_key,
+    comment_key,
+    conversion_for,
+)
 from casehub.hub.blocking import BlockingView, iterated
 from casehub.hub.catalog import DefinitionSource, family_of
 from casehub.hub.operations.replays import WorkerSources, replayer
@@ -118,7 +125,7 @@ class Case:
         """Leave a note on the timeline, of a closed case too. A repeat of `key` adds nothing."""
         author, text = self._principal.id, check_comment(text)
         await self._whole_id()
-        await self._submit(commands.Comment(author, text), command_key(key, author, text))
+        await self._submit(commands.Comment(author, text), comment_key(key, author, text))
 
     @on_hub_loop
     async def signal(
