@@ -25,6 +25,13 @@ class Conflict(CasehubError):
     """The request is sound, but not in the state that the case is in."""
 
 
+class ClosedTask(Conflict):
+    """The task has been answered or withdrawn, or its case has ended."""
+
+    cause = ""
+    """Which of those, for a person who had it open."""
+
+
 class MemoryUnavailable(CasehubError):
     """The memory backend is down, slow, or answers nonsense."""
 

@@ -78,7 +78,7 @@ class GroundsReader:
         while True:
             stored = case.stored
             if stored and stored.erased:
-                raise Erased(f"Case {case.id} has been erased.")
+                raise Erased.case(case.id)
             if not roster.is_good_for((stored.epoch if stored else new and new.epoch) or 0):
                 await roster.refresh()
             if stored is None or stored.epoch == roster.epoch:

@@ -52,7 +52,7 @@ class Loader:
             return recent[seq - recent[0].seq]
         stored = await self.read(tenant, case_id)
         if stored.erased:
-            raise Erased(f"Case {case_id} has been erased.")
+            raise Erased.case(case_id)
         with self.past(stored) as (log, _):
             [entry] = await log.entries(stored, seq - 1, 1)
         return entry

@@ -20,6 +20,10 @@ Answer: TypeAlias = Draft | Exception | None
 class Erased(Conflict):
     """The case is a tombstone, and takes no command."""
 
+    @classmethod
+    def case(cls, case_id: str) -> "Erased":
+        return cls(f"Case {case_id} has been erased.")
+
 
 class StartAgain(Exception):
     """Another case has just taken the key, or what the start has read may have been erased."""

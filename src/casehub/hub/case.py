@@ -243,7 +243,7 @@ class Case:
         stored = await self._read()
         self._principal.require_role(role, action)
         if stored.erased:
-            raise Erased(f"Case {self._id} has been erased.")
+            raise Erased.case(self._id)
         return stored
 
     async def _submit(self, command: Command, key: tuple[str, Any] | None = None) -> Draft | None:

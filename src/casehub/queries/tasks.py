@@ -18,7 +18,7 @@ from casehub.case.model.seats import Seats
 from casehub.case.model.state import Item, Phase, State, slot_of
 from casehub.commit.loader import Loader
 from casehub.commit.requests import Erased
-from casehub.errors import CasehubError, Conflict, Damaged, InvalidInput
+from casehub.errors import CasehubError, ClosedTask, Damaged, InvalidInput
 from casehub.identity import Principal
 from casehub.learning.track_record import TrackRecord
 from casehub.queries.filters import CaseFilter
@@ -121,14 +121,16 @@ class TaskQueries:
         asked = Item(row.item, entry.binding, owner.key, Phase.ASKING, offer=opened.offer)
         return replace(asked, evidence=owner.evidence)
 
-    async def why_closed(self, tenant: str, id: str) -> Conflict:
+    async def why_closed(self, tenant: str, id: str) -> ClosedTask:
         row, advice = await self.find(tenant, id), "Only an open task can be completed."
         if row.was_withdrawn:
             state = (await self._loader.read(tenant, row.case_id)).state
             if successor := _successor(state, row, await self.as_opened(tenant, row)):
                 advice += f" Task {task_id(row.case_id, successor.id)} has replaced it."
-        how = row.closed or b"its case has ended"
-        return Conflict(f"Task {id} is closed: {how.decode()}. {advice}")
+        cause = f"{row.closed.decode() if row.closed else 'its case has ended'}."
+        closed = ClosedTask(f"Task {id} is closed: {cause} {advice}")
+        closed.cause = cause
+        return closed
 
     async def listed(
         self,
@@ -205,7 +207,7 @@ class TaskQueries:
     async def _seats(self, person: Principal, case_id: str) -> Seats:
         stored = await self._loader.read(person.tenant, case_id)
         if stored.erased:
-            raise Erased(f"Case {case_id} has been erased.")
+            raise Erased.case(case_id)
         return Seats(
             Reader(), await self._definitions.get(stored.state.definition), stored.state, person
         )

@@ -11,6 +11,7 @@ from fastapi.responses import RedirectResponse
 
 from casehub import Conflict, InvalidInput, PermissionDenied, Task
 from casehub.case.model.seats import has_seats
+from casehub.errors import ClosedTask
 from casehub.forms import Form, section_for
 from casehub.server.access import Caller, TheCaller
 from casehub.server.mount import link
@@ -94,7 +95,7 @@ def _card(
     request: Request, task: Task | Conflict, entries: Entries, *, status: int = 200, error: str = ""
 ) -> Response:
     if isinstance(task, Conflict):
-        cause = str(task).partition(" is closed: ")[2].partition(" Only an open task")[0]
+        cause = task.cause if isinstance(task, ClosedTask) else ""
         return render(request, "forms/closed.html", status=status, entries=entries, cause=cause)
     card = card_of(task, entries, error=error, refused=status == 422)
     return render(request, "forms/task.html", status=status, entries=entries, shown=card)
