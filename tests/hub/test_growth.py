@@ -20,11 +20,13 @@ from tests.hub.stage import PATIENCE, giving, in_memory
 
 
 @contextmanager
-def counting(calls):
+def counting(calls, *also_in):
     """Counts the calls in the rules and in reading the log, which do not depend on timing."""
 
+    packages = "casehub.case", "casehub.storage.tables", *also_in
+
     def count(frame, event, _):
-        if frame.f_globals["__name__"].startswith(("casehub.case", "casehub.storage.tables")):
+        if frame.f_globals["__name__"].startswith(packages):
             calls[event] += 1
 
     sys.setprofile(count)
@@ -47,6 +49,21 @@ async def test_an_undo_costs_no_more_for_all_that_wait_behind_it():
     await growth.undoing_a_fan_out(":memory:", 30, lambda: counting(small))
     await growth.undoing_a_fan_out(":memory:", 300, lambda: counting(large))
     assert large.total() <= 11 * small.total()
+
+
+@in_memory
+async def test_a_list_of_tasks_works_out_no_field_of_their_case(stage):
+    asking = task("a", forEach=".keys", inputMapping="$item")
+    total = "[.keys[] | select(. >= 0)] | add"
+    definition = case_with(asking, label="Batch", fields={"total": total})
+    calls = {size: Counter() for size in (15, 150)}
+    hub = await stage.open(definition)
+    for size in calls:
+        case = await hub.start(definition.name, {"keys": list(range(size))})
+        with counting(calls[size], "purejq", "casehub.expr"):
+            tasks = await hub.tasks(case_id=case.id, limit=None)
+        assert [each.case_label for each in tasks] == ["Batch"] * size
+    assert 0 < calls[150].total() <= 15 * calls[15].total()
 
 
 async def answer_all(stage, case, outcome=None):

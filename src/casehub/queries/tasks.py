@@ -9,7 +9,7 @@ from typing import get_args
 
 from msgspec.structs import replace
 
-from casehub.case.explain.captions import caption_of
+from casehub.case.explain.captions import case_label
 from casehub.case.model import candidates, facts
 from casehub.case.model.ids import task_id
 from casehub.case.model.instants import moment
@@ -148,17 +148,18 @@ class TaskQueries:
             offered = _in_case(case, wanted.order, last)
         else:
             offered = self._offered(person, case, wanted, last, min(page, _LARGEST_PAGE))
-        read, seats = Reader(), None
+        read, seats, label = Reader(), None, None
         async for state, item_id in offered:
             item = state.asking.get(item_id)
             if item is None or not wanted.admits(item, state.assignee_of(item_id)):
                 continue
             if seats is None or seats.state is not state:
                 seats = Seats(read, await self._definitions.get(state.definition), state, person)
+                label = case_label(seats.definition, state.panels)
             if wanted.assignee or wanted.assigned:
-                yield await self._with_refusal(seats, item)
+                yield await self._task(seats, item, label, _refusal(seats, item))
             elif seats.is_shown(item) and not candidates.is_held_back(state, item):
-                yield await self._task(state, item, read)
+                yield await self._task(seats, item, label)
 
     async def _offered(
         self,
@@ -213,18 +214,15 @@ class TaskQueries:
         )
 
     async def _with_refusal(self, seats: Seats, item: Item) -> Task:
-        _, refusal = seats.for_open(item)
-        held_back = _HELD_BACK if candidates.is_held_back(seats.state, item) else None
-        plain = refusal.plain if refusal else held_back
-        return await self._task(seats.state, item, seats.read, plain)
+        label = case_label(seats.definition, seats.state.panels)
+        return await self._task(seats, item, label, _refusal(seats, item))
 
     async def _task(
-        self, state: State, item: Item, read: Reader, refusal: str | None = None
+        self, seats: Seats, item: Item, label: str | None, refusal: str | None = None
     ) -> Task:
-        offer = item.offer
+        state, read, offer = seats.state, seats.read, item.offer
         assert offer
         definition = await self._definitions.get(offer.definition)
-        present = await self._definitions.get(state.definition)
         shown = offer.shows
         # An input that read something recalled fails once that has been erased.
         with suppress(CasehubError):
@@ -249,7 +247,7 @@ class TaskQueries:
             key=item.key or None,
             assignee=state.assignee_of(item.id),
             refusal=refusal,
-            case_label=caption_of(present, state.panels).label,
+            case_label=label,
             suggestion=await self._track_record.beside(
                 state.tenant, definition.cbr, state.panels["episodic"]["suggestion"]
             ),
@@ -264,6 +262,13 @@ async def _in_case(
     for at, id in sorted(places):
         if at > start:
             yield state, id
+
+
+def _refusal(seats: Seats, item: Item) -> str | None:
+    _, refusal = seats.for_open(item)
+    if refusal:
+        return refusal.plain
+    return _HELD_BACK if candidates.is_held_back(seats.state, item) else None
 
 
 def _successor(state: State, row: TaskRow, closed: Item) -> Item | None:

@@ -29,14 +29,15 @@ class Caption(NamedTuple):
 def caption_of(definition: Definition, panels: Panels) -> Caption:
     if not (definition.label or definition.fields):
         return Caption(None, {})
-    # What a case has recalled is others' data, and their erasure would not reach a copy here.
-    own = {key: value for key, value in panels["episodic"].items() if key not in _RECALLED}
-    panels = {**panels, "episodic": own}
-    label = " ".join("".join(_inserted(part, panels) for part in definition.label).split())
-    return Caption(
-        _cut(label, LONGEST_LABEL) or None,
-        {name: _field(_value(each, panels)) for name, each in definition.fields.items()},
-    )
+    own = _own(panels)
+    fields = {name: _field(_value(each, own)) for name, each in definition.fields.items()}
+    return Caption(case_label(definition, panels), fields)
+
+
+def case_label(definition: Definition, panels: Panels) -> str | None:
+    own = _own(panels)
+    label = " ".join("".join(_inserted(part, own) for part in definition.label).split())
+    return _cut(label, LONGEST_LABEL) or None
 
 
 def may_differ(definition: Definition, before: Panels, after: Panels) -> bool:
@@ -55,6 +56,12 @@ def scalars_in(value: FieldValue) -> list[Scalar]:
 def as_stored(text: str) -> str:
     """Text as a field holds it."""
     return _cut(text, LONGEST_TEXT)
+
+
+def _own(panels: Panels) -> Panels:
+    """What a case has recalled is others' data, and their erasure would not reach a copy here."""
+    episodic = {key: value for key, value in panels["episodic"].items() if key not in _RECALLED}
+    return {**panels, "episodic": episodic}
 
 
 def _value(expression: Expression, panels: Panels) -> Json:
