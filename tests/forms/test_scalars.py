@@ -72,6 +72,13 @@ def test_a_number_that_can_be_read_in_two_ways_is_asked_about(schema, text, mean
     assert [entered(schema, each.text)[1] for each in control.meanings] == meanings
 
 
+@pytest.mark.parametrize("text", ["9007199254740993.0", "12345678901234567.89", "1e-400"])
+def test_a_number_is_rounded_only_once_its_author_agrees(text):
+    control, value = entered(NUMBER, text)
+    assert value is None and control.problem.startswith("Not all those digits")
+    assert [entered(NUMBER, each.text)[1] for each in control.meanings] == [float(text)]
+
+
 @pytest.mark.parametrize(
     ("schema", "text", "problem"),
     [
@@ -97,7 +104,10 @@ def test_a_number_that_can_be_read_in_two_ways_is_asked_about(schema, text, mean
             "Enter a date that exists, year first, such as 2026-01-31.",
         ),
         (formatted("time"), "25:00", "Enter a time of day, such as 14:30."),
-        (formatted("duration"), "3 moons", "Enter a length of time, such as 2 days or 1 h 30 min."),
+        *(
+            (formatted("duration"), text, "Enter a length of time, such as 2 days or 1 h 30 min.")
+            for text in ("3 moons", "P1D1D", "PT1S1H", "1 h " * 50 + "5 days")
+        ),
     ],
     ids=lambda each: str(each)[:30],
 )
@@ -130,7 +140,20 @@ def test_an_hour_that_comes_twice_is_asked_about():
     assert meant == ["2026-10-25T02:30:00+02:00", "2026-10-25T02:30:00+01:00"]
 
 
-@pytest.mark.parametrize("zone", ["Mars/Olympus", "../etc", "Europe", "+25:00", "\0"])
+@pytest.mark.parametrize(
+    "zone",
+    [
+        "Mars/Olympus",
+        "../etc",
+        "Europe",
+        "+25:00",
+        "+23:59:59",
+        "\0",
+        "__init__/a",
+        "a/" * 999 + "a",
+    ],
+    ids=lambda zone: ascii(zone[:20]),
+)
 def test_a_zone_that_does_not_exist_is_a_problem_of_its_own(zone):
     schema = {"properties": {"a": MOMENT}}
     when, where = (each.name for each in fill(schema, {}).controls)

@@ -86,6 +86,13 @@ def test_more_rows_than_a_form_can_have_are_refused():
         fill(schema, {adding.name: "10001"})
 
 
+def test_rows_of_a_long_choice_are_refused_before_there_are_millions_of_options():
+    schema = having(a={"type": "array", "items": {"enum": list(map(str, range(1000)))}})
+    [adding] = fill(schema, {}).root.fields[0].edits
+    with pytest.raises(InvalidInput, match="100,000 options"):
+        fill(schema, {adding.name: "9000"})
+
+
 def test_a_condition_brings_in_its_fields_and_their_text_outlasts_it():
     person = Person(
         {

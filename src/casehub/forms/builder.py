@@ -18,6 +18,8 @@ from casehub.values import Json, same
 
 MOST_FIELDS = 10_000
 _DEEPEST = 50
+_MOST_OPTIONS = 100_000
+"""In all its choices together. Each row of a list has its own."""
 # A schema can require itself, or double at every level. Past these, a group waits to be opened.
 _FIELDS_UNASKED = 1000
 _DEPTH_UNASKED = 12
@@ -36,6 +38,7 @@ class _Builder:
     def __init__(self, typed: Typed) -> None:
         self._typed = typed
         self._count = 0
+        self._options = 0
         self._depth = 0
 
     def field(self, schema: Schema, place: Place) -> Field:
@@ -60,7 +63,7 @@ class _Builder:
 
     def _one_of(self, alternatives: Alternatives, place: Place) -> Field:
         if (choices := alternatives.choices) is not None:
-            return controls.choice(choices or [(None, "")] * place.nullable, place, self._typed)
+            return self._choice(choices or [(None, "")] * place.nullable, place)
         if alternatives.is_decimal:
             number, text = alternatives.variants
             return controls.decimal(number, text, place, self._typed)
@@ -70,7 +73,7 @@ class _Builder:
 
     def _variant(self, schema: Schema, place: Place) -> Field:
         if schema.choices is not None:
-            return controls.choice([(each, "") for each in schema.choices], place, self._typed)
+            return self._choice([(each, "") for each in schema.choices], place)
         if schema.type == "object":
             is_map = schema.invites_other_keys and not (schema.described or schema.required)
             return self._object(schema, place) if is_map else self._optional(schema, place)
@@ -79,6 +82,15 @@ class _Builder:
         if schema.type == "string" and schema.get("format") == "date-time":
             return controls.moment(schema, place, self._typed)
         return controls.scalar(schema, place, self._typed)
+
+    def _choice(self, values: list[tuple[Json, str]], place: Place) -> Control:
+        self._offer(len(values))
+        return controls.choice(values, place, self._typed)
+
+    def _offer(self, options: int) -> None:
+        self._options += options
+        if self._options > _MOST_OPTIONS:
+            raise InvalidInput(f"A form can offer {_MOST_OPTIONS:,} options in all, and no more.")
 
     def _union(self, alternatives: Alternatives, place: Place) -> Group:
         selector = self._selector(alternatives, place)
@@ -99,6 +111,7 @@ class _Builder:
 
     def _selector(self, alternatives: Alternatives, place: Place) -> Control:
         """Variants share the names of their controls, so a change of mind keeps what fits both."""
+        self._offer(len(alternatives.variants))
         options = [Option(str(n), label) for n, label in enumerate(alternatives.labels)]
         first = alternatives.variants[0]
         initial = None if first.type in ("object", "array") else 0

@@ -25,7 +25,11 @@ def read_integer(text: str) -> Reading:
 
 
 def read_number(text: str) -> Reading:
-    value = nearest(_exactly(text))
+    number = _exactly(text)
+    value = nearest(number)
+    if Decimal(repr(value)) != number:
+        rounded = Option(written(value), spoken(value))
+        raise Unreadable(f"Not all those digits can be kept. Will {rounded.label} do?", [rounded])
     return Reading(value, spoken(value))
 
 

@@ -1,6 +1,7 @@
 """Dates, times and durations as people write them. `3/4/2026` is two dates, and is not guessed."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from zoneinfo import ZoneInfo
 
@@ -12,7 +13,13 @@ _CLOCK = r"[0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?"
 _OFFSET = r"Z|[+-][0-9]{2}:[0-9]{2}"
 _MOMENT = re.compile(rf"({_DAY})[T ]({_CLOCK}) ?({_OFFSET})?")
 _AMOUNT = r"[0-9]{1,9}(?:\.[0-9]{1,6})?"
-_ISO_DURATION = re.compile(rf"-?P(?=.)(?:[0-9]+[YMWD]){{0,4}}(?:T(?:{_AMOUNT}[HMS]){{1,3}})?")
+_ISO_DAYS = "".join(f"([0-9]+{unit})?" for unit in "YMWD")
+_ISO_HOURS = "".join(f"({_AMOUNT}{unit})?" for unit in "HMS")
+_ISO_DURATION = re.compile(rf"-?P(?=.){_ISO_DAYS}(T(?=.){_ISO_HOURS})?")
+_LONGEST_DURATION = 200
+_ZONE_OFFSET = re.compile(r"[+-][0-9]{2}(:?[0-5][0-9])?")
+# `ZoneInfo` takes a name for a path, and then for a module to import.
+_ZONE_NAME = re.compile(r"[A-Z][\w+-]*(/[A-Z][\w+-]*){0,2}", re.ASCII | re.IGNORECASE)
 _SPAN = re.compile(rf"({_AMOUNT}) *([a-z]+),? *")
 _UNITS = {
     **dict.fromkeys(("w", "week", "weeks"), "weeks"),
@@ -70,8 +77,8 @@ def split_zone(text: str) -> tuple[str, str]:
 def read_duration(text: str) -> Reading:
     if _ISO_DURATION.fullmatch(text.upper()):
         return Reading(text.upper())
-    sign, words = "-" * text.startswith("-"), text.lower().removeprefix("-")[:200]
-    spans = _SPAN.findall(words)
+    sign, words = "-" * text.startswith("-"), text.lower().removeprefix("-")
+    spans = _SPAN.findall(words) if len(words) <= _LONGEST_DURATION else []
     if not spans or _SPAN.sub("", words) or any(unit not in _UNITS for _, unit in spans):
         raise Unreadable("Enter a length of time, such as 2 days or 1 h 30 min.")
     try:
@@ -92,14 +99,14 @@ def _iso(length: timedelta) -> str:
 
 
 def _zone(text: str) -> tzinfo:
-    try:
-        if text.upper() in ("UTC", "Z"):
-            return UTC
-        return (
-            time.fromisoformat(f"00:00{text}").tzinfo or UTC if text[0] in "+-" else ZoneInfo(text)
-        )
-    except (KeyError, OSError, ValueError):
-        raise Unreadable("Enter a time zone, such as Europe/Paris, UTC or +02:00.") from None
+    if text.upper() in ("UTC", "Z"):
+        return UTC
+    with suppress(KeyError, OSError, ValueError):
+        if _ZONE_OFFSET.fullmatch(text):
+            return time.fromisoformat(f"00:00{text}").tzinfo or UTC
+        if _ZONE_NAME.fullmatch(text):
+            return ZoneInfo(text)
+    raise Unreadable("Enter a time zone, such as Europe/Paris, UTC or +02:00.")
 
 
 def _in_zone(naive: datetime, zone: str) -> datetime:
