@@ -229,6 +229,25 @@ async def test_a_workers_trust_record_goes_with_it(db):
         assert await hub.trust() == []
 
 
+async def test_the_mark_is_new_after_each_erasure_in_its_tenant_and_after_nothing_else(db):
+    async with open_hub(db, definitions=[ORDER]) as hub:
+        marks = [await hub.erasure_mark()]
+        await (await order(hub, "zeldapeng")).settle()
+        await hub.erase_subject(ZELDA, dry_run=True)
+        other = hub.acting_as(Principal("sam", tenant="other", roles={"admin"}))
+        await other.erase_subject(ZELDA)
+        assert await hub.erasure_mark() == marks[0]
+
+        theirs = await other.erasure_mark()
+        for _ in range(2):  # The second finds nothing left.
+            await hub.erase_subject(ZELDA)
+            marks.append(await hub.erasure_mark())
+        assert len(set(marks)) == 3
+    async with open_hub(db) as hub:
+        assert await hub.erasure_mark() == marks[-1]
+        assert await hub.acting_as(other.principal).erasure_mark() == theirs
+
+
 KILLED_ERASURE = """
 import asyncio, os, signal, sys
 from casehub import open_hub

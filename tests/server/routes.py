@@ -121,6 +121,7 @@ PAGES = [
     ),
     Route("GET", "/start", "operator"),
     Route("POST", "/start", "operator", query="definition=fraud-check"),
+    Route("GET", "/drafts/mark"),
     Route("GET", "/drafts/cases", query="id=0123abcd"),
     Route("GET", "/memory", query="entity=customer:c1&domain=payments"),
     Route("GET", "/stats"),

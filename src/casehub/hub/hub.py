@@ -454,6 +454,11 @@ class Hub:
         return await self._services.eraser.erase(tenant, entity, dry_run=dry_run)
 
     @on_hub_loop
+    async def erasure_mark(self) -> str:
+        """A text that changes with each erasure in the tenant, for whoever keeps copies of data."""
+        return await self._services.storage.erasures.mark(self._principal.tenant)
+
+    @on_hub_loop
     async def prune(self, *, older_than: timedelta, dry_run: bool = False) -> Pruning:
         """Delete the tenant's final cases whose last event is this old, except those held."""
         self._principal.require_role(ADMIN, "prune cases")
@@ -531,6 +536,7 @@ class BlockingHub(BlockingView[Hub]):
     export_csv = iterated(Hub.export_csv)
     trust = blocking(Hub.trust)
     erase_subject = blocking(Hub.erase_subject)
+    erasure_mark = blocking(Hub.erasure_mark)
     prune = blocking(Hub.prune)
     roster = blocking(Hub.roster)
     retire = blocking(Hub.retire)

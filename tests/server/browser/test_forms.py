@@ -13,9 +13,9 @@ from casehub import Principal
 from casehub.forms import fill
 from tests.definitions import case_with, task
 from tests.forms.models import filled_in
-from tests.server.browser.visits import MARKUP, button, enter, in_browser, watched_page
+from tests.server.browser.visits import MARKUP, button, enter, in_browser, poll, watched_page
 from tests.server.claims import ASSESSMENT, Assessment, claim, claim_case
-from tests.server.running import ANALYST, OPERATOR, running
+from tests.server.running import ANALYST, OPERATOR, STRANGER, running
 
 pytestmark = in_browser
 
@@ -308,7 +308,10 @@ async def test_a_task_is_claimed_released_and_assigned_without_losing_its_text(b
             assert (await hub.task(at.task.id)).assignee == assignee
 
         await page.get_by_text("Assign…").click()
-        await at.field("Assign to").press_sequentially("bob\n")
+        await at.field("Assign to").fill("bob")
+        await page.reload()
+        await expect(at.field("Assign to")).to_have_value("bob")
+        await at.field("Assign to").press("Enter")
 
         await expect(page.locator(".holder")).to_contain_text("bob has this task.")
         await expect(button(page, "Accepted")).to_have_count(0)
@@ -345,6 +348,32 @@ async def test_an_operator_starts_a_case_from_its_input_schema(browser):
         [view] = await server.hub.cases()
         assert Assessment(**view.working) == Assessment(cause="n/a", amount=12.5)
         assert await page.evaluate("sessionStorage.length") == 0
+
+
+async def test_any_erasure_empties_a_start_form_that_is_open_or_is_come_back_to(page, server):
+    start, key = "/start?definition=fraud-check", page.get_by_label("Start key")
+    holds = "name => (JSON.stringify(sessionStorage) + document.body.innerHTML).includes(name)"
+    await enter(page, server, OPERATOR, start)
+    await button(page, "Add entry").click()
+    await page.get_by_label("Name").fill("Zorba")
+    await key.fill("for Zorba")
+    await server.hub.acting_as(STRANGER).erase_subject("customer:Zorba")
+    await page.reload()
+    await expect(key).to_have_value("for Zorba")
+
+    await server.hub.erase_subject("customer:Zorba")
+    await poll(page)
+
+    await expect(page.get_by_role("alert")).to_contain_text("This form has been emptied")
+    await expect(key).to_have_value("")
+    assert not await page.evaluate(holds, "Zorba")
+
+    await key.fill("for Yannis")
+    await page.goto("/healthz")
+    assert await page.evaluate(holds, "Yannis")
+    await server.hub.erase_subject("customer:Yannis")
+    await page.goto("/trust")
+    await page.wait_for_function("() => sessionStorage.length === 0")
 
 
 async def test_markup_stays_text_in_a_form_its_draft_and_its_receipt(browser):

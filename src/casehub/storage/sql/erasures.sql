@@ -5,10 +5,18 @@ INSERT INTO erasures (id, tenant, entity, stage) VALUES ($1, $2, $3, $4)
 UPDATE erasures SET stage = $2, entity = $3 WHERE id = $1 AND stage < $2
 
 -- name: finish
-DELETE FROM erasures WHERE id = $1
+-- A tenant's latest stays, without its entity, so that its rows are never as they were before.
+UPDATE erasures SET stage = 'through', entity = NULL WHERE id = $1
+
+-- name: drop_earlier
+DELETE FROM erasures
+WHERE stage = 'through' AND id <> $1 AND tenant = (SELECT tenant FROM erasures WHERE id = $1)
 
 -- name: unfinished
-SELECT id, tenant, entity, stage FROM erasures
+SELECT id, tenant, entity, stage FROM erasures WHERE stage <> 'through'
+
+-- name: stages
+SELECT id, stage FROM erasures WHERE tenant = $1 ORDER BY id
 
 -- name: erased_among
 SELECT id, '' FROM cases WHERE id IN ({ids}) AND erased = 1

@@ -9,6 +9,7 @@ from casehub.storage.database import Database
 from casehub.storage.statements import Sql, Statement, named_statements, placeholders
 from casehub.storage.tables import directory, registry
 from casehub.storage.tables.roster import NEXT_EPOCH
+from casehub.values import digest
 
 SQL = named_statements("casehub.storage", "sql/erasures.sql")
 
@@ -62,7 +63,11 @@ class Erasures:
         await self._write((SQL["begin"], row))
 
     async def finish(self, erasure: Erasure) -> None:
-        await self._write((SQL["finish"], (erasure.id,)))
+        await self._write((SQL["finish"], (erasure.id,)), (SQL["drop_earlier"], (erasure.id,)))
+
+    async def mark(self, tenant: str) -> str:
+        """It changes as any of the tenant's erasures begins, and as it ends each stage."""
+        return digest([[id, stage] for id, stage in await self._fetch(SQL["stages"], tenant)])
 
     async def unfinished(self) -> list[Erasure]:
         return [

@@ -14,6 +14,11 @@ router = APIRouter()
 _MOST_CASES = 100
 
 
+@router.get("/drafts/mark")
+async def erasure_mark(caller: TheCaller) -> str:
+    return await caller.hub.erasure_mark()
+
+
 @router.get("/drafts/cases")
 async def standings(
     caller: TheCaller, id: Annotated[list[str], Query(max_length=_MOST_CASES)]

@@ -36,11 +36,15 @@ class Entries:
     def but(self, **changes: str) -> "Entries":
         return Entries({**self.fields, **changes})
 
+    def emptied(self) -> "Entries":
+        """With nothing but how it was asked for."""
+        kept = ("edit", "in_place", "back", "from")
+        return Entries({name: self.fields[name] for name in kept if name in self.fields})
+
 
 async def _entries(posted: Posted) -> Entries:
     if posted.get("edit") == "discard":
-        kept = ("edit", "in_place", "back", "from")
-        return Entries({name: posted[name] for name in kept if name in posted})
+        return Entries(posted).emptied()
     name, _, text = posted.get("edit", "").partition("=")
     return Entries({**posted, name: text})
 

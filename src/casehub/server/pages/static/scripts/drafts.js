@@ -1,10 +1,10 @@
 // What a person has typed and not sent, kept in their browser under their tenant and id.
 //
 // A task's draft outlives the tab and the session. It goes when the task is answered, when its case
-// ends or is erased, when its author signs out, or after a week. The draft of a new case belongs to
-// no case yet, so no erasure could find it, and it lasts only as long as its tab.
+// ends or is erased, when its author signs out, or after a week. The draft of a new case lasts as long
+// as its tab. No erasure can tell whom it is about, so any in the tenant takes it.
 //
-//   <body data-person="…" data-tenant="…" data-drafts="…">    who is here, and where to ask of cases
+//   <body data-person="…" data-tenant="…" data-drafts="…">    who is here, and where to ask for news
 
 const PREFIX = "casehub draft ";
 const LIFE_MS = 7 * 24 * 3600 * 1000;
@@ -13,11 +13,14 @@ const CASES_AT_ONCE = 50;
 
 const { person, tenant, drafts: address } = document.body.dataset;
 const listeners = [];
+const markListeners = [];
 const unsaved = new Set();
+// The tenant's erasure mark, as it was when the server was last asked about each case.
+let sweptAt = null;
 
-/** `about` has the `form` that it is for, its `case` if it has one, and a task's `binding`. */
+/** `about` has the `form` that it is for, its `case` or else a `mark`, and a task's `binding`. */
 export function keepDraft(about, fields) {
-  const draft = { form: about.form, case: about.case, binding: about.binding, fields };
+  const draft = { form: about.form, case: about.case, mark: about.mark, binding: about.binding, fields };
   try {
     const storage = about.case ? localStorage : sessionStorage;
     const text = JSON.stringify({ ...draft, address, tenant, person, at: Date.now() });
@@ -40,6 +43,11 @@ export function dropDraft(form) {
 /** Call `listener` with the id of each case on the page that has been erased. */
 export function onErased(listener) {
   listeners.push(listener);
+}
+
+/** Call `listener` with the tenant's erasure mark, which changes with each erasure. */
+export function onMark(listener) {
+  markListeners.push(listener);
 }
 
 export function dropErased(id) {
@@ -69,18 +77,33 @@ async function sweep() {
   for (const draft of stored()) {
     if (draft.tenant !== tenant || Date.now() - draft.at > LIFE_MS) draft.drop();
   }
-  const shown = [...document.querySelectorAll("article[data-case]")].map((card) => card.dataset);
-  const ids = [...new Set([...stored(), ...shown].map((each) => each.case).filter(Boolean))];
+  const shown = [...document.querySelectorAll("article:is([data-case], [data-mark])")];
+  const held = [...stored(), ...shown.map((card) => card.dataset)];
+  const mark = held.length && (await ask("mark"));
+  if (!mark) return;
+  for (const draft of stored()) if (!draft.case && draft.mark !== mark) draft.drop();
+  for (const listener of markListeners) listener(mark);
+  const ids = new Set(held.map((each) => each.case).filter(Boolean));
+  if (mark !== sweptAt && (await sweepCases([...ids]))) sweptAt = mark;
+}
+
+/** Gives whether the server has answered for them all. */
+async function sweepCases(ids) {
   while (ids.length) {
     const query = new URLSearchParams(ids.splice(0, CASES_AT_ONCE).map((id) => ["id", id]));
-    const response = await fetch(`${address}?${query}`).catch(() => null);
-    if (!response?.ok) return;
-    for (const [id, standing] of Object.entries(await response.json())) {
+    const standings = await ask(`cases?${query}`);
+    if (!standings) return false;
+    for (const [id, standing] of Object.entries(standings)) {
       if (standing === "gone") dropErased(id);
       // A case that has ended has no tasks, but can still be commented on and revised.
       if (standing === "ended") stored().forEach((draft) => draft.case === id && draft.binding && draft.drop());
     }
   }
+  return true;
+}
+
+function ask(what) {
+  return fetch(`${address}/${what}`).then((response) => response.ok && response.json()).catch(() => null);
 }
 
 document.addEventListener("submit", (event) => {

@@ -3,17 +3,18 @@
 //
 //   <article data-form="…">     a card with such a form, and the name of its draft
 //   <article data-source="…">   where to post for the card as it now stands
+//   <article data-mark="…">     it has no case, and is emptied once the erasure mark is another
 //   <div data-news>             where the card says what has become of its task
 
 import { enterZones } from "./controls.js";
-import { dropDraft, dropErased, keepDraft, ownDrafts } from "./drafts.js";
+import { dropDraft, dropErased, keepDraft, onMark, ownDrafts } from "./drafts.js";
 import { refresh } from "./live.js";
 import { morph } from "./morph.js";
 import { causeIn, fetchPage, tell } from "./pages.js";
 
 const TYPING_PAUSE_MS = 300;
 const FOCUSABLE = "input:not([type=hidden]), select, textarea, button.edit:not(.remove)";
-const NOT_IN_DRAFTS = /^(form_key|from|back|tried|restored|assignee)$|:secret$/;
+const NOT_IN_DRAFTS = /^(form_key|from|back|tried|restored)$|:secret$/;
 
 const queues = new WeakMap();
 const pauses = new WeakMap();
@@ -31,7 +32,9 @@ export function adopt(card) {
   enterZones(card);
   return inTurn(card, async () => {
     await restore(card, early);
-    if (early.length) save(card);
+    if (!early.length) return;
+    touched.add(card);
+    save(card);
   });
 }
 
@@ -59,7 +62,6 @@ function typedBeforeTheScript(card) {
 }
 
 function save(card) {
-  touched.add(card);
   const fields = Object.entries(fieldsOf(card)).filter(([name]) => !NOT_IN_DRAFTS.test(name));
   keepDraft(card.dataset, Object.fromEntries(fields));
 }
@@ -97,7 +99,7 @@ async function send(card, address, extra, { quietly = true } = {}) {
   if (answer?.response.status === 404 && card.dataset.case) return dropErased(card.dataset.case);
   if (!answer?.card) return quietly ? false : complain(card, answer);
   if ("closed" in answer.card.dataset) return close(card, answer.card);
-  if (quietly) keepError(card, answer.card);
+  if (quietly && !isEmptied(card, answer.card)) keepError(card, answer.card);
   show(card, answer.card, sent);
   return true;
 }
@@ -142,16 +144,24 @@ function close(card, fresh) {
   card.querySelectorAll("button").forEach((button) => (button.disabled = true));
 }
 
+function isEmptied(card, fresh) {
+  return card.dataset.mark !== fresh.dataset.mark;
+}
+
 function show(card, fresh, sent) {
   const earlier = card.dataset.form;
   for (const listener of listeners) listener(card, fresh);
   const isNewer = ({ name, type, value }) => type !== "hidden" && name in sent && value !== sent[name];
-  morph(card, fresh, { isNewer });
-  if (card.dataset.form !== earlier) dropDraft(earlier);
+  const emptied = isEmptied(card, fresh);
+  morph(card, fresh, emptied ? {} : { isNewer });
+  if (emptied) touched.delete(card);
+  if (emptied || card.dataset.form !== earlier) dropDraft(earlier);
   if (!("form" in card.dataset)) return;
   enterZones(card);
   const hasChanged = JSON.stringify(fieldsOf(card)) !== JSON.stringify(sent);
-  if (touched.has(card) && (hasChanged || card.dataset.form !== earlier)) save(card);
+  // A name in the Assign box is a draft only until the task has been assigned.
+  if (!touched.has(card) && !fieldsOf(card).assignee) return sent.assignee && dropDraft(card.dataset.form);
+  if (hasChanged || card.dataset.form !== earlier) save(card);
 }
 
 async function press(card, button) {
@@ -189,11 +199,16 @@ document.addEventListener("submit", (event) => {
 document.addEventListener("input", ({ target }) => {
   const card = target.closest("[data-form]");
   if (!card) return;
-  if (target.name !== "assignee") save(card);
+  if (target.name !== "assignee") touched.add(card);
+  save(card);
   if (errorOf(card).autofocus) tell(errorOf(card), "");
   errorOf(card).autofocus = false;
   clearTimeout(pauses.get(card));
   pauses.set(card, setTimeout(update, target.matches("select") ? 0 : TYPING_PAUSE_MS, card));
+});
+
+onMark((mark) => {
+  for (const card of document.querySelectorAll("[data-mark]")) if (card.dataset.mark !== mark) update(card);
 });
 
 document.querySelectorAll("[data-form]").forEach(adopt);
