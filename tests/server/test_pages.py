@@ -83,6 +83,29 @@ async def test_a_long_timeline_is_paged_and_a_large_value_is_cut(server):
     assert "Started by local" in earlier.text
 
 
+async def test_many_comments_are_counted_roughly_until_they_are_asked_for(server):
+    (case, _), client = await server.waiting_case(), await server.client_of(VIEWER)
+    for number in range(12):
+        await case.comment(f"Note {number}")
+    pages = [(await client.get(f"/cases/{case.id}{query}")).text for query in ("", "?comments=1")]
+    assert [re.search(r'Comments <span class="count">(.*?)<', each)[1] for each in pages] == [
+        "9+",
+        "12",
+    ]
+
+
+async def test_a_case_and_the_list_agree_on_whether_it_needs_attention():
+    async with running(":memory:", workers=[]) as server:
+        case, client = (
+            await server.hub.start("fraud-check", payment()),
+            await server.client_of(VIEWER),
+        )
+        for act, needs in [(case.settle, True), (case.suspend, False), (case.resume, True)]:
+            await act()
+            assert listed(await client.get("/cases?attention=true")) == [case.id] * needs
+            assert ('id="attention"' in (await client.get(f"/cases/{case.id}")).text) == needs
+
+
 async def test_bindings_that_feed_each_other_are_all_in_the_picture():
     spec = """
     capabilities: [{name: work, outputProjection: "{draft: .}"}]

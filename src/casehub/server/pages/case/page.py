@@ -13,6 +13,8 @@ from casehub.server.pages.renderer import render
 router = APIRouter()
 
 _TASKS = 3
+_COMMENTS_COUNTED = 9
+"""Where only their number is shown. Each is a read of the log."""
 
 
 @router.get("/cases/{id}")
@@ -47,7 +49,8 @@ async def show_case(
         outcome=await case.outcome(),
         as_typed=as_typed,
         recalled=await case.recalled(),
-        comments=await case.comments(),
+        comments=await case.comments(limit=None if comments else _COMMENTS_COUNTED + 1),
+        most_counted=_COMMENTS_COUNTED,
         only_comments=comments,
         timeline=await timeline.ending_at(case, min(upto or view.seq, view.seq)),
     )

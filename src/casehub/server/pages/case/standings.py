@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from casehub import Explanation
+from casehub import Explanation, Status
 from casehub.case.explain.explanation import Standing, Wait
 from casehub.server.pages.case.picture import Mark, Node
 
@@ -21,10 +21,12 @@ _SHOWN_IN_ORDER = 12
 
 def troubles(why: Explanation) -> list[Wait]:
     """The waits that no amount of waiting will end."""
+    # A suspended case has no work to hand out, and so lists do not count it as lacking a worker.
+    kinds = ("fault",) if why.status is Status.SUSPENDED else ("fault", *_WITHOUT_WORKER)
     return [
         wait
         for wait in why.waits
-        if wait.kind in ("fault", *_WITHOUT_WORKER) or (wait.kind in _JOBS and wait.due is None)
+        if wait.kind in kinds or (wait.kind in _JOBS and wait.due is None)
     ]
 
 

@@ -33,7 +33,6 @@ async def show_stats(request: Request, caller: TheCaller) -> Response:
         request,
         "stats.html",
         status=status,
-        pairs=pairs,
         error=error,
         stats=stats,
         definitions=sorted({each.qualified_name for each in hub.definitions}),
