@@ -117,6 +117,17 @@ def test_ctrl_c_at_a_question_ends_cleanly_and_keeps_the_task(casehub, project):
     assert casehub("tasks --json").value["binding"] == "approve"
 
 
+def test_an_act_on_many_cases_shows_how_far_it_is(casehub, write):
+    write("login.yaml", LOGIN)
+    write("many.jsonl", "{}\n" * 130)
+    assert casehub("run login.yaml --input many.jsonl").status == 3
+    with at_a_terminal("cancel --status waiting") as terminal:
+        terminal.expect("\x1b[K0 of 130 cases")
+        terminal.expect("\x1b[K128 of 130 cases")
+        terminal.expect("\x1b[KCancelled 130 of 130 cases.")
+        assert terminal.process.wait() == 0
+
+
 def test_work_serves_another_process_until_sigterm(casehub, project):
     with started("work --workers workers.py", stderr=subprocess.PIPE, text=True) as process:
         assert process.stderr.readline() == "Working until Ctrl-C. Present: assess.\n"

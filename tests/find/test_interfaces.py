@@ -87,6 +87,24 @@ async def test_each_acts_on_the_same_cases_in_its_own_tenant(server, casehub):
     assert (await post("resume"))["changed"] == 2
 
 
+async def test_cases_are_resumed_and_cancelled_at_a_terminal(stage, casehub):
+    hub, inputs = await stage.open(ORDER), [{"amount": amount} for amount in (50, 200, 300)]
+    small, *large = await started(hub, *inputs)
+    theirs = await started(hub.acting_as(ACME), *inputs)
+    await hub.act_on_cases("suspend", status="waiting")
+
+    ran = await casehub("resume", "--where", "amount>100")
+    assert ran == (3, "Resumed 2 of 2 cases.\n", "Now: 2 WAITING.\n")
+    assert await found(hub, status="waiting") == large
+
+    ran = await casehub("cancel", "--status", "waiting")
+    assert ran == (0, "Cancelled 2 of 2 cases.\n", "Now: 2 CANCELLED.\n")
+    assert await found(hub, status="suspended") == [small]
+    ran = await casehub("cancel", "--where", "amount>100")
+    assert ran == (0, "Cancelled 0 of 2 cases; 2 skipped.\n", "")
+    assert await found(hub.acting_as(ACME), status="waiting") == theirs
+
+
 @on_sqlite
 async def test_faults_are_listed_and_retried_at_a_terminal(stage, casehub, tmp_path):
     await started(await stage.open(ORDER, workers=[charger()]), *ORDERS)

@@ -1,12 +1,16 @@
 """Finding cases, and acting on all that are found."""
 
+import asyncio
+from itertools import count
+
 import pytest_asyncio
 from playwright.async_api import expect
 
+from casehub.hub import bulk
 from tests.server import orders
-from tests.server.browser.visits import button, enter, in_browser
+from tests.server.browser.visits import button, enter, in_browser, watched_page
 from tests.server.payments import payment
-from tests.server.running import OPERATOR, VIEWER
+from tests.server.running import OPERATOR, VIEWER, running
 from tests.server.scenery import running_all, settled
 
 pytestmark = in_browser
@@ -62,6 +66,36 @@ async def test_thirty_faults_of_one_cause_are_retried_in_three_clicks(page, serv
     for line in lines:
         await line.settle()
     assert [row.id for row in await hub.summaries(attention=True)] == [other.id]
+
+
+async def test_resuming_many_cases_shows_how_far_it_is_while_it_runs(browser, monkeypatch):
+    monkeypatch.setattr(bulk, "_AT_ONCE", 2)
+    asked, seen = count(1), asyncio.Event()
+
+    async def authenticate(request):
+        # An act asks as it begins, and again after each step that it has told of.
+        if request.method == "POST" and next(asked) == 3:
+            await seen.wait()
+        return OPERATOR
+
+    async with (
+        running(":memory:", authenticate=authenticate) as server,
+        watched_page(browser, server.url) as page,
+    ):
+        for _ in range(3):
+            case, _ = await server.waiting_case()
+            await case.suspend()
+        await page.goto("/cases?status=SUSPENDED")
+        await page.get_by_role("link", name="Resume…").click()
+        await button(page, "Resume 3 cases").click()
+
+        await expect(page.get_by_role("progressbar")).to_have_attribute("value", "2")
+        await expect(page.get_by_text("2 of 3.")).to_be_visible()
+        await expect(page.get_by_text("0 of 3.")).to_be_hidden()
+        seen.set()
+
+        await expect(page.get_by_role("heading", name="Resumed 3 cases")).to_be_visible()
+        assert await server.hub.count(status="WAITING") == 3
 
 
 async def test_an_act_spares_a_case_that_started_after_the_dry_run(page, server):
