@@ -42,6 +42,8 @@ TRIALS = {
         "casehub.cli, casehub.hub.open, casehub.memory.open",
         "tests/cli tests/forms tests/test_values.py tests/definition/syntax "
         "tests/definition/test_schedule.py tests/learning/test_precedents.py "
+        "tests/plans/test_definition.py tests/plans/test_mistakes.py "
+        "tests/plans/test_typed_values.py tests/memory/test_languages.py "
         "tests/memory/backends/test_sqlite.py tests/examples/test_fraud_check.py "
         "-k 'not postgres and not embedder'",
     ),
@@ -52,6 +54,7 @@ TRIALS = {
     "server": Trial(
         "casehub.server.app",
         "tests/server/test_api.py tests/server/test_pages.py tests/server/test_metrics.py "
+        "tests/server/test_forms.py tests/server/test_mount.py tests/server/test_authenticate.py "
         "tests/server/test_signin.py tests/server/test_stream.py -k 'not postgres'",
     ),
     "mcp": Trial("casehub.server.tools", "tests/server/test_tools.py", ".[server]"),
