@@ -4,10 +4,12 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import urllib.request
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 
@@ -42,6 +44,7 @@ def test_init_works_without_extras_and_review_and_serve_with_theirs(tmp_path, mo
     refused = subprocess.run([casehub, "serve"], capture_output=True, text=True, check=False)
     assert (refused.returncode, '"server" extra' in refused.stderr) == (2, True)
     assert "COMPLETED" in run(*shlex.split(run(casehub, "init", "bare")))
+    assert_a_plan_runs(casehub)
 
     install(environment, f"casehub[review,server] @ {wheel}")
     init_review_and_serve(casehub, "from a wheel")
@@ -51,6 +54,15 @@ def test_init_works_without_extras_and_review_and_serve_with_theirs(tmp_path, mo
     url = ROOT.as_uri().replace("file://", "git+file://localhost", 1)
     install(environment, "--force-reinstall", "--no-deps", f"casehub @ {url}")
     init_review_and_serve(casehub, "from git")
+    assert_a_plan_runs(casehub)
+
+
+def assert_a_plan_runs(casehub):
+    example = ROOT / "examples/fraud_check"
+    with TemporaryDirectory() as folder:
+        plan = shutil.copy(example / "plan.py", folder)
+        ended = run(casehub, "run", plan, "--input", example / "payments.jsonl", cwd=folder)
+    assert ended.count("COMPLETED") == 7
 
 
 def init_review_and_serve(casehub, project):
