@@ -18,12 +18,12 @@ _WORDS_KEPT = 50_000
 
 class Stems:
     def __init__(self, language: str) -> None:
-        import Stemmer  # Only those who name a language need it.
+        import snowballstemmer  # Only those who name a language need it.
 
-        if language not in Stemmer.algorithms():
-            known = ", ".join(sorted(Stemmer.algorithms()))
+        if language not in snowballstemmer.algorithms():
+            known = ", ".join(sorted(snowballstemmer.algorithms()))
             raise InvalidInput(f"There are no stems for {language!r:.80}. Choose one of {known}.")
-        self._stemmer = Stemmer.Stemmer(language, 0)
+        self._stemmer = snowballstemmer.stemmer(language)
         self._stemming = threading.Lock()
         self._of = lru_cache(maxsize=_WORDS_KEPT)(self._stems_of)
 
