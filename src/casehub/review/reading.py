@@ -7,13 +7,14 @@ tried for an hour, and its failure is no mark against anyone.
 import asyncio
 import dataclasses
 import inspect
+from itertools import takewhile
 from typing import Any, get_type_hints
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from casehub import (
     CasehubError,
-    Decline,
+    Event,
     GiveUp,
     InvalidInput,
     PermissionDenied,
@@ -27,10 +28,8 @@ from casehub.review.findings import Review, as_result
 from casehub.threads import call
 
 _UNREAD = "The change could not be read."
-_PATIENCE = 3600
-# The engine doubles the pause between attempts up to this.
-_LONGEST_PAUSE = 300
-_SHORTEST_PAUSE = 0.1
+_PAUSES = (1, 5, 15, 45, 120, *[300] * 12)
+"""Seconds between the tries of a source that is down. They add up to about an hour."""
 
 
 def reading(reviewer: Worker[..., Any], source: ChangeSource, tenant: str) -> Worker[..., Any]:
@@ -38,31 +37,20 @@ def reading(reviewer: Worker[..., Any], source: ChangeSource, tenant: str) -> Wo
     parameters = list(inspect.signature(reviewer).parameters)
     wanted = get_type_hints(inspect.unwrap(reviewer)).get(parameters[0], Any)
 
-    async def judge(input: dict[str, Any], work: WorkContext) -> Any:
+    async def review(input: dict[str, Any], work: WorkContext) -> Any:
         if work.tenant != tenant:
             raise PermissionDenied(f'Tenant "{work.tenant}" may not read these changes.')
-        change = await _read(source, PullRequest.model_validate(input["pr"]))
+        change = await _read(source, PullRequest.model_validate(input["pr"]), work)
         given = change if wanted is Change else _converted(change, input, wanted)
         answer = await _call(reviewer, *(given, work)[: len(parameters)])
         return answer if reviewer.capability == "diff-analysis" else as_result(_checked(answer))
 
-    async def review(input: dict[str, Any], work: WorkContext) -> Any:
-        try:
-            return await judge(input, work)
-        except (Decline, GiveUp, RetryAfter, SourceUnavailable):
-            raise
-        except Exception as error:
-            if await _own_attempts(work) < reviewer.attempts:
-                raise
-            raise GiveUp(f"{type(error).__name__}: {error}") from error
-
-    backoff = max(reviewer.backoff, _SHORTEST_PAUSE)
     return worker(
         reviewer.capability,
         name=reviewer.name,
         timeout=None,  # A rate limit may last an hour.
-        attempts=max(reviewer.attempts, _attempts_in_an_hour(backoff)),
-        backoff=backoff,
+        attempts=reviewer.attempts,
+        backoff=reviewer.backoff,
         concurrency=reviewer.concurrency,
     )(review)
 
@@ -71,12 +59,26 @@ def is_source_failure(reason: str) -> bool:
     return reason.partition(": ")[2].startswith(_UNREAD)
 
 
-async def _read(source: ChangeSource, pr: PullRequest) -> Change:
+async def _read(source: ChangeSource, pr: PullRequest, work: WorkContext) -> Change:
     try:
         return await source(pr)
+    except SourceUnavailable as error:
+        if pauses := _PAUSES[await _pauses_so_far(work) :]:
+            raise RetryAfter(pauses[0], f"{_UNREAD} {error}") from error
+        raise GiveUp(f"{type(error).__name__}: {_UNREAD} {error}") from error
     except Exception as error:
-        kind = SourceUnavailable if isinstance(error, SourceUnavailable) else CasehubError
-        raise kind(f"{_UNREAD} {error}") from error
+        raise CasehubError(f"{_UNREAD} {error}") from error
+
+
+async def _pauses_so_far(work: WorkContext) -> int:
+    """In this outage. The log counts them, so a restart does not begin the hour again."""
+    events = await work.hub.case(work.case_id).events()
+    newest_first = (event for event in reversed(events) if event.binding == work.binding)
+    return len(list(takewhile(_is_pause, newest_first)))
+
+
+def _is_pause(event: Event) -> bool:
+    return event.type == "WorkPostponed" and event.data["reason"].startswith(_UNREAD)
 
 
 async def _call(reviewer: Worker[..., Any], *arguments: object) -> Any:
@@ -87,28 +89,6 @@ async def _call(reviewer: Worker[..., Any], *arguments: object) -> Any:
         if not limit.expired():
             raise
         raise TimeoutError(f"No answer came in {reviewer.timeout:g} s.") from None
-
-
-async def _own_attempts(work: WorkContext) -> int:
-    """This one included, and those that an outage took left out."""
-    if work.attempt == 1:
-        return 1
-    events = await work.hub.case(work.case_id).events()
-    reasons = [
-        event.data["reason"]
-        for event in events
-        if event.type == "AttemptFailed" and event.binding == work.binding
-    ]
-    outage = f"{SourceUnavailable.__name__}: "
-    return work.attempt - sum(each.startswith(outage) for each in reasons[1 - work.attempt :])
-
-
-def _attempts_in_an_hour(backoff: float) -> int:
-    attempts, waited = 1, 0.0
-    while waited < _PATIENCE:
-        waited += min(backoff * 2 ** (attempts - 1), max(backoff, _LONGEST_PAUSE))
-        attempts += 1
-    return attempts
 
 
 def _converted(change: Change, input: dict[str, Any], wanted: Any) -> Any:
