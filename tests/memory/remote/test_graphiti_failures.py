@@ -74,6 +74,16 @@ async def test_a_database_that_stalls_misses_the_shorter_deadline(own_falkordb, 
         assert "gave no answer in 0.1 s" in await failure(memory.store(fact()))
 
 
+async def test_many_stores_at_once_wait_for_room_in_the_database(own_falkordb, graphiti_on):
+    graphiti = await graphiti_on(own_falkordb)
+    # As if other processes had nearly filled its line.
+    own_falkordb.execute("GRAPH.CONFIG", "SET", "MAX_QUEUED_QUERIES", 2)
+    shops = [f"shop{n}" for n in range(8)]
+    async with open_memory(graphiti, principal=ACME) as memory:
+        await asyncio.gather(*(memory.store(fact("Ana works at Acme", entity_id=s)) for s in shops))
+        assert len(await texts(memory, *shops, question="Acme")) == 8
+
+
 async def test_a_server_that_is_not_falkordb_is_unavailable():
     async def babble(reader, writer):
         await reader.readline()

@@ -15,7 +15,7 @@ from graphiti_core.driver.falkordb_driver import FalkorDriver
 from casehub.memory.backend import Capability, MemoryBackend, NewMemory, Selection
 from casehub.memory.backends import remote
 from casehub.memory.backends.fan_out import fan_out
-from casehub.memory.backends.graphiti_connection import GivenGraphiti, GraphitiAtUrl
+from casehub.memory.backends.graphiti_connection import GivenGraphiti, GraphitiAtUrl, taking_turns
 from casehub.memory.backends.graphiti_group import Group, GroupName
 from casehub.memory.backends.remote import opaque
 from casehub.memory.backends.request_queue import RequestQueue
@@ -117,10 +117,10 @@ class GraphitiBackend(MemoryBackend):
         ]
 
     async def _driver(self) -> FalkorDriver:
-        return await self._requests.in_time(self._connection.driver())
+        return taking_turns(await self._requests.in_time(self._connection.driver()), self._requests)
 
     async def _group(self, name: GroupName) -> Group:
-        return Group(await self._driver(), name, self._requests)
+        return Group(await self._driver(), name)
 
     async def _groups(self, selection: Selection) -> list[Group]:
         tenant_id, entity_id, domain = selection.tenant_id, selection.entity_id, selection.domain
@@ -132,7 +132,7 @@ class GraphitiBackend(MemoryBackend):
         driver = await self._driver()
         graphs = await self._requests.send(driver.client.list_graphs)
         return [
-            Group(driver, name, self._requests)
+            Group(driver, name)
             for name in map(GroupName.of_graph, graphs)
             if name
             and name.tenant == opaque(tenant_id)

@@ -1,15 +1,21 @@
 """Where the Graphiti backend gets its database and its models: from a URL, or from the caller."""
 
 import asyncio
+import copy
 import os
+from functools import partial
 from urllib.parse import unquote, urlsplit
 
 from falkordb.asyncio import FalkorDB  # type: ignore[import-untyped]
 from graphiti_core import Graphiti
 from graphiti_core.driver.falkordb_driver import FalkorDriver
+from redis.exceptions import ResponseError
 
 from casehub import threads
 from casehub.errors import InvalidInput, MemoryUnavailable
+from casehub.memory.backends.request_queue import RequestQueue
+
+_PAUSE_WHEN_FULL = 0.05
 
 
 class GivenGraphiti:
@@ -97,3 +103,25 @@ class GraphitiAtUrl:
             socket_connect_timeout=self._deadline,
         )
         return FalkorDriver(falkor_db=client)
+
+
+def taking_turns(driver: FalkorDriver, requests: RequestQueue) -> FalkorDriver:
+    """A copy whose commands to graphs pass through the queue, Graphiti's own among them.
+
+    Graphiti sends many at once, and FalkorDB refuses those beyond its MAX_QUEUED_QUERIES.
+    """
+
+    async def execute(*command: object) -> object:
+        while True:
+            try:
+                return await driver.client.execute_command(*command)
+            except ResponseError as error:
+                # Other processes fill the same line. A command that is refused has not run.
+                if "Max pending queries" not in str(error):
+                    raise
+            await asyncio.sleep(_PAUSE_WHEN_FULL)
+
+    queued = copy.copy(driver)
+    queued.client = copy.copy(driver.client)
+    queued.client.execute_command = lambda *command: requests.send(partial(execute, *command))
+    return queued

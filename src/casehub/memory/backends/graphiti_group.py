@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
 from typing import Any, Self
 
 from graphiti_core import Graphiti
@@ -19,7 +18,6 @@ from redis.exceptions import ResponseError
 from casehub.memory.backend import NewMemory
 from casehub.memory.backends import remote
 from casehub.memory.backends.remote import opaque
-from casehub.memory.backends.request_queue import RequestQueue
 from casehub.memory.records import Memory
 from casehub.memory.words import accented_words, terms
 
@@ -115,9 +113,8 @@ class GroupName:
 
 
 class Group:
-    def __init__(self, driver: FalkorDriver, name: GroupName, requests: RequestQueue) -> None:
+    def __init__(self, driver: FalkorDriver, name: GroupName) -> None:
         self.name = name
-        self._requests = requests
         # `clone` would also start building indexes, in a task that nobody waits for.
         self._driver = driver.with_database(str(name))
         self._graph = driver.client.select_graph(str(name))
@@ -147,14 +144,12 @@ class Group:
         self, graphiti: Graphiti, question: str, vector: list[float]
     ) -> dict[str, float]:
         """For each memory whose facts Graphiti finds, a score up to 1 by its best fact's rank."""
-        search = partial(
-            self._own(graphiti).search_,
+        results = await self._own(graphiti).search_(
             " ".join(_plain_words(question)),
             EDGE_HYBRID_SEARCH_RRF.model_copy(update={"limit": _FACTS_PER_SEARCH}),
             group_ids=[str(self.name)],
             query_vector=vector,
         )
-        results = await self._requests.send(search)
         scores: dict[str, float] = {}
         for rank, fact in enumerate(results.edges, start=1):
             for uuid in fact.episodes:
@@ -196,7 +191,7 @@ class Group:
         removed: list[str] = []
         for at in range(0, len(uuids), _REMOVALS_PER_STATEMENT):
             some = {"uuids": uuids[at : at + _REMOVALS_PER_STATEMENT], "wording_too": wording_too}
-            result = await self._requests.send(partial(self._graph.query, _REMOVE, some))
+            result = await self._graph.query(_REMOVE, some)
             removed += [self._id(uuid) for [gone] in result.result_set for uuid in gone]
         return removed
 
@@ -204,7 +199,7 @@ class Group:
         """Delete the whole graph, and return the ids of the memories that it held."""
         uuids = await self._read_all(_EPISODE_IDS)
         try:
-            await self._requests.send(self._graph.delete)
+            await self._graph.delete()
         except ResponseError as error:
             _allow_missing_graph(error)
             return []
@@ -239,8 +234,7 @@ class Group:
     async def _read(self, statement: str, **parameters: object) -> list[Any]:
         """Unlike the driver's queries, this does not create the graph that it asks about."""
         try:
-            result = await self._requests.send(partial(self._graph.ro_query, statement, parameters))
-            return list(result.result_set)
+            return list((await self._graph.ro_query(statement, parameters)).result_set)
         except ResponseError as error:
             _allow_missing_graph(error)
             return []
