@@ -54,6 +54,8 @@ async def test_the_usual_parameters_open_a_hub_and_a_memory(db, connect):
         "dbname=another",
         "port=1",
         "sslrootcert=system&sslmode=require",
+        "sslrootcert=/absent.pem&sslmode=verify-ca",
+        "sslcert=/absent.pem&sslmode=require",
         "sslmode=perhaps",
         "target_session_attrs=perhaps",
         "pgbouncer=true",
@@ -76,6 +78,12 @@ async def test_a_port_and_a_login_may_be_parameters(postgres_url, connect):
     query = f"port={parts.port}&user={parts.username}&password={parts.password}"
     url = f"postgresql://{parts.hostname}{parts.path}?{query}&fallback_application_name=me@here"
     assert await rows(await connect(url), "SHOW application_name") == [("me@here",)]
+
+
+async def test_the_host_alone_may_be_a_parameter(postgres_url, connect):
+    host = urlsplit(postgres_url).hostname
+    url = postgres_url.replace(f"@{host}:", "@:") + f"?host={host}"
+    assert await rows(await connect(url), "SELECT 1") == [(1,)]
 
 
 async def test_each_host_has_the_connect_timeout_to_itself(db):

@@ -1,6 +1,7 @@
 """One connection to PostgreSQL, on which every wait has a deadline."""
 
 import asyncio
+import os
 import socket
 from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -118,6 +119,11 @@ async def connect(url: Url, *, shares_session: bool = False) -> Connection:
 
 
 def unreachable(url: Url, error: BaseException) -> Unreachable:
+    # The error of a certificate that cannot be opened names no file.
+    if isinstance(error, FileNotFoundError | PermissionError):
+        for name, path in url.files.items():
+            if not os.access(path, os.R_OK):
+                return Unreachable(f"{url.where} cannot be reached: its {name} cannot be read.")
     if isinstance(error, FAILURES):
         return Unreachable(failure(url, "reached", error))
     return Unreachable(

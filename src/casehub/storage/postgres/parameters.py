@@ -17,6 +17,7 @@ _FOR_DRIVER = {
     *("ssl_min_protocol_version", "ssl_max_protocol_version", "krbsrvname", "gsslib"),
     *("target_session_attrs", "application_name", "options"),
 }
+_FILES = ("sslrootcert", "sslcert", "sslkey", "sslcrl")
 _ONLY_WITH: dict[str, tuple[str, ...]] = {
     "channel_binding": ("prefer", "disable"),
     "client_encoding": ("UTF8", "UTF-8", "unicode", "auto"),
@@ -78,6 +79,9 @@ class Parameters:
                 raise InvalidInput("sslrootcert=system in the URL needs sslmode=verify-full.")
             found["sslrootcert"] = _system_certificates()
         return found
+
+    def files(self) -> dict[str, str]:
+        return {name: path for name, path in self.for_driver().items() if path and name in _FILES}
 
     def settings(self) -> dict[str, str]:
         given = self._given.items()

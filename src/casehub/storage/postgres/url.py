@@ -30,6 +30,8 @@ class Url:
     """For each host in turn, a URL with only what asyncpg reads."""
     settings: Mapping[str, str]
     """For the server."""
+    files: Mapping[str, str]
+    """The paths that connecting may read, by their parameters."""
     keepalives: bool
     tcp_options: Mapping[str, int]
     connect_seconds: float
@@ -64,6 +66,7 @@ class Url:
             where=f"PostgreSQL at {match['place']}" if match["place"] else "PostgreSQL",
             targets=_targets(match, parameters.for_driver()),
             settings=parameters.settings(),
+            files=parameters.files(),
             keepalives=parameters.integer("keepalives", 1) != 0,
             tcp_options=parameters.tcp_options(),
             connect_seconds=max(connect_seconds, _SHORTEST_WAIT),
@@ -94,6 +97,9 @@ def _targets(url: re.Match[str], query: Mapping[str, str]) -> tuple[str, ...]:
         # libpq would take the parameter, and asyncpg the other.
         if value and query.get(name) and query[name] != unquote(value):
             raise InvalidInput(f"The URL gives its {name} twice, and differently. Keep one.")
+    if re.fullmatch(r":[0-9]+", url["hosts"]):
+        # asyncpg would look up the empty name, where libpq takes the parameter or its default.
+        hosts, query = [""], {**query, "port": _port(url["hosts"])}
     login = url["login"] or ""
     return tuple(f"postgresql://{login}{host}{path}?{urlencode(query)}" for host in hosts)
 
