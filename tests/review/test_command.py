@@ -60,7 +60,7 @@ def test_a_language_that_nobody_can_judge_summons_no_person(repo, review):
     repo.propose({"cmd/main.go": "package main\n"})
     ran = review()
     assert ran.status == 0
-    assert "style: ruff declined. It judges only Python." in ran.out
+    assert "style: ruff declined. It judges only Python, JSON," in ran.out
 
 
 def test_on_the_default_branch_the_last_commit_is_reviewed(repo, review):

@@ -1,10 +1,12 @@
 """Nothing is approved unread."""
 
 import gzip
+import zlib
 
 import pytest
 
-from tests.review.samples import HARMLESS, LEAK, PICTURE
+from casehub.review.encodings import decode
+from tests.review.samples import AWS_KEY, HARMLESS, LEAK, PICTURE
 
 WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
 
@@ -27,15 +29,28 @@ def test_text_is_read_in_every_usual_encoding(repo, review):
     assert (working["analysis"]["linesChanged"], working["analysis"]["unreadFiles"]) == (16, 0)
 
 
+@pytest.mark.parametrize("encoding", WIDE)
+@pytest.mark.parametrize(
+    "line", ["Это настройки", "这是配置文件", "これはせっていのためのふぁいるです"], ids=range(3)
+)
+def test_so_is_text_that_has_little_ascii(encoding, line):
+    text = f"{line}\n" * 30 + LEAK
+    content = decode("notes.txt", text.encode(encoding))
+    assert (content.text, content.unread) == (text, False)
+
+
 @pytest.mark.parametrize(
     ("path", "content"),
     [
         ("keys.gz", gzip.compress(LEAK.encode(), mtime=0)),
         ("logo.png", gzip.compress(LEAK.encode(), mtime=0)),
         ("mixed.env", "A=1\n".encode("utf-16") + LEAK.encode()),
+        ("mixed.txt", "A=1\n".encode("utf-16") + AWS_KEY.encode()),
+        ("mixed.ps1", "A=1\n".encode("utf-16") + b"B=2\r\n" + LEAK.encode("utf-16-le")),
+        ("keys.pdf", b"%PDF-1.4\n" + b"<< /A /B >>\n" * 300 + zlib.compress(LEAK.encode())),
         ("data.csv", "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n"),
     ],
-    ids=range(4),
+    ids=range(7),
 )
 def test_what_cannot_be_read_asks_a_person(repo, review, path, content):
     repo.propose({path: content})

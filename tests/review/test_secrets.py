@@ -52,6 +52,11 @@ def tokens(seed):
         ("Telegram", f"7301958264:AA{url64(33)}"),
         ("Provider", "MISTRAL_API_KEY=" + alnum(31) + "7"),
         ("Provider", "aws_secret_access_key = " + alnum(39) + "7"),
+        ("Provider", f"ACME_API_KEY=acme_live_{alnum(31)}7"),
+        ("Provider", f"Authorization: Bearer ac-{hexadecimal(31)}7"),
+        ("Tavily", "tvly-dev-" + alnum(32)),
+        ("Dropbox", "sl.u." + url64(300)),
+        ("Azure", f"{alnum(52)}JQQJ99{alnum(26)}"),
         ("GitHub", base64.b64encode(b"me:ghp_" + alnum(36).encode()).decode()),
     ]
 
@@ -67,6 +72,26 @@ def test_a_provider_s_token_is_serious_and_calls_for_the_review(kind, token):
         assert finding.serious
         assert finding.message.startswith(kind)
         assert analyse_diff(adding({"notes.txt": line + "\n"}))["sensitive"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        'os.environ["MISTRAL_API_KEY"] = "VALUE"',
+        'MISTRAL_API_KEY: str = "VALUE"',
+        "ENV MISTRAL_API_KEY VALUE",
+        r'"{\"mistralApiKey\": \"VALUE\"}"',
+        f"ghp_{'x' * 36} MISTRAL_API_KEY=VALUE",
+        "\x1b[32mghp_VALUE",
+        r'"\u001b[1;32mghp_VALUE"',
+        r'"\u0022ghp_VALUE"',
+        "token%3dghp_VALUE",
+        "アghp_VALUE".encode("shift_jis").decode("latin-1"),
+    ],
+    ids=range(10),
+)
+def test_a_token_is_serious_whatever_stands_before_it(line):
+    assert sum(each.serious for each in findings(line.replace("VALUE", noise(35) + "7"))) == 1
 
 
 def test_no_random_token_is_taken_for_a_placeholder():
@@ -91,6 +116,17 @@ def test_no_random_token_is_taken_for_a_placeholder():
         "xoxb-" + "0000000000-0000000000-abcdefghijklmnop",
         "https://hooks.slack.com/services/" + "T00000000/B00000000/" + "X" * 24,
         "sk_test_" + noise(24),
+        "API_KEY=" + "acme_test_" + noise(31) + "7",
+        "API_KEY=" + "pk_live_" + noise(31) + "7",
+        "ghp_" + "aB3dE5fG7hI9jK1lM3nO5pQ7rS9tU1vW3xY5",
+        "sk-proj-" + "abc123def456ghi789jkl012mno345pqr678stu901vwx",
+        "sk-proj-" + "TODO_FILL_ME_IN_BEFORE_DEPLOYING_TO_PRODUCTION_1",
+        "glpat-" + "not-a-real-key-at-all-1",
+        "AKIA" + "MYACCESSKEYID123",
+        "AWS_SECRET=" + "prod/payments/database/credentials-2024",
+        "hf_" + "downloadModelSnapshotFromRepositoryAsync()",
+        "hvs." + "get_configuration_for_region_2()",
+        f"{BEGIN}\n{BODY[0]}\n[REDACTED]\n{END}",
         "AccountKey=" + "Eby8vdM02xNO" + noise(74) + "==",
         f'if text.startswith("{BEGIN}"):\n    return parse_the_private_key_from(text)',
         f'HEADER = "{BEGIN}"\nFOOTER = "{END}"',
@@ -100,7 +136,7 @@ def test_no_random_token_is_taken_for_a_placeholder():
         f"{BEGIN}\n{BODY[0]}\n...\n{END}",
         f"{BEGIN}\n{'X' * 64}\n{END}",
     ],
-    ids=range(22),
+    ids=range(33),
 )
 def test_a_placeholder_is_advice_at_most(text):
     assert not any(finding.serious for finding in findings(text))
@@ -126,8 +162,10 @@ def test_a_private_key_is_serious_however_it_is_laid_out(text):
     assert [each.message[:11] for each in findings(text) if each.serious] == ["Private Key"]
 
 
-def test_a_random_value_with_a_secret_s_name_is_advice():
-    text = f"ACME_API_KEY={noise(40)}7"
+@pytest.mark.parametrize(
+    "text", [f"ACME_API_KEY={noise(40)}7", f"postgres://app:{noise(16)}@db/app"], ids=range(2)
+)
+def test_a_random_value_in_a_secret_s_place_is_advice(text):
     assert [finding.serious for finding in findings(text)] == [False]
     assert analyse_diff(adding({"notes.txt": text + "\n"}))["sensitive"]
 

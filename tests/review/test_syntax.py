@@ -40,9 +40,14 @@ def is_serious(path, old, new):
         ("pyproject.toml", "a = [\n1,\n]\n", "a = [\n1,\n"),
         ("ci.yml", "a:\n  b: 1\n", "a:\n  b: 1\n c: 2\n"),
         ("ci.yaml", "a: &x 1\nb: *x\n", "b: *x\n"),
+        ("ci.yaml", "a: &x 1\nb: *x\n", "a: &x 1\n---\nb: *x\n"),
+        ("app/template.py", 'x = "{{ a }}"\n', 'x = "{{ a }}"\n(\n'),
+        ("app.py", "x = 1\n", f"x = {'(' * 300}{')' * 300}\n"),
+        ("uv.lock", "a = 1\n", "a =\n"),
+        ("shop.csproj", "<a/>\n", "<a>\n"),
         ("pom.xml", "<a>\n<b/>\n</a>\n", "<a>\n<b/>\n"),
     ],
-    ids=range(20),
+    ids=range(25),
 )
 def test_a_file_that_no_longer_parses_is_serious(path, old, new):
     assert is_serious(path, old, new)
@@ -61,9 +66,11 @@ def test_a_file_that_no_longer_parses_is_serious(path, old, new):
         ("tests/fixtures/broken.py", CALL, UNCLOSED),
         ("tsconfig.json", "{\n}\n", '{\n// Strict\n"a": "http://b",\n}\n'),
         ("chart/templates/pod.yaml", "a: 1\n", "{{- if .on }}\na: 1\n{{- end }}\n"),
+        ("a.jsonc", "{\n}\n", "{\n// Empty\n}\n"),
+        ("app.py", "x = 1\n", "lazy import json\n"),
         ("stack.yaml", "a: 1\n", "a: !Ref b\n---\nc: 2\n"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_what_is_newer_or_was_never_meant_to_parse_is_not(path, old, new):
     assert not is_serious(path, old, new)

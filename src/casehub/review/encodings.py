@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import string
 import tokenize
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,12 +17,18 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-# These show themselves only by giving mostly ASCII. The last is EBCDIC.
-_UNMARKED = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "cp037")
+_WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
+_EBCDIC = "cp037"
 _SAMPLE = 8192
 _PLAIN = re.compile(r"[ -~\t\r\n\x85]")
 _CONTROL = bytes([*range(7), *range(14, 26), *range(28, 32)])
 _WIDE_WORD = re.compile(rb"(?:[ -~]\0{1,3}){8}")
+_NARROW_WORD = re.compile(rb"\w{3}[ -~]{0,2}[=:][ -~]{16}|\w{20}")
+# In UTF-16, one byte of each is "0" and the other is often a letter.
+_KANA = re.compile("[\u3040-\u30ff]{2,}")
+# Letters and digits in UTF-16, read in the other byte order or one byte off.
+_SWAPPED = "".join(chr(ord(each) << 8) for each in string.ascii_letters + "123456789")
+_SWAPPED_WORD = re.compile(f"[{_SWAPPED}]{{8}}")
 _MEDIA = re.compile(
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|BM|II\*\0|MM\0\*|\0\0[\x01\x02]\0|icns|RIFF|.{4}ftyp"
     rb"|wOF[F2]|OTTO|ttcf|\0\x01\0\0|.{34}LP|ID3|\xff[\xe0-\xfb]|OggS|fLaC|\x1aE\xdf\xa3",
@@ -43,9 +50,10 @@ def decode(path: str, raw: bytes) -> Content:
         return Content(unread=not is_media(path))
     if is_media(path) and _MEDIA.match(raw) and b"\0" in raw:
         return Content()
-    if encoding := _encoding(path, raw):
+    # A PDF may be nearly all ASCII, and still has its text compressed.
+    if not raw.startswith(b"%PDF-") and (encoding := _encoding(path, raw)):
         text = raw.decode(encoding, errors="replace").removeprefix("\ufeff")
-        if encoding == "cp037":
+        if encoding == _EBCDIC:
             text = text.replace("\x85", "\n")
         # A shell appends in its own encoding, whatever the file's is.
         return Content(text, encoding, unread=_is_mixed(text, raw, encoding))
@@ -61,16 +69,28 @@ def _encoding(path: str, raw: bytes) -> str | None:
     is_utf8 = _decodes(raw, "utf-8")
     if is_utf8 and b"\0" not in raw:
         return "utf-8"
-    for encoding in _UNMARKED:
-        sample = raw[:_SAMPLE].decode(encoding, errors="replace")
-        share = 0.95 if encoding == "cp037" else 0.5
-        if len(_PLAIN.findall(sample)) > share * len(sample):
-            return encoding
+    if unmarked := _unmarked_encoding(raw[:_SAMPLE]):
+        return unmarked
     # Random bytes are one tenth control codes.
     if len(raw) - len(raw.translate(None, _CONTROL)) > 1 + len(raw) // 100:
         return None
     # Latin-1 keeps the ASCII of every other legacy encoding, and all that is judged is ASCII.
     return "utf-8" if is_utf8 else "latin-1"
+
+
+def _unmarked_encoding(sample: bytes) -> str | None:
+    """It shows itself by giving mostly ASCII, or else lines that are printable throughout."""
+    texts = {each: sample.decode(each, errors="replace") for each in (*_WIDE, _EBCDIC)}
+    for encoding, text in texts.items():
+        if len(_PLAIN.findall(text)) > (0.95 if encoding == _EBCDIC else 0.5) * len(text):
+            return encoding
+    for encoding in _WIDE:
+        # The sample may end half way through a character.
+        text = texts[encoding].removesuffix("\ufffd")
+        printable = "\ufffd" not in text and "".join(text.split()).isprintable()
+        if printable and "\n" in text and not _is_mixed(text, sample, encoding):
+            return encoding
+    return None
 
 
 def _declared_by_python(raw: bytes) -> str | None:
@@ -92,6 +112,8 @@ def _decodes(raw: bytes, encoding: str) -> bool:
 
 def _is_mixed(text: str, raw: bytes, encoding: str) -> bool:
     if encoding.startswith(("utf-16", "utf-32")):
-        # Chinese in UTF-16 may look like ASCII too, but not like a setting.
-        return bool(re.search(rb"\w{3}[ -~]{0,2}[=:][ -~]{16}|\w{32}", raw))
+        # Chinese in UTF-16 may look like ASCII too, but not like a setting or a token.
+        if _NARROW_WORD.search(raw) and "\ufffd" not in text:
+            raw = _KANA.sub(" ", text).encode(encoding)
+        return bool(_NARROW_WORD.search(raw) or _SWAPPED_WORD.search(text))
     return "\0" in text and bool(_WIDE_WORD.search(raw))

@@ -8,7 +8,12 @@ ROOT = "(root)"
 
 _LONGEST_MODULE = 200
 _PYTHON = (".py", ".pyi", ".pyw")
-_DATA = (".json", ".ipynb", ".toml", ".yaml", ".yml", ".xml")
+_DATA_FORMATS = {
+    "JSON": re.compile(r"\.(jsonc?|ipynb|geojson|webmanifest)$|(Pipfile|composer|flake)\.lock$"),
+    "TOML": re.compile(r"\.toml$|(^|/)(Pipfile|(uv|poetry|pdm|Cargo)\.lock)$"),
+    "YAML": re.compile(r"\.ya?ml$"),
+    "XML": re.compile(r"\.(xml|xsd|xslt?|wsdl|svg|xaml|resx|(cs|fs|vb|vcx)proj)$"),
+}
 _CODE = re.compile(
     r"\.(py[iw]?|[cm]?[jt]sx?|go|rs|java|kts?|scala|rb|php|cs|swift|c|cc|cpp|h|hpp|exs?|dart|lua)$"
 )
@@ -70,9 +75,9 @@ def is_python(path: str) -> bool:
     return PurePosixPath(path).suffix in _PYTHON
 
 
-def is_data(path: str) -> bool:
-    """In a format whose syntax is checked."""
-    return PurePosixPath(path).suffix in _DATA
+def data_format(path: str) -> str | None:
+    """If it is one whose syntax is checked."""
+    return next((name for name, paths in _DATA_FORMATS.items() if paths.search(path)), None)
 
 
 def is_code(path: str) -> bool:

@@ -1,6 +1,7 @@
 """A GitHub on loopback, with as much of the REST API as a review uses.
 
-Routes, fields and limits follow GitHub's OpenAPI description.
+Routes, fields and limits follow GitHub's OpenAPI description. Redirects follow the recording of a
+renamed repository in @octokit/fixtures.
 """
 
 import base64

@@ -14,7 +14,7 @@ from casehub.review.github.api import MOST_FILES, GitHubApi, GitHubError
 from casehub.review.github.deliveries import snapshot_of
 from casehub.review.github.payloads import GitHubPull
 from casehub.review.patch import all_lines, changed_lines, compared_lines
-from casehub.review.paths import is_data, is_judged_anew, is_media, is_python, is_sensitive
+from casehub.review.paths import data_format, is_judged_anew, is_media, is_python, is_sensitive
 from casehub.threads import in_thread
 
 # Each costs up to four requests, of the 5,000 an hour that a token has.
@@ -162,4 +162,5 @@ def _is_whole(entry: dict[str, Any], file: ChangedFile) -> bool:
 def _needs_text(file: ChangedFile) -> bool:
     """For its syntax, or for the header of a key. A script may have no suffix."""
     path = file.path
-    return is_python(path) or is_data(path) or is_sensitive(path) or not PurePosixPath(path).suffix
+    has_syntax = is_python(path) or data_format(path) is not None
+    return has_syntax or is_sensitive(path) or not PurePosixPath(path).suffix

@@ -21,6 +21,8 @@ _REFUSED = "F404,F406,F407,F621,F622,F701,F702,F704,F706,F707,PLE0115,PLE0117,PL
 _COMPILER = """
 import ast, json, sys
 
+IN_EVERY_VERSION = "codec", "encoding", "too many", "Exceeds the limit"
+
 def error_in(source):
     certain = b"\\0" in source
     try:
@@ -29,7 +31,7 @@ def error_in(source):
         compile(tree, "", "exec", dont_inherit=True)
     except (SyntaxError, ValueError) as error:
         message = getattr(error, "msg", str(error))
-        certain |= isinstance(error, TabError) or "codec" in message or "encoding" in message
+        certain |= isinstance(error, TabError) or any(each in message for each in IN_EVERY_VERSION)
         return getattr(error, "lineno", None) or 1, message, certain
     except (RecursionError, MemoryError):
         return 1, "", False

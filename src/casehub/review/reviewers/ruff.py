@@ -46,7 +46,7 @@ def check(
             copy.parent.mkdir()
             copy.write_bytes((file.text or "").encode(errors="replace"))
         isolation = ["--isolated", "--no-cache", "--no-respect-gitignore", "--no-fix"]
-        form = ["--target-version=py314", "--output-format=json", "--exit-zero"]
+        form = ["--target-version=py315", "--output-format=json", "--exit-zero"]
         done = subprocess.run(
             [find_ruff_bin(), "check", *isolation, *form, *options, "."],
             cwd=folder,

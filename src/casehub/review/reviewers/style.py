@@ -13,7 +13,7 @@ _IGNORED = "B008,B905,B911,B912"
 @worker("style-review", name="ruff", attempts=2, concurrency=4)
 def review_style(change: Change) -> Review:
     if not any(map(can_parse, change.files)):
-        raise Decline("It judges only Python.")
+        raise Decline("It judges only Python, JSON, TOML, YAML and XML.")
     errors = list(syntax_errors(change.files))
     broken = {error.path for error in errors}
     sound = [file for file in change.files if file.path not in broken]

@@ -10,23 +10,23 @@ import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import PurePosixPath
 from xml.parsers import expat
 
 from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.events import AliasEvent
+from ruamel.yaml.events import AliasEvent, DocumentStartEvent
 
 from casehub.review.change import ChangedFile
 from casehub.review.findings import Finding
 from casehub.review.patch import all_lines, text_before
-from casehub.review.paths import is_data, is_meant_to_run, is_template, is_test_data
+from casehub.review.paths import data_format, is_meant_to_run, is_template, is_test_data
 from casehub.review.reviewers.python import ParseError, compile_errors
 from casehub.review.reviewers.secrets.scanner import without_tokens
 
 _JSON_WITH_COMMENTS = re.compile(
     r"(^|/)(\.vscode/.*|\.devcontainer/.*|([tj]sconfig|appsettings)[^/]*"
-    r"|\.?(devcontainer|eslintrc|babelrc|deno|tslint|typedoc|launchSettings))\.json$"
+    r"|\.?(devcontainer|eslintrc|babelrc|deno|tslint|typedoc|launchSettings|turbo))\.json$"
+    r"|\.jsonc$"
 )
 _JSON_EXTRAS = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _TRAILING_COMMA = re.compile(r",(?=\s*[]}])")
@@ -44,7 +44,7 @@ _LINK = re.compile(r"[\w.-]*/[\w./-]+|[\w.-]+\.\w+")
 def can_parse(file: ChangedFile) -> bool:
     """Whether it changes, and is of a kind whose syntax is known."""
     changes = file.added or file.removed or file.encoding != "utf-8"
-    known = file.holds_python or is_data(file.path)
+    known = file.holds_python or data_format(file.path)
     return bool(changes and known and file.text is not None and not _LINK.fullmatch(file.text))
 
 
@@ -56,7 +56,7 @@ def syntax_errors(files: Sequence[ChangedFile]) -> Iterator[Finding]:
     broken_before = {file.path for file, _ in _errors(doubted)}
     for (file, error), before in zip(broken, old, strict=True):
         if before.text:
-            serious = file.path not in broken_before and not _may_break(file)
+            serious = file.path not in broken_before and not _may_break(file, error)
         else:
             serious = _must_run(file, error)
         yield Finding(
@@ -70,25 +70,29 @@ def syntax_errors(files: Sequence[ChangedFile]) -> Iterator[Finding]:
 
 def _must_run(new: ChangedFile, error: ParseError) -> bool:
     """New data that does not parse may be in a dialect that its own reader knows."""
-    lines = all_lines(new.text or "")[max(error.line - 2, 0) : error.line + 1]
-    has_blank = any(_BLANK.search(_QUOTED.sub('""', line.text[:1000])) for line in lines)
-    return new.holds_python and is_meant_to_run(new.path) and not has_blank
+    return new.holds_python and is_meant_to_run(new.path) and not _has_blank(new, error)
 
 
-def _may_break(file: ChangedFile) -> bool:
-    return is_test_data(file.path) or bool(
-        is_template(file.path) and _BLANK.search(file.text or "")
-    )
+def _may_break(file: ChangedFile, error: ParseError) -> bool:
+    return is_test_data(file.path) or (is_template(file.path) and _has_blank(file, error))
+
+
+def _has_blank(file: ChangedFile, error: ParseError) -> bool:
+    """Python that only works with templates has blanks too, but in its strings."""
+    if not file.holds_python:
+        return bool(_BLANK.search(file.text or ""))
+    lines = all_lines(file.text or "")[max(error.line - 2, 0) : error.line + 1]
+    return any(_BLANK.search(_QUOTED.sub('""', line.text[:1000])) for line in lines)
 
 
 def _errors(files: Sequence[ChangedFile]) -> list[tuple[ChangedFile, ParseError]]:
     python = [file for file in files if file.holds_python]
     found = [*zip(python, compile_errors(python), strict=True)]
     for file in files:
-        if not file.holds_python:
+        if not file.holds_python and (form := data_format(file.path)):
             # Data that is nested too deeply for our parser may still suit its own.
             with suppress(RecursionError):
-                found.append((file, _PARSERS[PurePosixPath(file.path).suffix](file)))
+                found.append((file, _PARSERS[form](file)))
     return [(file, error) for file, error in found if error]
 
 
@@ -115,9 +119,11 @@ def _toml_error(file: ChangedFile) -> ParseError | None:
 
 def _yaml_error(file: ChangedFile) -> ParseError | None:
     """Nothing is constructed, so any tag is allowed and no alias is expanded."""
-    anchors = set()
+    anchors: set[str | None] = set()
     try:
         for event in YAML(typ="safe", pure=True).parse(file.text or ""):
+            if isinstance(event, DocumentStartEvent):
+                anchors.clear()
             if isinstance(event, AliasEvent) and event.anchor not in anchors:
                 return ParseError(event.start_mark.line + 1, "This alias has no anchor before it.")
             anchors.add(getattr(event, "anchor", None))
@@ -138,10 +144,8 @@ def _xml_error(file: ChangedFile) -> ParseError | None:
 
 
 _PARSERS: dict[str, Callable[[ChangedFile], ParseError | None]] = {
-    ".json": _json_error,
-    ".ipynb": _json_error,
-    ".toml": _toml_error,
-    ".yaml": _yaml_error,
-    ".yml": _yaml_error,
-    ".xml": _xml_error,
+    "JSON": _json_error,
+    "TOML": _toml_error,
+    "YAML": _yaml_error,
+    "XML": _xml_error,
 }

@@ -1,6 +1,7 @@
 """Tells what stands in for a secret from a real one, which is random throughout."""
 
 import re
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 # A random token hardly ever holds one of these.
@@ -8,12 +9,19 @@ _GIVEAWAYS = (
     *("example", "sample", "placeholder", "redacted", "changeme", "replace", "insert", "dummy"),
     *("fake", "your", "notreal", "notareal", "invalid", "secret", "token", "apikey", "foobar"),
 )
-_WORDS = (*_GIVEAWAYS, "test", "here", "mock", "demo", "this", "goes", "deadbeef", "qwerty", "asdf")
+_WORDS = (
+    *_GIVEAWAYS,
+    *("test", "here", "mock", "demo", "this", "goes", "key", "access", "bogus", "todo"),
+    *("deadbeef", "qwerty", "asdf"),
+)
 _MASK = re.compile(r"x{6}|X{6}|0{12}")
 _REPEAT = re.compile(r"(.{2,16}?)\1{2,}|(.{6,24}?)\2")
 _ONE_CASE = re.compile(r"[a-z_-]{24,}|[A-Z_-]{24,}")
+# As in `camelCase`, `kebab-case` and `UPPER_CASE`.
+_PART = re.compile(r"[A-Z][a-z]+|(?<![A-Za-z0-9])(?:[a-z]+|[A-Z]+(?![a-z]))")
+_SYLLABLES = re.compile(r"(?:[^aeiouy]{0,3}[aeiouy]{1,3})+[^aeiouy]{0,4}", re.IGNORECASE)
+_LONGEST_WORD = 14
 _JUDGED = 400
-_SHORTEST_SEQUENCE = 4
 # How the secrets begin that providers print in their manuals, or build into their emulators.
 _DOCUMENTED = (
     "16C7e42F292c",  # GitHub
@@ -26,11 +34,14 @@ _DOCUMENTED = (
 
 def is_placeholder(secret: str) -> bool:
     secret = secret[:_JUDGED]
-    if secret.startswith(_DOCUMENTED) or _MASK.search(secret) or _is_phrase(secret):
-        return True
-    if _word_pattern(_GIVEAWAYS).search(secret):
-        return True
-    return 2 * len(_predictable(secret)) >= len(secret)
+    return bool(
+        secret.startswith(_DOCUMENTED)
+        or _MASK.search(secret)
+        or _word_pattern(_GIVEAWAYS).search(secret)
+        or _is_phrase(secret)
+        or _is_name(secret)
+        or 2 * len(_predictable(secret)) >= len(secret)
+    )
 
 
 def _is_phrase(secret: str) -> bool:
@@ -39,19 +50,45 @@ def _is_phrase(secret: str) -> bool:
     return bool(_ONE_CASE.fullmatch(secret)) and 3 * vowels >= len(secret)
 
 
+def _is_name(secret: str) -> bool:
+    """Nearly all of it is words that can be spoken, parted by capitals or by punctuation."""
+    parts = (part for part in _PART.findall(secret) if len(part) <= _LONGEST_WORD)
+    words = [part for part in parts if _SYLLABLES.fullmatch(part)]
+    spelled, letters = "".join(words).lower(), sum(map(str.isalpha, secret))
+    rare = sum(map(secret.lower().count, "jqxz"))
+    return (
+        len(words) >= 3
+        and len(spelled) >= max(0.85 * letters, 0.55 * len(secret))
+        and sum(map(spelled.count, "aeiouy")) >= 0.3 * len(spelled)
+        and rare <= letters // 30
+    )
+
+
 def _predictable(secret: str) -> set[int]:
     """The positions in words, in repeats, and in sequences such as `aaaa`, `1234` or `a1b2c3d4`."""
     matches = (*_word_pattern(_WORDS).finditer(secret), *_REPEAT.finditer(secret))
     positions = {at for found in matches for at in range(*found.span())}
-    for stride, offset in ((1, 0), (2, 0), (2, 1)):
-        run: list[int] = []
-        for before, at in pairwise(range(offset, len(secret), stride)):
-            step = ord(secret[at].lower()) - ord(secret[before].lower())
-            follows = abs(step) <= 1 or secret[before] + secret[at] == "90"
-            run = [*(run or [before]), at] if follows else []
-            if len(run) >= _SHORTEST_SEQUENCE + stride - 1:
-                positions.update(run)
-    return positions
+    every = range(len(secret))
+    letters = [at for at in every if secret[at].isalpha()]
+    return positions.union(
+        _sequences(secret, every, steps=(-1, 0, 1), shortest=4),
+        _sequences(secret, every[::2], steps=(-1, 0, 1), shortest=5),
+        _sequences(secret, every[1::2], steps=(-1, 0, 1), shortest=5),
+        _sequences(secret, letters, steps=(1, 2), shortest=7),
+    )
+
+
+def _sequences(
+    secret: str, among: Iterable[int], *, steps: tuple[int, ...], shortest: int
+) -> Iterator[int]:
+    """The positions in runs where each character is one of these `steps` from the one before."""
+    run: list[int] = []
+    for before, at in pairwise(among):
+        step = ord(secret[at].lower()) - ord(secret[before].lower())
+        follows = step in steps or secret[before] + secret[at] == "90"
+        run = [*(run or [before]), at][-shortest:] if follows else []
+        if len(run) == shortest:
+            yield from run
 
 
 def _word_pattern(words: tuple[str, ...]) -> re.Pattern[str]:

@@ -16,7 +16,10 @@ _FIRST = re.compile(
     rf"{_GAP}(?<!\w\.)((?:M[A-I]|b3Bl)[A-Za-z0-9+/]{{14,}}+|[A-Za-z0-9+/]{{40,}}+)=*(?![\w(])"
 )
 _NEXT = re.compile(rf"{_GAP}([A-Za-z0-9+/]{{16,}}+)=*")
-_CUT_SHORT = re.compile(r"(?:\\+[nr]|[\s\"'`,+]){0,40}[A-Za-z0-9+/]{0,15}[\s\[(<]{0,3}(?:\.\.\.|…)")
+_CUT_SHORT = re.compile(
+    r"(?:\\+[nr]|[\s\"'`,+]){0,40}[A-Za-z0-9+/]{0,15}[\s\[(<]{0,3}"
+    r"(?:\.\.\.|…|\*\*\*|(?i:redacted|snip|truncated|omitted)\b)"
+)
 # The first lines of a key say only how it is laid out.
 _MOST_SHOWN = 200
 

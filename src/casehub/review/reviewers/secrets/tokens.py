@@ -1,8 +1,8 @@
 """The formats of providers' tokens.
 
-Prefixes, alphabets and lengths agree with the rules that the scanners Kingfisher 2.14 and
-detect-secrets 1.5 list. Most lengths here are only lower bounds, since providers lengthen tokens
-without notice.
+Where the scanners Kingfisher 2.14 or detect-secrets 1.5 list a format, this agrees with them. Most
+lengths here are only lower bounds, since providers lengthen tokens without notice. No list is
+complete, so a random value also counts by the name that it is given.
 """
 
 import re
@@ -16,7 +16,9 @@ _URL64 = "[A-Za-z0-9_-]"
 _BASE64 = "[A-Za-z0-9+/]"
 _ANY64 = "[A-Za-z0-9+/=_-]"
 _END = "(?![A-Za-z0-9])"
-_IS = r"""["'`\]]?\s{0,20}(?::=|=>|[:=,>])\s{0,20}["'`]?"""
+_QUOTE = r"""(?:\\?["'`])?"""
+# As in `"KEY": "`, `env["KEY"] = '`, `KEY: str = "` and a Dockerfile's `KEY `.
+_IS = rf"{_QUOTE}\]?(?:\s{{0,20}}(?::=|=>|:\s?\w{{1,12}}\s=|[:=,>])\s{{0,20}}|\s{{1,20}}){_QUOTE}"
 
 
 def _run(alphabet: str, least: int) -> str:
@@ -85,6 +87,7 @@ _FORMATS = (
     ("Cartesia Key", "sk_car_", _run(_WORD, 20)),
     ("Devin Key", "apk_user_|cog_", _run(_BASE64, 52)),
     ("Apify Token", "apify_api_", _run(_ALNUM, 34)),
+    ("Tavily Key", "tvly-(?:dev-|prod-)?", _run(_ALNUM, 32)),
     # Clouds and databases
     ("AWS Access Key", "AKIA|ASIA|ABIA|ACCA|A3T[A-Z0-9]", _exactly("[A-Z0-9]", 16)),
     ("AWS Bedrock Key", "ABSK|bedrock-api-key-", _run(_BASE64, 100)),
@@ -92,10 +95,13 @@ _FORMATS = (
     ("Google API Key", r"AQ\.Ab8RN6", _run(_URL64, 40)),
     ("Google OAuth Secret", "GOCSPX-", _run(_URL64, 28)),
     ("Google OAuth Token", r"ya29\.(?:c\.)?", _run(_URL64, 60)),
+    ("Google OAuth Token", "1//0", _run(_URL64, 60)),
+    ("Azure Key", f"(?={_ALNUM}{{52}}JQQJ99)", _run(_ALNUM, 84)),
     ("Azure Storage Account access key", "AccountKey=", _run(_BASE64, 86)),
     ("Azure Shared Access Key", "SharedAccessKey=", _run(_BASE64, 43)),
     ("Microsoft Entra Secret", r"[\w~.]{3}\dQ~", "[A-Za-z0-9_~.-]{31,34}"),
     ("Alibaba Access Key", "LTAI", f"{_ALNUM}{{17,21}}{_END}"),
+    ("Yandex Key", "AQVN", f"{_URL64}{{35,38}}{_END}"),
     ("DigitalOcean Token", "do[opr]_v1_", _run(_HEX, 64)),
     ("Cloudflare Token", "cf(?:ut|at|k)_", _run(_ALNUM, 40)),
     ("Cloudflare Origin Key", r"v1\.0-", _run("[0-9a-f-]", 171)),
@@ -131,7 +137,7 @@ _FORMATS = (
     ("age Secret Key", "AGE-SECRET-KEY-1", _run("[A-Z0-9]", 58)),
     ("Grafana Token", "glsa_|glc_|eyJrIjoi", _run(_ANY64, 40)),
     ("Sentry Token", "sntry[su]_", _run(_ANY64, 60)),
-    ("New Relic Key", "NRAK-", _run("[A-Z0-9]", 27)),
+    ("New Relic Key", "NRAK-|NRII-", _run(_URL64, 27)),
     ("Dynatrace Token", r"dt0[cs]\d\d\.", _run("[A-Za-z0-9.]", 80)),
     ("PostHog Key", "phx_", _run(_URL64, 41)),
     # Messages, payments and work
@@ -140,9 +146,11 @@ _FORMATS = (
     ("Discord Webhook", r"discord(?:app)?\.com/api/webhooks/\d+/", _run(_URL64, 60)),
     ("Discord Bot Token", f"[MNO](?={_URL64}{{23,25}}\\.{_URL64}{{6}}\\.{_URL64}{{27,38}}{_END})",
      "[A-Za-z0-9_.-]{58,72}"),
+    ("Teams Webhook", r"office\.com/webhookb2/[\w@-]{73}/IncomingWebhook/", _run(_ALNUM, 32)),
     ("Telegram Bot Token", r"(?:bot)?\d{8,10}:AA", _exactly(_URL64, 33)),
     ("SendGrid API Key", r"SG\.", rf"{_URL64}{{22}}\.{_URL64}{{43}}"),
     ("Mailchimp Key", "", r"[0-9a-f]{32}(?=-us\d\d?\b)"),
+    ("Nylas Key", "nyk_", _run(_WORD, 67)),
     ("Brevo Key", "xkeysib-", _run(_URL64, 64)),
     ("MailerSend Token", r"mlsn\.", _run(_ALNUM, 30)),
     ("OneSignal Key", "os_v2_(?:app|org)_", _run(_ALNUM, 100)),
@@ -152,6 +160,9 @@ _FORMATS = (
     ("Stripe Access Key", "[sr]k_(?:live|prod)_", _run(_ALNUM, 20)),
     ("Stripe Webhook Secret", "whsec_", _run(_BASE64, 32)),
     ("Square OAuth Secret", "sq0(?:csp|atp)-", _run(_URL64, 22)),
+    ("Square Token", "(?<![+/])EAAA", f"{_URL64}{{60}}(?![A-Za-z0-9+/=_-])"),
+    ("Onfido Token", r"api_live(?:_us|_ca)?\.", _run("[A-Za-z0-9_.-]", 20)),
+    ("Persona Key", "persona_production_", _run(_URL64, 20)),
     ("Paddle Key", "pdl_live_apikey_", _run(_WORD, 50)),
     ("Polar Token", "polar_[op]?at_", _run(_ALNUM, 40)),
     ("Xendit Key", "xnd_production_", _run(_ALNUM, 56)),
@@ -167,45 +178,62 @@ _FORMATS = (
     ("Shopify Token", "shp(?:at|ca|pa|ss)_", _run(_HEX, 32)),
     ("Linear Key", "lin_(?:api|oauth)_", _run(_ALNUM, 40)),
     ("Notion Token", "ntn_", _run(_ALNUM, 40)),
+    ("Dropbox Token", r"sl\.(?:u\.)?", _run(_URL64, 130)),
+    ("Miro Token", "eyJtaXJv", _run(_URL64, 31)),
+    ("Typeform Token", "tfp_", _run(_WORD, 59)),
+    ("Pinterest Token", "pina_", _run(_URL64, 20)),
+    ("WakaTime Key", "waka_", _run(_URL64, 36)),
     ("Figma Token", "figd_", _run(_URL64, 38)),
     ("Airtable Token", rf"pat{_ALNUM}{{14}}\.", _run(_HEX, 64)),
 )  # fmt: skip
 
 # These providers' tokens have no mark, so only the name that they are given tells them.
 _PROVIDERS = (
-    "anthropic|assemblyai|auth0|aws|azure|brave|cloudflare|cohere|datadog|deepgram|deepseek"
-    "|facebook|fireworks|gemini|github|gitlab|hcp|heroku|hetzner|hubspot|jira|linode|mailgun"
-    "|mistral|netlify|okta|openai|pagerduty|snyk|together|twilio|twitter|vercel|voyage|wandb"
-    "|zendesk|dd(?=_)"
+    "anthropic|asana|assemblyai|auth0|aws|azure|bitbucket|brave|circleci|cloudflare|cloudinary"
+    "|cohere|coinbase|confluent|datadog|dd(?=_)|deepgram|deepseek|discord|dropbox|facebook|fastly"
+    "|fireworks|gemini|gitea|github|gitlab|hcp|heroku|hetzner|hubspot|ibm|intercom|jira|klaviyo"
+    "|launchdarkly|linkedin|linode|mailgun|mistral|netlify|ngrok|okta|openai|pagerduty|paypal"
+    "|pinecone|plaid|postmark|scaleway|slack|snyk|together|twilio|twitch|twitter|upstash|vercel"
+    "|voyage|vultr|wandb|zendesk"
 )
-_SECRET_NAME = "(?:api|auth|access|secret|admin|app)[_.-]?(?:key|token)|token|secret"
+_KEY_NAME = "(?:api|auth|access|secret|admin|app)[_.-]?(?:key|token)"
+_SECRET_NAME = f"{_KEY_NAME}|token|secret"
 _NAMED = rf"(?i:(?:{_PROVIDERS})[\w.-]{{0,24}}?(?:{_SECRET_NAME})|secret_?access_?key){_IS}"
+# Most providers mark their tokens with a few short words, which also say if one is for all to see.
+_HARMLESS = r"(?i:(?:[a-z0-9]+[_.-]){0,2}(?:pk|pub|public|publishable|phc|test|sandbox)[_.-])"
+_ANY_MARK = rf"(?!{_HARMLESS})(?:(?![0-9a-f]{{8}}-)[A-Za-z][A-Za-z0-9]{{1,11}}[_.-]){{1,3}}"
 _RANDOM = (
     rf"(?={_ANY64}{{0,99}}\d)(?={_ANY64}{{0,99}}[A-Za-z]){_BASE64}{_run(_ANY64, 31)}(?![\w.(])"
 )
+_RANDOM_REST = rf"(?=[A-Za-z_-]{{0,99}}\d){_ALNUM}{_run(_URL64, 23)}(?![\w(])"
 
-# After an escape such as \n or %3D a word begins. Inside one, `weighs_` would be a GitHub token.
-_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
-_LONG_ENOUGH = re.compile(r"[\w+/=.~-]{20}")
+# Inside a word, `weighs_` would be a GitHub token. One also begins after \n, \u0022, %3D or a
+# terminal's colour, and after a character whose second byte is a letter, as in Shift JIS.
+_START = (
+    r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]|[\x80-\xff].)|(?<=\\u....)|(?<=%[0-9A-Fa-f]{2})"
+    r"|(?<=[\[;]\dm)|(?<=[\[;]\d\dm))"
+)
+_LONG_ENOUGH = re.compile(r"[\w+/=.~:-]{20}")
 
 
 def tokens_in(text: str) -> Iterator[tuple[str, str]]:
     """The kind of each, and its secret part."""
     if not _LONG_ENOUGH.search(text):
         return
-    marked = False
+    rest, end = [], 0
     for found in _marked().finditer(text):
-        marked = True
         yield _FORMATS[(found.lastindex or 1) - 1][0], found[found.lastindex or 1]
-    if not marked:
-        for found in _named().finditer(text):
-            yield "Provider's Secret", found[1]
+        rest.append(text[end : found.start()])
+        end = found.end()
+    for part in (*rest, text[end:]):
+        for found in _named().finditer(part):
+            yield "Provider's Secret", found[1] or found[2]
 
 
 def unknown_token_in(text: str) -> str | None:
-    """Something random that is given the name of a secret."""
+    """Something random that is given the name of a secret, or is the password in a URL."""
     found = _LONG_ENOUGH.search(text) and _unknown().search(text)
-    return found[1] if found else None
+    return found[1] or found[2] if found else None
 
 
 @cache
@@ -216,9 +244,12 @@ def _marked() -> re.Pattern[str]:
 
 @cache
 def _named() -> re.Pattern[str]:
-    return re.compile(f"{_START}{_NAMED}({_RANDOM})", re.ASCII)
+    of_known_provider = f"{_START}{_NAMED}(?!{_HARMLESS})({_RANDOM})"
+    of_any = f"(?i:{_KEY_NAME}|bearer){_IS}{_ANY_MARK}({_RANDOM_REST})"
+    return re.compile(f"{of_known_provider}|{of_any}", re.ASCII)
 
 
 @cache
 def _unknown() -> re.Pattern[str]:
-    return re.compile(f"(?i:{_SECRET_NAME}|password){_IS}({_RANDOM})", re.ASCII)
+    named = f"(?i:{_SECRET_NAME}|password|bearer){_IS}({_RANDOM})"
+    return re.compile(rf"{named}|://[\w.%-]{{0,99}}:([\w%+=.~-]{{12,200}})@", re.ASCII)
