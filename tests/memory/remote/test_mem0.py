@@ -21,6 +21,13 @@ async def memory(mem0):
         yield memory
 
 
+@pytest.fixture
+def lists_of_ten(monkeypatch):
+    """The contract's tests fill a list of the server's real size."""
+    for module in ("mem0", "mem0_rest"):
+        monkeypatch.setattr(f"casehub.memory.backends.{module}.LIST_CAP", 10)
+
+
 def rows(mem0):
     return mem0.library.vector_store.list(top_k=10_000)[0]
 
@@ -43,22 +50,26 @@ async def test_a_list_goes_past_the_default_of_twenty(memory):
     assert len(await texts(memory, question="fact", limit=5000)) == 25
 
 
-async def test_a_tenant_past_the_list_cap_is_exported_and_erased_by_case(memory, mem0):
+async def test_a_tenant_past_the_list_cap_is_exported_and_erased_by_case(
+    memory, mem0, lists_of_ten
+):
     id = await memory.store(fact())
-    copy_row(mem0, id, [{"run_id": f"casehub-{n % 64}"} for n in range(1100)])
+    copy_row(mem0, id, [{"run_id": f"casehub-{n}"} for n in range(64)])
     await memory.store(fact("Last in the list", case_id="c"))
-    assert len({each.id async for each in memory.export(tenant_id="acme")}) == 1102
+    assert len({each.id async for each in memory.export(tenant_id="acme")}) == 66
     assert await memory.erase_by_case("c", **SHOP) == 1
 
 
-async def test_more_than_can_be_listed_is_an_error_and_can_still_be_erased(memory, mem0):
-    copy_row(mem0, await memory.store(fact()), [{}] * 1000)
+async def test_more_than_can_be_listed_is_an_error_and_can_still_be_erased(
+    memory, mem0, lists_of_ten
+):
+    copy_row(mem0, await memory.store(fact()), [{}] * 10)
     with pytest.raises(MemoryUnavailable, match="cannot list all the memories of this entity"):
         await memory.query(about())
     backend = Mem0Backend(mem0.url)
     gone = await backend.erase(Selection(tenant_id="acme", entity_id="shop"))
     await backend.close()
-    assert 0 < len(gone) == 1001 - await memory.count("shop", tenant_id="acme")
+    assert 0 < len(gone) == 11 - await memory.count("shop", tenant_id="acme")
 
 
 async def test_order_is_by_time_although_an_update_moves_a_row(memory):
