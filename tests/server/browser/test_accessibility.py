@@ -18,14 +18,27 @@ from tests.services.axe import axe_script
 
 pytestmark = in_browser
 
-# What is folded away is checked too. Only colours and sizes differ from one look to the next.
-_AUDIT = """async (runOnly) => {
+# What is folded away is checked too.
+_IS_TOO_WIDE = """() => {
     document.querySelectorAll("details").forEach((each) => (each.open = true));
+    return document.documentElement.scrollWidth > innerWidth;
+}"""
+# An audit's time goes by the elements, and a third row that is built like two others tells nothing.
+_DROP_REPEATS = """() => {
+    const shape = (node) => node instanceof Element
+        ? [node.localName, node.getAttributeNames(), node.getAttribute("class"), node.dataset.state,
+           [...node.childNodes].map(shape)]
+        : Boolean(node.nodeValue.trim());
+    const rows = [...document.querySelectorAll("li, tr, g, path")];
+    for (const siblings of Map.groupBy(rows, (row) => row.parentElement).values()) {
+        const kinds = Map.groupBy(siblings, (row) => JSON.stringify(shape(row)));
+        for (const alike of kinds.values()) alike.slice(2).forEach((row) => row.remove());
+    }
+}"""
+_AUDIT = """async (runOnly) => {
     const rules = runOnly ? {runOnly} : {rules: {"target-size": {enabled: true}}};
     const {violations} = await axe.run({...rules, preload: false, resultTypes: ["violations"]});
-    const found = violations.flatMap(({id, nodes}) => nodes.map(({html}) => `${id}: ${html}`));
-    if (document.documentElement.scrollWidth > innerWidth) found.push("wider than the screen");
-    return found;
+    return violations.flatMap(({id, nodes}) => nodes.map(({html}) => `${id}: ${html}`));
 }"""
 _ASK_FOR_CARD = "form => { form.action += '/card'; form.submit() }"
 
@@ -38,10 +51,16 @@ async def server():
 
 async def violations(page):
     await page.wait_for_load_state()
+    found = []
+    for screen in ("phone", "desktop"):
+        await page.set_viewport_size(SCREENS[screen])
+        if await page.evaluate(_IS_TOO_WIDE):
+            found.append(f"wider than a {screen}")
+    await page.evaluate(_DROP_REPEATS)
     await page.evaluate(axe_script())
-    await page.set_viewport_size(SCREENS["desktop"])
     await page.emulate_media(color_scheme="light")
-    found = await page.evaluate(_AUDIT, None)
+    found += await page.evaluate(_AUDIT, None)
+    # Only colours and sizes differ from one look to the next.
     await page.set_viewport_size(SCREENS["phone"])
     await page.emulate_media(color_scheme="dark")
     by_look = ["color-contrast", "target-size", "scrollable-region-focusable"]
@@ -123,4 +142,4 @@ async def test_the_check_finds_what_is_wrong(page):
     await page.evaluate("document.querySelector('label').remove()")
     await page.evaluate("document.querySelector('main').style.width = '600px'")
     kinds = {each.partition(":")[0] for each in await violations(page)}
-    assert kinds >= {"label", "dark phone, wider than the screen"}
+    assert kinds >= {"label", "wider than a phone"}
