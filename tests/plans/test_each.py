@@ -128,6 +128,14 @@ async def test_an_empty_list_gives_an_empty_dict_and_a_skipped_one_gives_none(st
     assert view.working == {"documents": [], "rate": 0, "cost": {}, "seen": "None"}
 
 
+async def test_an_element_whose_key_is_empty_keeps_its_result(stage, plan):
+    plan.task("check", Verdict)
+    case = await stage.start(plan, {"documents": [{"id": ""}, {"id": "a"}]})
+    assert (await case.settled()).working["cost"] == {"": 10, "a": 10}
+    assert (await case.after("documents", [])).working["cost"] == {}
+    assert (await case.after("documents", [{"id": "", "pages": 2}])).working["cost"] == {"": 20}
+
+
 async def test_results_are_given_in_the_order_of_the_list_whichever_came_first(stage):
     plan, last_is_done = CasePlan("files", input=Start), asyncio.Event()
 

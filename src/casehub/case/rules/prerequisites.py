@@ -41,6 +41,8 @@ def _note_empty_list(draft: Draft, binding: Binding) -> None:
     for *stem, last in binding.output.places:
         if stem and last is None and None not in stem:
             path = (binding.output_panel, *map(str, stem))
-            is_noted = (Owner(binding.name, "", False), path) in state.ledger.get(path[:2], ())
+            # An element whose key is empty has the same owner, and writes a result there.
+            layer = (Owner(binding.name, "", False), path)
+            is_noted = state.ledger.get(path[:2], {}).get(layer) == {}
             if is_empty != is_noted:
                 draft.emit(facts.EmptyListNoted(path, is_empty), binding.name)
