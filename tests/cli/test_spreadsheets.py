@@ -134,7 +134,7 @@ def test_a_schema_gives_the_types(run):
         (
             "zip,count\n1,1\n1,0\n",
             TYPED,
-            'row 3: The input does not fit spec.input of "case": count',
+            'row 3: The input does not fit the schema of "case": count',
         ),
         ("zip,count\n4.11111E+15,1\n", TYPED, "has lost digits"),
         ("card,b\n4.11111E+15,1\n", None, "has lost digits"),

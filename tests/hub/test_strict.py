@@ -112,8 +112,8 @@ async def test_a_lenient_case_takes_a_result_at_its_start_and_any_signal(stage):
     ("path", "value", "message"),
     [
         ("vendor.screning", {"hit": False}, 'Did you mean "vendor.screening"?'),
-        ("reslut", 1, "takes only those under spec.signals and the fields of spec.input"),
-        ("vendor", {"screening": {"hit": False}}, "takes only those under spec.signals"),
+        ("reslut", 1, "takes only the signals that it declares and the fields of its input"),
+        ("vendor", {"screening": {"hit": False}}, "takes only the signals that it declares"),
         ("risk", 0, 'that is for binding "risk"'),
         ("risk", None, 'that is for binding "risk"'),
         ("review.outcome", "APPROVED", 'that is for binding "review"'),

@@ -141,6 +141,15 @@ async def test_a_result_of_none_counts_as_done_and_differs_from_a_skip(plan, sta
     assert results(await case.after("order.amount", 1)) == {"using": "7"}
 
 
+async def test_a_start_cannot_pass_null_off_as_the_result_of_work_that_is_skipped(stage, plan):
+    @plan.worker(when=lambda coupon: coupon)
+    def ceiling() -> int | None: ...
+
+    plan.task("review", Review, when=lambda order, ceiling=100: order.amount > ceiling)
+    with pytest.raises(InvalidInput, match="cannot hold ceiling"):
+        await stage.start(plan, {"order": {"amount": 500}, "ceiling": None})
+
+
 async def test_a_correction_redoes_what_read_it_and_nothing_else(plan, start):
     @plan.worker(when=lambda order: order.amount > 0)
     def by_amount() -> int:

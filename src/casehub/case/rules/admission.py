@@ -21,7 +21,7 @@ def check_start(definition: Definition, panels: Panels, *, strict: bool) -> None
     if definition.input is not None:
         check_value(definition.input, panels["working"], "The input", _schema_of(definition))
     if strict:
-        for path, binding in _filled_results(definition, panels):
+        for path, binding in _filled_results(definition, panels, or_null=definition.has_stages):
             raise InvalidInput(
                 f"The input cannot hold {_dotted(path)}: that is for binding {show(binding)} to "
                 "write, and the case is strict. Leave it out."
@@ -90,13 +90,13 @@ def _check_allowed(definition: Definition, path: Path, after: Panels) -> None:
         if carried or _is_under(path, place):
             raise InvalidInput(
                 f"A signal cannot write {_dotted(place)}: that is for binding {show(binding)} to "
-                "write, and the case is strict. To allow it, list it under spec.signals."
+                "write, and the case is strict. In YAML, listing it under spec.signals allows it."
             )
     if not _is_in_input(definition, path):
         known = [*map(_dotted, declared), *owned.input_fields]
         raise InvalidInput(
-            f"A signal cannot write {_dotted(path)}: the case is strict, and takes only those "
-            f"under spec.signals and the fields of spec.input. {advice(_dotted(path), known)}"
+            f"A signal cannot write {_dotted(path)}: the case is strict, and takes only the signals "
+            f"that it declares and the fields of its input. {advice(_dotted(path), known)}"
         )
 
 
@@ -134,10 +134,13 @@ def _from_outside(state: State) -> Panels:
     return ledger.replayed(state.panels, ledger.less(state.ledger, lambda owner: True))
 
 
-def _filled_results(definition: Definition, panels: Panels) -> Iterator[tuple[Path, str]]:
+def _filled_results(
+    definition: Definition, panels: Panels, *, or_null: bool = False
+) -> Iterator[tuple[Path, str]]:
+    """Where work can be skipped, a null passes for a result of null."""
     owned = ownership_of(definition)
     for path, binding in (*owned.results.items(), *owned.awaited.items()):
-        if _holds_value(panels, path):
+        if _holds_value(panels, path) or (or_null and lookup(panels, path) is None):
             yield path, binding
 
 
@@ -163,7 +166,7 @@ def _holds_value(panels: Panels, path: Path) -> bool:
 
 
 def _schema_of(definition: Definition) -> str:
-    return f"spec.input of {show(definition.name)}"
+    return f"the schema of {show(definition.name)}"
 
 
 def _dotted(path: Path) -> str:
