@@ -108,7 +108,7 @@ def refund(receipt): ...  # here
 def charge(payment): ...""": 'its undo is given no "receipt"',
     """
 @plan.worker
-def charge(payment: "Paymnet"): ...  # here""": "the annotation 'Paymnet' cannot be read",
+def charge(payment: "Paymnet"): ...  # here""": "The annotation 'Paymnet' cannot be read",
     "plan.task('risk', Review)  # here": '"risk" is already a fact, declared on line 35.',
     "plan.signal('memory', str)  # here": '"memory" is reserved',
     "plan.task('sign off', Review)  # here": "'sign off' cannot be a parameter",

@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -60,19 +60,28 @@ class Conversion:
         return None if annotation is None else self._typed(annotation)
 
     def _typed(self, annotation: Any) -> "Adapter | None":
-        # One at a time, since that of `work` may name what only a type checker imports.
-        def holder() -> None: ...
-
-        holder.__annotations__ = {"it": annotation}
-        names = _globals_of(self._function)
-        try:
-            resolved = get_type_hints(holder, names, include_extras=True)["it"]
-        except NameError as error:
-            raise InvalidInput(
-                f"The annotation {annotation!r} cannot be read: {error}. "
-                "Define or import that type at the top level of the function's module."
-            ) from None
+        resolved = resolved_annotation(annotation, self._function)
         return adapter_for(resolved) if _names_a_model(resolved) else None
+
+
+def resolved_annotation(
+    annotation: Any, function: Callable[..., object], local_names: Mapping[str, Any] | None = None
+) -> Any:
+    """One at a time, since that of `work` may name what only a type checker imports."""
+    if annotation is inspect.Parameter.empty:
+        return Any
+
+    def holder() -> None: ...
+
+    holder.__annotations__ = {"it": annotation}
+    names = _globals_of(function)
+    try:
+        return get_type_hints(holder, names, local_names, include_extras=True)["it"]
+    except NameError as error:
+        raise InvalidInput(
+            f"The annotation {annotation!r} cannot be read: {error}. "
+            "Define or import that type at the top level of the function's module."
+        ) from None
 
 
 def adapter_for(annotation: Any) -> "Adapter":

@@ -3,8 +3,10 @@
 import inspect
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, NamedTuple, get_type_hints
+from typing import Any, NamedTuple
 
+from casehub.errors import InvalidInput
+from casehub.jobs.conversion import resolved_annotation
 from casehub.plans.conditions.source import Source
 from casehub.plans.mistakes import Mistake
 
@@ -48,18 +50,7 @@ def _signature(source: Source) -> inspect.Signature:
 
 
 def _resolved(source: Source, annotation: Any, local_names: Mapping[str, Any] | None) -> Any:
-    if annotation is inspect.Parameter.empty:
-        return Any
-
-    def holder() -> None: ...
-
-    holder.__annotations__ = {"it": annotation}
-    function = inspect.unwrap(getattr(source.function, "func", source.function))
-    names = getattr(function, "__globals__", None) or vars(inspect.getmodule(function) or inspect)
     try:
-        return get_type_hints(holder, names, local_names, include_extras=True)["it"]
-    except NameError as error:
-        raise Mistake(
-            f"the annotation {annotation!r} cannot be read: {error}. "
-            "Define or import that type at the top level of the module."
-        ) from None
+        return resolved_annotation(annotation, source.function, local_names)
+    except InvalidInput as error:
+        raise Mistake(str(error)) from None
