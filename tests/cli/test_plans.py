@@ -42,6 +42,13 @@ def test_a_case_moves_to_a_mended_plan_whose_workers_go_on(casehub, project):
     assert "needs `amount > LIMIT`, but .amount is 640" in casehub("why", case).out
 
 
+def test_the_higher_version_does_the_work_whatever_the_order_of_the_files(casehub, project):
+    later = Path("plan.py").read_text().replace('version="1"', 'version="2"')
+    Path("later.py").write_text(later.replace("Paid", "Sent"))
+    view = casehub("run later.py --definition plan.py --input order.json --json").value
+    assert view["working"]["payment"] == "Sent 45 back."
+
+
 def test_replay_says_what_a_mended_plan_would_have_done(casehub, project):
     casehub("run plan.py --input order.json")
     Path("stricter.py").write_text(Path("plan.py").read_text().replace("= 200", "= 10"))

@@ -4,6 +4,7 @@ It is stored as data, under the names of these classes and fields. Rename none. 
 default, which is what the definitions stored without it mean.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -366,3 +367,9 @@ class Definition:
     @property
     def qualified_name(self) -> str:
         return f"{self.namespace}/{self.name}"
+
+
+def version_order(definition: Definition) -> tuple[list[int], bool, str]:
+    """1.10 comes after 1.9, and 2.0-rc1 before 2.0."""
+    release, _, label = definition.version.partition("-")
+    return [int(number[:100]) for number in re.findall(r"[0-9]+", release)], not label, label

@@ -1,12 +1,12 @@
 """The definitions that a hub was given, by name."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, TypeAlias
 
 from casehub.definition import Definition, Problem, SubCase, load_definition
+from casehub.definition.model import version_order
 from casehub.errors import CasehubError, DefinitionError, InvalidInput, NotFound
 from casehub.jobs.worker import Worker
 from casehub.limits import Limits
@@ -39,7 +39,7 @@ def with_workers(
     """A plan brings its workers, and the plans of its sub-cases."""
     plans = with_sub_plans(each for each in sources if isinstance(each, CasePlan))
     catalog = Catalog([loaded(each, limits) for each in (*sources, *plans)])
-    return catalog, workers_of(sorted(plans, key=lambda plan: _order(plan.definition.version)))
+    return catalog, workers_of(plans)
 
 
 class Catalog:
@@ -52,7 +52,7 @@ class Catalog:
                     f"{each.file}:1: {each.qualified_name} {each.version} is also defined, "
                     f"differently, in {other.file}. Give one of them another version."
                 )
-        self.definitions = sorted(known.values(), key=lambda each: _order(each.version))
+        self.definitions = sorted(known.values(), key=version_order)
         self._found: dict[tuple[str, str | None], Definition] = {}
         self._pins: dict[str, dict[str, str]] = {}
 
@@ -143,9 +143,3 @@ class Catalog:
         names = {each.qualified_name for each in definitions}
         others = (each for each in self.definitions if each.qualified_name not in names)
         return Catalog([*definitions, *others])
-
-
-def _order(version: str) -> tuple[list[int], bool, str]:
-    """1.10 comes after 1.9, and 2.0-rc1 before 2.0."""
-    release, _, label = version.partition("-")
-    return [int(number[:100]) for number in re.findall(r"[0-9]+", release)], not label, label

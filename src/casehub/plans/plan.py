@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, Unpack, overload
 
 from casehub.definition import Definition
+from casehub.definition.model import version_order
 from casehub.errors import DefinitionError
 from casehub.jobs.options import Seconds
 from casehub.jobs.worker import Worker
@@ -274,5 +275,6 @@ def with_sub_plans(plans: Iterable[CasePlan[Any]]) -> list[CasePlan[Any]]:
 
 
 def workers_of(plans: Iterable[CasePlan[Any]]) -> list[Worker[..., Any]]:
-    """Where two versions of a plan have the same step, the one that comes later does the work."""
-    return list({each.name: each for plan in plans for each in plan._compile().workers}.values())
+    """Where two versions of a plan have the same step, the higher one does the work."""
+    ordered = sorted(plans, key=lambda plan: version_order(plan.definition))
+    return list({each.name: each for plan in ordered for each in plan._compile().workers}.values())
