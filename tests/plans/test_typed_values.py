@@ -115,3 +115,11 @@ async def test_a_case_is_found_by_the_plan_that_started_it(stage, plan):
     await stage.open(plan)
     case = await stage.hub.start(plan, Order(), key="7")
     assert (await stage.hub.find(plan, "7")).id == case.id
+
+
+async def test_cases_are_listed_by_their_plan_or_its_definition(stage, plan):
+    namesake = CasePlan("orders", input=Order, namespace="other")
+    hub = await stage.open(plan, namesake)
+    mine, _ = [await hub.start(each, Order()) for each in (plan, namesake)]
+    assert [case.id for case in await hub.cases(definition=plan)] == [mine.id]
+    assert await hub.count(definition=namesake.definition) == 1

@@ -58,6 +58,8 @@ async def with_await() -> None:
     async with open_hub("cases.db", definitions=[plan, "case.yaml"]) as hub:
         assert_type(await hub.start(plan, Start(900)), Case)
         await hub.start(plan, {"amount": 900})
+        await hub.cases(definition=plan)
+        await hub.cases(definition=risk)  # type: ignore[arg-type]
         await hub.start(plan, Review("APPROVED"))  # type: ignore[misc]
 
 

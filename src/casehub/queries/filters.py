@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from datetime import UTC, datetime
-from typing import Any, Self, TypedDict
+from typing import Any, Protocol, Self, TypedDict, runtime_checkable
 
 from casehub.case.model.state import Status
+from casehub.definition import Definition
 from casehub.definition.report import listing
 from casehub.errors import InvalidInput
 from casehub.queries.where import Where, checked_where, read_where, write_where
@@ -19,11 +20,19 @@ _FLAGS = {
 }
 
 
+@runtime_checkable
+class Planned(Protocol):
+    """A `CasePlan`, which this layer does not know."""
+
+    @property
+    def definition(self) -> Definition: ...
+
+
 class Filters(TypedDict, total=False):
     """The fields of a `CaseFilter`, as keywords."""
 
     status: Status | str | None
-    definition: str | None
+    definition: str | Definition | Planned | None
     subject: str | None
     stalled: bool | None
     where: Where | None
@@ -121,7 +130,7 @@ def _checked(name: str, value: Any) -> object:
         case "status":
             return _status(value)
         case "definition":
-            return check_name(value, "a definition's name")
+            return _name_of(value)
         case "subject":
             return check_text(value, "A subject")
         case "stalled":
@@ -138,6 +147,13 @@ def _checked(name: str, value: Any) -> object:
                 raise InvalidInput(f'The filter "{name}" {problem}.')
             return value
     return _text(name, value)
+
+
+def _name_of(definition: object) -> str:
+    meant = definition.definition if isinstance(definition, Planned) else definition
+    if isinstance(meant, Definition):
+        return meant.qualified_name
+    return check_name(meant, "a definition's name")
 
 
 def _status(status: Status | str) -> Status:
