@@ -43,6 +43,22 @@ async def test_a_chain_of_fifty_optional_diamonds_gives_what_python_gives(stage,
     assert (view.status, view.working["join50"]) == ("COMPLETED", value)
 
 
+def test_models_that_all_hold_each_other_are_not_compared_along_every_path(tmp_path):
+    fields = "".join(f"    to{at}: 'Model{at} | None' = None\n" for at in range(12))
+    models = "".join(f"class Model{at}(BaseModel):\n{fields}" for at in range(12))
+    text = f"""
+from pydantic import BaseModel
+from casehub import CasePlan
+{models}
+for each in [{", ".join(f"Model{at}" for at in range(12))}]:
+    each.model_rebuild()
+plan = CasePlan("graph", input=Model0)
+@plan.worker
+def visit(to1: Model1 | None): ...
+"""
+    assert list(run_program(tmp_path, text)["plan"].definition.bindings) == ["visit"]
+
+
 WITH_SETS = """
 from pydantic import BaseModel
 from casehub import CasePlan

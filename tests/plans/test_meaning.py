@@ -12,6 +12,7 @@ import pytest
 from pydantic import BaseModel, ConfigDict
 
 from casehub import CasePlan, InvalidInput, NotFound, PermissionDenied, WorkContext
+from casehub.memory import MemoryQuery
 from tests.hub.stage import Stage, giving
 
 
@@ -368,6 +369,23 @@ async def test_a_cron_line_does_not_fill_the_log_while_its_work_waits(stage, pla
     assert (await case.settled()).working["parcel"] == "sent"
 
 
+async def test_a_cron_line_goes_by_its_time_zone(stage, plan, start):
+    @plan.worker(every="30 9 * * *", timezone="Asia/Kolkata")
+    def called() -> datetime:
+        return stage.hub.now()
+
+    case = await start()
+    for _ in range(24):
+        await stage.advance(hours=1)
+        view = await case.settled()
+    assert view.working["called"].endswith("T04:00:00Z")
+
+
+async def test_a_fault_names_the_step_and_the_option_as_the_plan_does(plan, start):
+    plan.task("review", Review, users=lambda coupon: coupon)
+    assert ': task "review", users: ' in (await (await start()).view()).fault
+
+
 async def test_every_renews_a_fact_and_only_a_new_value_redoes_what_follows(stage, plan, start):
     states = iter(["sent", "sent", "delivered"])
 
@@ -449,6 +467,76 @@ async def test_a_plan_recalls_remembers_and_finds_precedents(stage):
         view = await (await stage.hub.start(plan, Start(Order(10), "A"))).settle()
         assert view.working["seen"] == expected
     assert len(await stage.hub.cases(subject="coupon:A")) == 2
+
+
+async def test_a_memory_is_stored_on_a_result_and_replaces_the_one_with_its_key(stage, plan):
+    plan.worker(lambda order: order.amount, name="price")
+    plan.task("review", Review)
+    plan.remember("prices", about="shop", on="price", text="Costs {price}", key="{coupon}")
+    await stage.open(plan)
+    for amount, coupon in [(1, "A"), (2, "B"), (3, "A")]:
+        view = await (await stage.another(Start(Order(amount), coupon))).settled()
+    kept = await stage.hub.memory.query(
+        MemoryQuery(entity_ids=["shop"], domain="prices", tenant_id="default")
+    )
+    assert (view.status, {each.text for each in kept}) == ("WAITING", {"Costs 2", "Costs 3"})
+
+
+async def test_recall_ranks_by_a_question_and_may_count_a_text_once(stage, plan):
+    plan.recall("notes", about="shop", question=lambda coupon: coupon, recent=2, distinct=True)
+    plan.remember("notes", about="shop", text="{order.note}", when=lambda order: order.note)
+    plan.worker(lambda memory: [each["text"] for each in memory], name="seen")
+    await stage.open(plan)
+    for note in ["late and broken parcel", "parcel", "parcel", "wrong size", "wrong colour"]:
+        await (await stage.another(Start(Order(1, note)))).settled()
+    view = await (await stage.another(Start(Order(1), "parcel"))).settled()
+    assert view.working["seen"] == ["parcel", "late and broken parcel"]
+
+
+async def nearest(stage, plan, past, new):
+    """The amounts of the precedents of `new`, the closest first."""
+    plan.worker(lambda precedents: [each["solution"] for each in precedents], name="amounts")
+    await stage.open(plan)
+    for order in (*past, new):
+        view = await (await stage.another(Start(order))).settled()
+    return view.working["amounts"]
+
+
+FEATURES = {"amount": lambda order: order.amount, "note": lambda order: order.note}
+
+
+@pytest.mark.parametrize(("heavy", "closest"), [("amount", 10), ("note", 900)])
+async def test_weights_decide_which_precedent_is_closest(stage, plan, heavy, closest):
+    plan.precedents(FEATURES, weights={heavy: 9}, solution=FEATURES["amount"])
+    amounts = await nearest(stage, plan, [Order(10, "a"), Order(900, "b")], Order(10, "b"))
+    assert amounts[0] == closest
+
+
+async def test_precedents_may_be_found_by_a_problem_in_words(stage, plan):
+    plan.precedents(problem="{order.note}", vector_weight=1, solution=FEATURES["amount"])
+    past = [Order(1, "wrong size"), Order(2, "broken parcel"), Order(3, "wrong colour")]
+    amounts = await nearest(stage, plan, past, Order(4, "the parcel is broken"))
+    assert amounts[0] == 2
+
+
+async def test_a_learned_suggestion_has_a_probability_where_a_vote_is_certain(stage):
+    def plan_with(similarity):
+        plan = CasePlan("orders", input=Start, version=similarity)
+        features = {"amount": FEATURES["amount"]}
+        plan.precedents(features, similarity=similarity, solution=lambda verdict: verdict)
+        plan.worker(lambda order: "PAY" if order.amount < 500 else "REFUSE", name="verdict")
+        return plan
+
+    async def suggestion(version, amount):
+        case = await stage.another(Start(Order(amount)), version=version)
+        return (await case.settled()).episodic["suggestion"]
+
+    await stage.open(plan_with("weighted"), plan_with("learned"))
+    for at in range(40):
+        await suggestion("weighted", at * 617 % 1000)
+    voted, learned = await suggestion("weighted", 40), await suggestion("learned", 40)
+    assert (voted["solution"], voted["confidence"], learned["solution"]) == ("PAY", 1, "PAY")
+    assert 0.8 < learned["confidence"] < 1
 
 
 async def test_a_condition_may_be_jq_and_waits_for_what_it_reads(plan, start):

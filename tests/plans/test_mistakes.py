@@ -109,6 +109,24 @@ def charge(payment): ...""": 'its undo is given no "receipt"',
     """
 @plan.worker
 def charge(payment: "Paymnet"): ...  # here""": "The annotation 'Paymnet' cannot be read",
+    """
+from pydantic import BaseModel, Field
+class Fee(BaseModel):
+    cents: int = Field(0, validation_alias="amount")
+plan.signal("fees", list[Fee])  # here""": 'the field "cents" of Fee goes by more than one name',
+    """
+from pydantic import BaseModel, ConfigDict
+class Loud(BaseModel):
+    model_config = ConfigDict(alias_generator=str.upper)
+    review: Review
+@plan.worker  # here
+def shout() -> Loud: ...""": 'the field "outcome" of Review goes by more than one name',
+    """
+from pydantic import BaseModel, Field
+class Other(BaseModel):
+    amount: float = Field(alias="sum")
+plan.signal("paid", Payment | Other)
+plan.goal("g", lambda paid: paid.amount > 1)  # here""": "float under two aliases",
     "plan.task('risk', Review)  # here": '"risk" is already a fact, declared on line 35.',
     "plan.signal('memory', str)  # here": '"memory" is reserved',
     "plan.task('sign off', Review)  # here": "'sign off' cannot be a parameter",
@@ -117,6 +135,11 @@ def charge(payment: "Paymnet"): ...  # here""": "The annotation 'Paymnet' cannot
     "plan.task('sign', Review, title='{payment.id}')  # here": 'Payment has no field "id"',
     "plan.task('sign', Review, title='{risk:.2f}')  # here": "braces hold a fact or a field",
     "plan.task('sign', Review, not_by=['reviwe'])  # here": 'Did you mean "review"?',
+    "plan.task('sign', Review, not_by='risk')  # here": 'with a gate, and "risk" is none',
+    "plan.task('sign', Review, groups=[''])  # here": 'task "sign", groups must be a name',
+    "plan.task('sign', Review, due=lambda risk: risk)  # here": "due= must give a time",
+    "plan.task('sign', Review, users=lambda risk: risk)  # here": "users= must give a name",
+    "plan.task('sign', Review, priority=lambda coupon: coupon)  # here": "a number, not str | None",
     "plan.task('sign', Review, each='risk')  # here": "each= needs a list or a dict, not float.",
     "plan.task('sign', Review, due='soon')  # here": "must be a number of seconds or a timedelta",
     "plan.task('sign', Review, when=True)  # here": "this needs a lambda, a function or jq",
@@ -131,7 +154,15 @@ def charge(payment: "Paymnet"): ...  # here""": "The annotation 'Paymnet' cannot
     "plan.worker(risk, name='again', wehn=1)  # here": 'no option "wehn". Did you mean "when"?',
     "plan.worker(risk, name='again', attempts=0)  # here": "must be a whole number, 1 or more",
     "plan.worker(risk, name='again', gate={'group': 'x'})  # here": 'Did you mean "groups"?',
-    "plan.worker(risk, name='again', every='often')  # here": "cron",
+    "plan.worker(risk, name='again', every='often')  # here": 'worker "again", every: "often" is',
+    "plan.worker(risk, name='again', every=0)  # here": "every= must be longer than zero",
+    "plan.worker(risk, name='a', gate={'escalate_to': ''})  # here": '"a", gate.escalate_to must',
+    "plan.remember('d', about='a', text='b', on='rsik')  # here": 'no step "rsik". Did you mean',
+    "plan.remember('d', about='a', text='b', on=risk)  # here": "on= takes the name of a step",
+    "plan.precedents({'a': '.risk'}, top_k=0)  # here": ": precedents, top_k must be a whole",
+    "plan.precedents({'a': '.risk'}, weights={'b': 1})  # here": ': precedents, weights: "b" is',
+    "plan = CasePlan('a/b', input=Start)  # here": 'plan "a/b", name: "a/b" may not hold',
+    "plan = CasePlan('p', input=Start, fields={1: '.coupon'})  # here": "fields= takes a dict",
     "plan.worker(risk, name='again', timezone='UTC')  # here": "timezone= goes with a cron line",
     "plan.recall('d', about='{risk}')  # here": 'at the start, when there is no "risk" yet',
     "plan.sub_case('s', CasePlan('c', input=Review))  # here": 'the field "outcome" of its input',

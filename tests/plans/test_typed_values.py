@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from enum import Enum
+from typing import Annotated, Literal
+from uuid import UUID, uuid4
 
 import pytest
-from pydantic import BaseModel, ConfigDict
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
 from casehub import CasePlan, InvalidInput
@@ -123,3 +126,76 @@ async def test_cases_are_listed_by_their_plan_or_its_definition(stage, plan):
     mine, _ = [await hub.start(each, Order()) for each in (plan, namesake)]
     assert [case.id for case in await hub.cases(definition=plan)] == [mine.id]
     assert await hub.count(definition=namesake.definition) == 1
+
+
+class Tip(BaseModel):
+    model_config = ConfigDict(alias_generator=to_camel, populate_by_name=True)
+    tip_cents: int = 0
+
+
+class Ticket(BaseModel):
+    id: UUID = Field(default_factory=uuid4)
+
+
+class Card(BaseModel):
+    kind: Literal["card"]
+    fee: int = 0
+    note: str = ""
+
+
+class Wire(BaseModel):
+    kind: Literal["wire"]
+    fee: int = 500
+    note: str = ""
+
+
+@pytest.mark.parametrize(
+    ("type", "unclear", "message", "clear"),
+    [
+        (
+            list[Tip],
+            [{"tip_cents": 900}],
+            "[0].tip_cents is not a field (the fields are tipCents)",
+            [{"tipCents": 900, "unknown": 1}],
+        ),
+        (Ticket, {}, "id is missing", Ticket()),
+        (Card | Wire, {"kind": "wire"}, "not valid under any", {"kind": "wire", "fee": 500}),
+        (dict[int, str], {"07": "a"}, 'and is "07"', {"7": "a", "-1": "b", "0": "c"}),
+        (dict[int, str], {"7\n": "a"}, "must match", {}),
+    ],
+    ids=["a name beside an alias", "a computed default", "two defaults", "a key", "a line break"],
+)
+async def test_json_is_refused_in_which_a_worker_would_find_more_than_a_condition(
+    stage, plan, type, unclear, message, clear
+):
+    plan.signal("payment", type)
+    plan.worker(lambda payment: "paid", name="pay")
+    case = await stage.start(plan, {})
+    with pytest.raises(InvalidInput, match=re.escape(message)):
+        await case.signal("payment", unclear)
+    assert (await case.after("payment", clear)).working["pay"] == "paid"
+
+
+class Address(BaseModel):
+    country: Annotated[str, AfterValidator(str.upper)] = "IT"
+
+
+class Shipment(BaseModel):
+    to: Address = Address()
+
+
+async def test_validators_run_for_a_worker_and_for_conditions_only_if_a_model_is_sent(stage):
+    plan = CasePlan("shipments", input=Shipment)
+    plan.worker(lambda to: to.country, name="given")
+    plan.worker(lambda: True, name="customs", when=lambda to: to.country == "CH")
+    sent = {"to": {"country": "ch"}}
+    as_json, as_model = await stage.start(plan, sent), await stage.another(Shipment(**sent))
+    assert (await as_json.settled()).working == {**sent, "given": "CH"}
+    assert (await as_model.settled()).working["customs"] is True
+
+
+async def test_a_title_may_hold_braces_and_a_field_of_a_default(stage):
+    plan = CasePlan("shipments", input=Shipment)
+    plan.task("check", Answer, title="To {to.country}, #{to.country}, #{{to}}")
+    case = await stage.start(plan, {})
+    assert (await case.task()).title == "To IT, #IT, #{to}"

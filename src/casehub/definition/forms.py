@@ -275,6 +275,9 @@ def _faults(error: "ValidationError | SchemaError") -> Iterator[str]:
         known = f"the fields are {listing(fields, 'and')}" if fields else "there are none"
         for name in (name for name in instance if name not in fields):
             yield f"{_field([*path, name])} is not a field ({known})"
+    elif list(error.absolute_schema_path)[-2:] == ["propertyNames", "not"]:
+        hint = f" ({schema['description']:.400})" if "description" in schema else ""
+        yield f"{_field([*path, instance])} is not a field{hint}"
     elif keyword in ("type", "enum"):
         yield f"{_field(path)} must be {_allowed({keyword: rule})}, not {show(instance)}"
     elif keyword in _DEMANDS:

@@ -1,12 +1,14 @@
 """Loads a definition: text, then nodes, then sections, then the model, then its warnings."""
 
 import os
+from collections.abc import Callable
 from dataclasses import replace
 
 from casehub.definition.analysis.lint import warn
 from casehub.definition.model import Definition
 from casehub.definition.reader import TOO_DEEP, Reader, Reading
 from casehub.definition.report import Report, one_line
+from casehub.definition.syntax.later_keys import KeyPath
 from casehub.definition.syntax.nodes import Node
 from casehub.errors import DefinitionError, InvalidInput
 from casehub.limits import DEFAULT_LIMITS, Limits
@@ -41,9 +43,14 @@ def parse_definition(
     return replace(definition, warnings=reading.report.problems)
 
 
-def build_definition(root: Node, *, source: str, file: str) -> Definition:
-    """From the nodes that `source` would give, but with lines of `file`. It has no warnings."""
-    return _checked(Reader(root, source, one_line(file), ()).as_today())
+def build_definition(
+    root: Node, *, source: str, file: str, name_of: Callable[[KeyPath], str]
+) -> Definition:
+    """From the nodes that `source` would give, but with lines of `file`. It has no warnings.
+
+    `name_of` gives what messages call a place.
+    """
+    return _checked(Reader(root, source, one_line(file), (), name_of=name_of).as_today())
 
 
 def parse_as_first_release(text: str, *, file: str, limits: Limits) -> Definition:

@@ -41,6 +41,7 @@ class Reader:
     problems: tuple[Problem, ...]
     """Those found in the YAML itself, which every reading has."""
     is_stored: bool = False
+    name_of: Callable[[KeyPath], str] | None = None
 
     def as_today(self) -> Reading:
         ignored: dict[KeyPath, tuple[int, str]] = {}
@@ -62,7 +63,7 @@ class Reader:
         report = Report(self.file, self.problems, is_stored=self.is_stored)
         reading = Reading(report, LaterKeys(admits))
         try:
-            top = DEFINITION.read(self.root, Place(reading.report, reading.later))
+            top = DEFINITION.read(self.root, Place(report, reading.later, name_of=self.name_of))
             if top is None:
                 return reading
             reading.strict = top.part("spec")["strict"]

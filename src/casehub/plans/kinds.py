@@ -269,7 +269,10 @@ def _all_fields(one: Kind, other: Kind) -> dict[str, Field]:
     for name, first in {**other.fields, **one.fields}.items():
         both = [each.fields.get(name) or Field(name, NONE, first.default) for each in (one, other)]
         default = first.default if both[0].default == both[1].default else NO_DEFAULT
-        fields[name] = Field(first.key, joined(each.kind for each in both), default)
+        kind = joined(each.kind for each in both)
+        if other.fields.get(name, first).key != first.key:
+            kind = Kind("opaque", f"{kind} under two aliases")
+        fields[name] = Field(first.key, kind, default)
     return fields
 
 
@@ -319,6 +322,8 @@ def _misfit_of_fields(wanted: Kind, given: Kind, seen: frozenset[tuple[str, str]
     """A union takes what any of its records takes, which only a run can tell."""
     if " | " in wanted.name or " | " in given.name:
         return None
+    if wanted.annotation == given.annotation:
+        return None  # Models that hold each other have very many paths.
     by_key = {each.key: each for each in given.fields.values()}
     for name, each in wanted.fields.items():
         if each.key in by_key:

@@ -95,8 +95,8 @@ def _check_allowed(definition: Definition, path: Path, after: Panels) -> None:
     if not _is_in_input(definition, path):
         known = [*map(_dotted, declared), *owned.input_fields]
         raise InvalidInput(
-            f"A signal cannot write {_dotted(path)}: the case is strict, and takes only the signals "
-            f"that it declares and the fields of its input. {advice(_dotted(path), known)}"
+            f"A signal cannot write {_dotted(path)}: the case is strict, and takes only the "
+            f"signals that it declares and the fields of its input. {advice(_dotted(path), known)}"
         )
 
 

@@ -24,6 +24,8 @@ class Place:
     path: KeyPath = ()
     owner: str = ""
     keys: tuple[str, ...] = ()
+    name_of: Callable[[KeyPath], str] | None = None
+    """For an author who wrote no YAML, and so has other terms."""
 
     def at(self, key: str, *, written: str | None = None) -> "Place":
         return replace(self, path=(*self.path, key), keys=(*self.keys, f"{written or key:.60}"))
@@ -39,6 +41,8 @@ class Place:
         self.error(node.line, f"{self} must be {what}, not {describe(node)}.")
 
     def __str__(self) -> str:
+        if self.name_of:
+            return self.name_of(self.path)
         return ", ".join(filter(None, (self.owner, ".".join(self.keys)))) or "the definition"
 
 

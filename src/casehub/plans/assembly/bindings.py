@@ -10,7 +10,7 @@ from casehub.plans.assembly.facts import ANSWERER, Facts
 from casehub.plans.assembly.fan_out import fan_out_of, in_list_order, variables_of
 from casehub.plans.assembly.offers import duration, mapping_of, offer_of
 from casehub.plans.assembly.reading import Reading, check_fit, object_of, wording
-from casehub.plans.assembly.schemas import outcomes_and_form
+from casehub.plans.assembly.schemas import check_result, outcomes_and_form
 from casehub.plans.assembly.signatures import REQUIRED, WORK, Parameter, parameters_of, result_of
 from casehub.plans.assembly.workers import Argument, plan_worker
 from casehub.plans.conditions.source import Source
@@ -104,6 +104,7 @@ class StepCompiler:
         }
         capability = self._declared.capability(declaration.name)
         result = result_of(source, names)
+        check_result(result)
         self._offer(
             plan_worker(
                 capability,
@@ -162,7 +163,7 @@ class StepCompiler:
         shown = self._reading.aside()
         return Located(
             self._step.site,
-            **offer_of(gate, self._reading, shown),
+            **offer_of(gate, self._facts, self._reading, shown),
             when=self._reading.condition(gate["when"]) if "when" in gate else None,
             inputMapping=mapping_of(gate["shows"], shown) if "shows" in gate else None,
         )
@@ -177,7 +178,7 @@ class StepCompiler:
         is_closed = form.get("additionalProperties") is False
         return Located(
             declaration.site,
-            **offer_of(declaration.offer, self._reading, self._reading),
+            **offer_of(declaration.offer, self._facts, self._reading, self._reading),
             outcomes=outcomes,
             form=form if form["properties"] or is_closed else None,
             inputMapping=mapping_of(declaration.offer["shows"], self._reading),
@@ -246,4 +247,6 @@ def _trigger(declaration: WorkerStep) -> dict[str, Json] | None:
         raise Mistake('timezone= goes with a cron line, as in every="30 9 * * *".')
     if every is None:
         return None
+    if not every:
+        raise Mistake("every= must be longer than zero.")
     return {"schedule": {"every": duration(every, "every="), "from": "guard"}}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NamedTuple
 
 from casehub.definition import Definition
@@ -13,6 +14,7 @@ from casehub.plans.assembly.bindings import StepCompiler
 from casehub.plans.assembly.document import Located, as_nodes, as_yaml
 from casehub.plans.assembly.facts import Facts
 from casehub.plans.assembly.memory import precedents_of, recall_of, remember_of, values_of
+from casehub.plans.assembly.places import name_of
 from casehub.plans.assembly.reading import Reading, wording
 from casehub.plans.assembly.schemas import input_schema, schema_of
 from casehub.plans.declarations import Declarations, Statement
@@ -59,7 +61,7 @@ class _PlanCompiler:
         )
         self._mistakes.raise_if_any()
         episodic = Located(plan.site, memory=recall, remember=remember) or None
-        return Located(plan.site, **heads[0], episodic=episodic, spec=spec)
+        return Located(plan.site, **heads[0], episodic=episodic, spec=spec).called(self._subject)
 
     def _each(
         self, statements: list[Statement], noun: str, build: Callable[[Statement, Facts], Json]
@@ -67,8 +69,10 @@ class _PlanCompiler:
         built = []
         for said in statements:
             is_named = noun in ("signal", "goal")
-            with self._mistakes.of(f'{noun} "{said["name"]}"' if is_named else noun, said.site):
-                built.append(build(said, self._facts))
+            subject = f'{noun} "{said["name"]}"' if is_named else noun
+            with self._mistakes.of(subject, said.site):
+                keys = build(said, self._facts)
+                built.append(keys.called(subject) if isinstance(keys, Located) else keys)
         return built
 
     def _one(
@@ -80,12 +84,12 @@ class _PlanCompiler:
         return next(iter(self._each(statements[:1], noun, build)), None)
 
     def _steps(self) -> dict[str, list[Located]]:
-        bindings, capabilities = [], []
+        bindings, capabilities = [], list[Located]()
         for step in self._declared.steps:
             with self._mistakes.of(step.subject, step.site):
                 compiler = StepCompiler(self._declared, self._facts, step)
-                bindings.append(compiler.binding())
-                capabilities += compiler.capabilities
+                bindings.append(compiler.binding().called(step.subject))
+                capabilities += (each.called(step.subject) for each in compiler.capabilities)
                 self.workers += compiler.workers
         waits = {each["name"]: [*each["needs"], *each.get("uses", ())] for each in bindings}
         if cycle := cycle_in(waits):
@@ -136,7 +140,9 @@ def _loaded(document: Located) -> Definition:
     file, files = document.site.file, dict[int, str]()
     root = as_nodes(document, 1, files)
     try:
-        return build_definition(root, source=as_yaml(document), file=file)
+        return build_definition(
+            root, source=as_yaml(document), file=file, name_of=partial(name_of, document)
+        )
     except DefinitionError as error:
         # A definition has one file, and a plan may be declared in several.
         place = re.compile(rf"^{re.escape(file)}:(\d+):", re.MULTILINE)

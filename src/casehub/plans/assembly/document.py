@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from typing import Self
 
 from casehub.definition.syntax.nodes import ListNode, MapNode, Node, ScalarNode
 from casehub.plans.mistakes import Site
@@ -18,6 +19,12 @@ class Located(dict[str, Json]):
     def __init__(self, site: Site, /, **keys: Json) -> None:
         super().__init__({k: v for k, v in keys.items() if v not in (None, "", []) or k == "needs"})
         self.site = site
+        self.subject: str | None = None
+
+    def called(self, subject: str) -> Self:
+        """What messages call its declaration, as in `task "review"`."""
+        self.subject = subject
+        return self
 
 
 def as_nodes(data: Json, line: int, files: dict[int, str]) -> Node:

@@ -7,7 +7,7 @@ from casehub.plans.assembly.facts import Facts
 from casehub.plans.assembly.reading import Reading
 from casehub.plans.conditions.terms import bare
 from casehub.plans.declarations import Statement, Written
-from casehub.plans.mistakes import Mistake
+from casehub.plans.mistakes import Mistake, suggestion
 from casehub.values import Json
 
 
@@ -28,10 +28,14 @@ def recall_of(said: Statement, facts: Facts) -> Located:
 
 
 def remember_of(said: Statement, facts: Facts) -> Located:
-    reading = Reading(facts, waits=False)
+    reading, on = Reading(facts, waits=False), said["on"]
+    if on is not None and not isinstance(on, str):
+        raise Mistake(f"on= takes the name of a step, not {on!r:.60}.")
+    if on is not None and on not in facts.steps:
+        raise Mistake(f'there is no step "{on}". {suggestion(on, facts.steps)}')
     return Located(
         said.site,
-        on=said["on"],
+        on=on,
         when=said["when"] and reading.condition(said["when"]),
         domain=said["domain"],
         entityId=reading.text(said["about"]),
@@ -61,7 +65,7 @@ def precedents_of(said: Statement, facts: Facts) -> Located:
 
 
 def values_of(formulas: object, option: str, jq_of: Callable[[Written], str]) -> Json:
-    if not isinstance(formulas, Mapping):
+    if not (isinstance(formulas, Mapping) and all(isinstance(name, str) for name in formulas)):
         raise Mistake(
             f'{option}= takes a dict, such as {{"total": lambda order: order.total}}, '
             f"not {formulas!r:.60}."

@@ -1,6 +1,7 @@
 """What one step or goal reads of the facts, and so what it waits for and what it rests on."""
 
 import ast
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -136,7 +137,7 @@ class Reading:
     def title(self, template: str) -> str:
         """With insertions as a definition writes them. A missing value is left blank."""
         return "".join(
-            part if isinstance(part, str) else f"#{{{_insertion(part.watch or part.jq)}}}"
+            part.replace("#{", '#{"#"}{') if isinstance(part, str) else _insertion(part)
             for part in self._parts(template)
         )
 
@@ -264,5 +265,18 @@ def _caught(jq: str, otherwise: str) -> str:
     return f'(try ({bare(jq)}) catch (if . == "None" then {otherwise} else error end))'
 
 
-def _insertion(jq: str) -> str:
-    return jq[1:] if _PLAIN_PATH.fullmatch(jq) else jq
+def _insertion(term: Term) -> str:
+    jq = term.watch or term.jq
+    return f"#{{{jq[1:] if _PLAIN_PATH.fullmatch(jq) else _without_braces(jq)}}}"
+
+
+def _without_braces(jq: str) -> str:
+    """A brace would end an insertion. In jq that reads a field, only a default can hold one."""
+    found = re.search(r'["{]', jq)
+    if found is None:
+        return jq
+    value, end = json.JSONDecoder().raw_decode(jq, found.start())
+    text = literal(value if isinstance(value, str) else literal(value))
+    text = text.replace("{", r"\u007b").replace("}", r"\u007d")
+    written = text if isinstance(value, str) else f"({text} | fromjson)"
+    return jq[: found.start()] + written + _without_braces(jq[end:])
