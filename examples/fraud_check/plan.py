@@ -72,6 +72,11 @@ fraud = CasePlan(
     version="2.0.0",
     title="Decide on a card payment",
     label="Payment {payment.id} of {payment.customer}",
+    fields={
+        "amount": lambda payment: payment.amount,
+        "customer": lambda payment: payment.customer,
+        "country": lambda payment: payment.card_country,
+    },
     semantic=Settings(),
 )
 fraud.recall("payments", about="customer:{payment.customer}")

@@ -33,7 +33,12 @@ class Review:
     note: str = ""
 
 
-screening = CasePlan("screening", input=Subject, label="Screening of {owner}")
+screening = CasePlan(
+    "screening",
+    input=Subject,
+    label="Screening of {owner}",
+    fields={"hits": lambda hits: len(hits)},
+)
 
 
 @screening.worker
@@ -49,7 +54,12 @@ async def hits(owner: str, work: WorkContext) -> list[str]:
     return found
 
 
-onboarding = CasePlan("onboarding", input=Application, label="Onboarding of {company}")
+onboarding = CasePlan(
+    "onboarding",
+    input=Application,
+    label="Onboarding of {company}",
+    fields={"owner": lambda owners: owners, "account": lambda account: account},
+)
 
 
 @onboarding.worker(each="documents", key="name")

@@ -10,12 +10,17 @@ from tests.examples.running import EXAMPLES, answer, input_of, open_example
 def run_payments(db, capsys, monkeypatch):
     monkeypatch.chdir(EXAMPLES / "fraud_check")
 
-    def run(definition="case.yaml --workers workers.py", input="payments.jsonl", status=0):
+    def run(
+        definition="case.yaml --workers workers.py",
+        input="payments.jsonl",
+        status=0,
+        part="working",
+    ):
         command = f"run {definition} --input {input} --json --db"
         with pytest.raises(SystemExit) as exit:
             main([*command.split(), db])
         assert exit.value.code == status
-        return [json.loads(line)["working"] for line in capsys.readouterr().out.splitlines()]
+        return [json.loads(line)[part] for line in capsys.readouterr().out.splitlines()]
 
     return run
 
@@ -59,3 +64,10 @@ def test_the_plan_decides_every_payment_as_the_yaml_does(run_payments):
     by_plan = results("plan.py")
     assert by_plan == results("case.yaml --workers workers.py")
     assert {each["decision"]["outcome"] for each in by_plan} == {"APPROVED", "REVIEW", "REJECTED"}
+
+
+@pytest.mark.parametrize("db", [":memory:"])
+def test_the_plan_has_the_fields_of_the_yaml(run_payments):
+    by_plan = run_payments("plan.py", part="fields")
+    assert by_plan == run_payments(part="fields")
+    assert by_plan[0].keys() == {"amount", "customer", "country"}

@@ -63,6 +63,14 @@ async def test_a_hit_needs_another_analyst(hub, case, report, calls, outcome, st
     assert (view.status, len(calls("open", "account"))) == (status, accounts)
 
 
+async def test_cases_are_found_by_an_owner_by_their_hits_and_by_the_account(hub, case, report):
+    assert await hub.count(where={"hits": {">=": 0}}) == 0
+    await report()
+    view = await answer(analyst(hub, "ana"), case, "review", "APPROVED")
+    found = await hub.cases(where={"owner": "Bo Lind", "account": view.working["account"]})
+    assert ([each.id for each in found], await hub.count(where={"hits": 0})) == ([case.id], 2)
+
+
 async def test_a_silent_provider_is_no_clear_screening(hub, case, clock):
     await clock.advance(timedelta(days=2))
     await answer(analyst(hub, "ana"), case, "review", "APPROVED")
