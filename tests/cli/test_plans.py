@@ -5,24 +5,7 @@ from pathlib import Path
 import pytest
 
 from casehub.definition import parse_definition
-
-TWO_PLANS = """
-from dataclasses import dataclass
-from casehub import CasePlan
-
-@dataclass
-class Start:
-    n: int
-
-def made_elsewhere():
-    child = CasePlan("child", input=Start)
-    child.worker(lambda n: n + 1, name="more")
-    return child
-
-print("loading")
-parent = CasePlan("parent", input=Start)
-parent.sub_case("more", made_elsewhere(), result="more")
-"""
+from tests.plans.programs import TWO_PLANS
 
 
 @pytest.fixture

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.plans.programs import TWO_PLANS
+
 pty = pytest.importorskip("pty")
 
 CASEHUB = [sys.executable, "-m", "casehub"]
@@ -128,10 +130,17 @@ def test_an_act_on_many_cases_shows_how_far_it_is(casehub, write):
         assert terminal.process.wait() == 0
 
 
-def test_work_serves_another_process_until_sigterm(casehub, project):
-    with started("work --workers workers.py", stderr=subprocess.PIPE, text=True) as process:
-        assert process.stderr.readline() == "Working until Ctrl-C. Present: assess.\n"
+def test_work_serves_another_process_until_sigterm(casehub, project, write):
+    write("family.py", TWO_PLANS)
+    write("one.json", '{"n": 1}')
+    parent, child = casehub("check --print family.py").out.split("---\n")[1:]
+    write("parent.yaml", parent)
+    write("child.yaml", child)
+    words = "work --workers workers.py --definition family.py"
+    with started(words, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr.readline() == "Working until Ctrl-C. Present: assess, child.more.\n"
         assert casehub("run case.yaml --input order.json").status == 0
+        assert casehub("run parent.yaml --input one.json --json").value["working"]["more"] == 2
         process.terminate()
         assert process.stderr.read() == "Stopped. What is left resumes at the next start.\n"
         assert process.wait() == 0

@@ -6,6 +6,24 @@ from textwrap import dedent
 
 _NUMBERS = itertools.count()
 
+TWO_PLANS = """
+from dataclasses import dataclass
+from casehub import CasePlan
+
+@dataclass
+class Start:
+    n: int
+
+def made_elsewhere():
+    child = CasePlan("child", input=Start)
+    child.worker(lambda n: n + 1, name="more")
+    return child
+
+print("loading")
+parent = CasePlan("parent", input=Start)
+parent.sub_case("more", made_elsewhere(), result="more")
+"""
+
 
 def run_program(folder, text, **names):
     """The program's globals. `names` are there from the start."""

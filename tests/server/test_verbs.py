@@ -14,6 +14,7 @@ from mcp import Client, StdioServerParameters
 
 from casehub.cli import main
 from casehub.server.listener import listen
+from tests.plans.programs import TWO_PLANS
 from tests.review.github.payloads import pull
 from tests.review.github.stand_in import SECRET, StandIn, signed
 from tests.server import payments
@@ -37,6 +38,12 @@ def casehub(capsys):
         return (exit.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def plans(tmp_path):
+    (tmp_path / "family.py").write_text(TWO_PLANS.replace('print("loading")', ""))
+    return str(tmp_path / "family.py")
 
 
 @asynccontextmanager
@@ -100,8 +107,8 @@ def test_an_empty_webhook_secret_refuses_to_start(casehub, monkeypatch, tmp_path
     assert (status, "CASEHUB_GITHUB_SECRET" in message, list(tmp_path.iterdir())) == (2, True, [])
 
 
-async def test_serve_signs_in_by_its_link_heeds_other_processes_and_logs_no_secret(casehub):
-    async with served(*PROJECT) as (process, link, client):
+async def test_serve_signs_in_by_its_link_heeds_other_processes_and_logs_no_secret(casehub, plans):
+    async with served(plans, *PROJECT) as (process, link, client):
         assert "local" in (await client.get(link, follow_redirects=True)).text
         assert (await client.post("/webhooks/github")).status_code == 404
         made = await asyncio.to_thread(casehub, "token", "create", "olga", "--role", "operator")
@@ -109,6 +116,9 @@ async def test_serve_signs_in_by_its_link_heeds_other_processes_and_logs_no_secr
         start = {"definition": "fraud-check", "input": payments.payment()}
         place = (await client.post("/api/v1/cases", json=start)).headers["location"]
         assert (await client.get(f"{place}/settle")).json()["status"] == "WAITING"
+        start = {"definition": "parent", "input": {"n": 1}}
+        place = (await client.post("/api/v1/cases", json=start)).headers["location"]
+        assert (await client.get(f"{place}/settle")).json()["working"]["more"] == 2
         async with client.stream("GET", "/api/v1/stream") as stream:
             await asyncio.to_thread(casehub, "token", "revoke", made[1].strip())
             assert b"revoked" in await stream.aread()
@@ -148,10 +158,10 @@ async def test_serve_takes_githubs_signed_deliveries_and_no_others(monkeypatch):
         assert github.status_of(case["working"]["pr"]["headSha"]) == "success"
 
 
-async def test_the_mcp_client_drives_a_case_to_its_end(tmp_path):
+async def test_the_mcp_client_drives_a_case_to_its_end(tmp_path, plans):
     noisy = tmp_path / "noisy.py"
     noisy.write_text("print('Loading')\nfrom tests.server.payments import pay, score, screen\n")
-    arguments = ["mcp", str(payments.DEFINITION), "--workers", str(noisy), "--as", "ana"]
+    arguments = ["mcp", str(payments.DEFINITION), plans, "--workers", str(noisy), "--as", "ana"]
     root = {"PYTHONPATH": str(payments.DEFINITION.parents[2])}
     command = StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], *arguments], env=root)
     async with Client(command) as client:
@@ -159,9 +169,13 @@ async def test_the_mcp_client_drives_a_case_to_its_end(tmp_path):
         async def call(tool, **arguments):
             return (await client.call_tool(tool, arguments)).structured_content
 
-        [offered] = (await call("list_definitions"))["items"]
+        offered = [each["name"] for each in (await call("list_definitions"))["items"]]
+        assert sorted(offered) == ["child", "fraud-check", "parent"]
+        assert (await call("start_case", definition="parent", input={"n": 1}))["working"][
+            "more"
+        ] == 2
         data = payments.payment(amount=None, id=2**70)
-        case = (await call("start_case", definition=offered["name"], input=data))["id"]
+        case = (await call("start_case", definition="fraud-check", input=data))["id"]
         why = await call("explain_case", case_id=case)
         assert why["stalled"] and ".payment.amount" in json.dumps(why["bindings"][0])
         await call("signal_case", case_id=case, path="payment.amount", value=900)
