@@ -46,6 +46,7 @@ TRIALS = {
         "tests/plans/test_typed_values.py tests/memory/test_languages.py "
         "tests/memory/backends/test_sqlite.py tests/examples/test_fraud_check.py "
         "-k 'not postgres and not embedder'",
+        "ipython",
     ),
     "postgres": Trial(
         "casehub.storage.postgres.database",
