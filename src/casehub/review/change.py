@@ -73,10 +73,10 @@ class ChangedFile:
     unread: bool = False
     """It may hold more than its lines show, as an archive or a submodule does."""
 
-    @property
-    def holds_python(self) -> bool:
-        """By its name, or by its first line."""
-        return is_python(self.path) or bool(_PYTHON_SCRIPT.match(self.text or ""))
+
+def holds_python(file: ChangedFile) -> bool:
+    """By its name, or by its first line."""
+    return is_python(file.path) or bool(_PYTHON_SCRIPT.match(file.text or ""))
 
 
 def commit_message(text: str) -> ChangedFile:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from casehub import CasehubError
-from casehub.review.change import ChangedFile, Line
+from casehub.review.change import ChangedFile, Line, holds_python
 from casehub.review.patch import all_lines
 from casehub.review.reviewers.secrets.scanner import without_tokens
 
@@ -36,7 +36,7 @@ def check(
     from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
     python = [
-        file for file in files if file.holds_python and file.text and (everywhere or file.added)
+        file for file in files if holds_python(file) and file.text and (everywhere or file.added)
     ]
     if not python:
         return

@@ -3,7 +3,7 @@
 import re
 
 from casehub import worker
-from casehub.review.change import Change, ChangedFile
+from casehub.review.change import Change, ChangedFile, holds_python
 from casehub.review.findings import Finding, Review
 from casehub.review.paths import is_product, is_test
 from casehub.review.reviewers import ruff
@@ -30,7 +30,7 @@ def review_security(change: Change) -> Review:
 
 def deserves_a_look(file: ChangedFile) -> bool:
     """A quick guess, which errs towards yes, at whether the review could reject this file."""
-    suspect = file.holds_python and any(_SUSPECT.search(line.text) for line in file.added)
+    suspect = holds_python(file) and any(_SUSPECT.search(line.text) for line in file.added)
     return suspect or has_secret(file)
 
 

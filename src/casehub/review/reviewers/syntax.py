@@ -16,7 +16,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.events import AliasEvent, DocumentStartEvent
 
-from casehub.review.change import ChangedFile
+from casehub.review.change import ChangedFile, holds_python
 from casehub.review.findings import Finding
 from casehub.review.patch import all_lines, text_before
 from casehub.review.paths import data_format, is_meant_to_run, is_template, is_test_data
@@ -44,7 +44,7 @@ _LINK = re.compile(r"[\w.-]*/[\w./-]+|[\w.-]+\.\w+")
 def can_parse(file: ChangedFile) -> bool:
     """Whether it changes, and is of a kind whose syntax is known."""
     changes = file.added or file.removed or file.encoding != "utf-8"
-    known = file.holds_python or data_format(file.path)
+    known = holds_python(file) or data_format(file.path)
     return bool(changes and known and file.text is not None and not _LINK.fullmatch(file.text))
 
 
@@ -70,7 +70,7 @@ def syntax_errors(files: Sequence[ChangedFile]) -> Iterator[Finding]:
 
 def _must_run(new: ChangedFile, error: ParseError) -> bool:
     """New data that does not parse may be in a dialect that its own reader knows."""
-    return new.holds_python and is_meant_to_run(new.path) and not _has_blank(new, error)
+    return holds_python(new) and is_meant_to_run(new.path) and not _has_blank(new, error)
 
 
 def _may_break(file: ChangedFile, error: ParseError) -> bool:
@@ -79,17 +79,17 @@ def _may_break(file: ChangedFile, error: ParseError) -> bool:
 
 def _has_blank(file: ChangedFile, error: ParseError) -> bool:
     """Python that only works with templates has blanks too, but in its strings."""
-    if not file.holds_python:
+    if not holds_python(file):
         return bool(_BLANK.search(file.text or ""))
     lines = all_lines(file.text or "")[max(error.line - 2, 0) : error.line + 1]
     return any(_BLANK.search(_QUOTED.sub('""', line.text[:1000])) for line in lines)
 
 
 def _errors(files: Sequence[ChangedFile]) -> list[tuple[ChangedFile, ParseError]]:
-    python = [file for file in files if file.holds_python]
+    python = [file for file in files if holds_python(file)]
     found = [*zip(python, compile_errors(python), strict=True)]
     for file in files:
-        if not file.holds_python and (form := data_format(file.path)):
+        if not holds_python(file) and (form := data_format(file.path)):
             # Data that is nested too deeply for our parser may still suit its own.
             with suppress(RecursionError):
                 found.append((file, _PARSERS[form](file)))
