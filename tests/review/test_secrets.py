@@ -122,6 +122,8 @@ def test_no_random_token_is_taken_for_a_placeholder():
         "sk-proj-" + "abc123def456ghi789jkl012mno345pqr678stu901vwx",
         "sk-proj-" + "TODO_FILL_ME_IN_BEFORE_DEPLOYING_TO_PRODUCTION_1",
         "glpat-" + "not-a-real-key-at-all-1",
+        "api_key = " + "LLM_GPT4_TURBO_KMS_PRD_V2_CFG_2024",
+        "api_key = " + "settings.x509ClientTlsCfgV2Passphrase",
         "AKIA" + "MYACCESSKEYID123",
         "AWS_SECRET=" + "prod/payments/database/credentials-2024",
         "hf_" + "downloadModelSnapshotFromRepositoryAsync()",
@@ -136,7 +138,7 @@ def test_no_random_token_is_taken_for_a_placeholder():
         f"{BEGIN}\n{BODY[0]}\n...\n{END}",
         f"{BEGIN}\n{'X' * 64}\n{END}",
     ],
-    ids=range(33),
+    ids=range(35),
 )
 def test_a_placeholder_is_advice_at_most(text):
     assert not any(finding.serious for finding in findings(text))

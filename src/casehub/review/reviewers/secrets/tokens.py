@@ -150,6 +150,7 @@ _FORMATS = (
     ("Telegram Bot Token", r"(?:bot)?\d{8,10}:AA", _exactly(_URL64, 33)),
     ("SendGrid API Key", r"SG\.", rf"{_URL64}{{22}}\.{_URL64}{{43}}"),
     ("Mailchimp Key", "", r"[0-9a-f]{32}(?=-us\d\d?\b)"),
+    ("Klaviyo Key", "pk_", _exactly(_HEX, 34)),
     ("Nylas Key", "nyk_", _run(_WORD, 67)),
     ("Brevo Key", "xkeysib-", _run(_URL64, 64)),
     ("MailerSend Token", r"mlsn\.", _run(_ALNUM, 30)),
@@ -201,11 +202,14 @@ _SECRET_NAME = f"{_KEY_NAME}|token|secret"
 _NAMED = rf"(?i:(?:{_PROVIDERS})[\w.-]{{0,24}}?(?:{_SECRET_NAME})|secret_?access_?key){_IS}"
 # Most providers mark their tokens with a few short words, which also say if one is for all to see.
 _HARMLESS = r"(?i:(?:[a-z0-9]+[_.-]){0,2}(?:pk|pub|public|publishable|phc|test|sandbox)[_.-])"
-_ANY_MARK = rf"(?!{_HARMLESS})(?:(?![0-9a-f]{{8}}-)[A-Za-z][A-Za-z0-9]{{1,11}}[_.-]){{1,3}}"
+_ANY_MARK = rf"(?!{_HARMLESS})(?:(?![0-9a-f]{{8}}-)[A-Za-z][A-Za-z0-9]{{1,11}}[_-]){{1,3}}"
 _RANDOM = (
     rf"(?={_ANY64}{{0,99}}\d)(?={_ANY64}{{0,99}}[A-Za-z]){_BASE64}{_run(_ANY64, 31)}(?![\w.(])"
 )
-_RANDOM_REST = rf"(?=[A-Za-z_-]{{0,99}}\d){_ALNUM}{_run(_URL64, 23)}(?![\w(])"
+# A variable's name may have a digit too, but hardly so long a part.
+_RANDOM_REST = (
+    rf"(?=[A-Za-z_-]{{0,99}}\d)(?={_URL64}{{0,99}}{_ALNUM}{{16}}){_run(_URL64, 24)}(?![\w(])"
+)
 
 # Inside a word, `weighs_` would be a GitHub token. One also begins after \n, \u0022, %3D or a
 # terminal's colour, and after a character whose second byte is a letter, as in Shift JIS.
@@ -233,7 +237,7 @@ def tokens_in(text: str) -> Iterator[tuple[str, str]]:
 def unknown_token_in(text: str) -> str | None:
     """Something random that is given the name of a secret, or is the password in a URL."""
     found = _LONG_ENOUGH.search(text) and _unknown().search(text)
-    return found[1] or found[2] if found else None
+    return (found[1] or found[2]) if found else None
 
 
 @cache
