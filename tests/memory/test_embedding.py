@@ -5,8 +5,6 @@ import pytest
 
 from casehub.errors import InvalidInput, MemoryUnavailable
 from casehub.memory import open_memory
-from casehub.memory.backends.sqlite import InProcessBackend
-from casehub.memory.embedding import Embeddings
 from casehub.testing.memory_contract import fact, fill, texts
 from tests.memory.embedders import TOPICS, TopicEmbedder
 
@@ -58,9 +56,7 @@ async def test_embedding_does_not_count_against_the_backends_deadline(acme, monk
             monkeypatch.setattr(loop, "time", lambda earlier=loop.time: earlier() + 3600)
             return super().embed(texts)
 
-    backend = InProcessBackend(Embeddings(TakesAnHour()))
-    backend.deadline = 60
-    async with open_memory(backend, principal=acme) as memory:
+    async with open_memory("memory:", principal=acme, embedder=TakesAnHour()) as memory:
         assert await memory.store(fact())
 
 

@@ -11,7 +11,6 @@ from casehub import threads
 from casehub.errors import CasehubError, InvalidInput, MemoryUnavailable
 from casehub.extras import require
 from casehub.memory.backend import Answer
-from casehub.memory.guard import deadline_paused
 from casehub.threads import in_executor
 from casehub.values import digest
 
@@ -57,9 +56,8 @@ class Embeddings:
     async def model(self) -> str:
         """An id made from the name and a sample vector, so a model swapped in place is noticed."""
         if self._model is None:
-            with deadline_paused():
-                embedder = await threads.call(self._load)
-                [probe] = await self._embed(embedder, [_PROBE])
+            embedder = await threads.call(self._load)
+            [probe] = await self._embed(embedder, [_PROBE])
             # Rounded, since the last digits differ between processors.
             self._model = digest([str(embedder.name), [round(value * 100) for value in probe]])
         return self._model
@@ -67,10 +65,9 @@ class Embeddings:
     async def of(self, texts: Sequence[str]) -> Vectors:
         vectors = Vectors(await self.model(), [])
         assert self._embedder is not None
-        with deadline_paused():
-            for at in range(0, len(texts), _TEXTS_PER_CALL):
-                some = list(texts[at : at + _TEXTS_PER_CALL])
-                vectors.values.extend(await self._embed(self._embedder, some))
+        for at in range(0, len(texts), _TEXTS_PER_CALL):
+            some = list(texts[at : at + _TEXTS_PER_CALL])
+            vectors.values.extend(await self._embed(self._embedder, some))
         return vectors
 
     def _load(self) -> Embedder:

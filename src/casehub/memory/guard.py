@@ -3,9 +3,8 @@
 import asyncio
 import math
 import os
-from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import Any, TypeVar
 
@@ -22,7 +21,6 @@ T = TypeVar("T")
 _WRITES_PER_DEADLINE = 5_000
 _THREADS = 32
 _END = object()
-_running: ContextVar[asyncio.Timeout] = ContextVar("deadline")
 
 
 class DeadlineMissed(MemoryUnavailable):
@@ -31,24 +29,6 @@ class DeadlineMissed(MemoryUnavailable):
 
 def missed_deadline(backend: str, seconds: float | None) -> DeadlineMissed:
     return DeadlineMissed(f'The memory backend "{backend}" gave no answer in {seconds:g} s.')
-
-
-@contextmanager
-def deadline_paused() -> Iterator[None]:
-    """For work inside a backend's call that is not the backend's own, such as embedding."""
-    timeout = _running.get(None)
-    if timeout is None or (when := timeout.when()) is None:
-        yield
-        return
-    loop = asyncio.get_running_loop()
-    left = when - loop.time()
-    timeout.reschedule(None)
-    try:
-        yield
-    finally:
-        # The caller may have been cancelled, and its timeout ended.
-        with suppress(RuntimeError):
-            timeout.reschedule(loop.time() + left)
 
 
 class GuardedBackend:
@@ -152,15 +132,12 @@ class GuardedBackend:
         self, seconds: float | None, method: Callable[..., T | Awaitable[T]], *arguments: object
     ) -> T:
         timeout = asyncio.timeout(seconds)
-        token = _running.set(timeout)
         try:
             async with timeout:
                 return await _abandonable(threads.call(method, *arguments, quota=self._threads))
         except Exception as error:
             late = timeout.expired()
             failure = missed_deadline(self.name, seconds) if late else self._without_secrets(error)
-        finally:
-            _running.reset(token)
         # Raised outside the handler, so that the original is not even its context.
         raise failure
 

@@ -10,9 +10,7 @@ from casehub.memory.backend import NewMemory, Selection
 from casehub.memory.batch import write_batch
 from casehub.memory.blocking import BlockingMemoryStore
 from casehub.memory.operations import MemoryOperations, Outbox
-from casehub.memory.records import (
-    MemoryInput,
-)
+from casehub.memory.records import MemoryInput
 from casehub.storage.database import SharedWriter
 
 

@@ -17,6 +17,9 @@ class DatabaseBackend(MemoryBackend):
     """Rows never change and ids are never used twice, so a vector always fits its text."""
 
     capabilities = frozenset(Capability)
+    deadline = None
+    """Embedding takes as long as it needs. A file is never silent: it works, or says that it is
+    locked. Each wait on a server has a deadline of its own, by the URL's `casehub.patience`."""
 
     def __init__(self, embeddings: Embeddings | None, stems: Stems | None) -> None:
         self._embeddings = embeddings

@@ -46,8 +46,6 @@ def _patient(
 
 class PostgresBackend(DatabaseBackend):
     name = "postgresql"
-    deadline = None
-    """Each wait on the server has its own, by the URL's `casehub.patience`."""
 
     def __init__(
         self, url: str, embeddings: Embeddings | None = None, stems: Stems | None = None

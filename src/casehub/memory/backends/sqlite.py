@@ -21,8 +21,6 @@ _SMALL_TEXT = 50_000
 
 class SqliteBackend(DatabaseBackend):
     name = "sqlite"
-    # A local file is never silent: it works, as in a long scrub, or reports that it is locked.
-    deadline = None
 
     def __init__(
         self, path: str, embeddings: Embeddings | None = None, stems: Stems | None = None

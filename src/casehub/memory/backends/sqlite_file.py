@@ -95,9 +95,8 @@ def _connect(path: str) -> sqlite3.Connection:
         pending = pending_migrations("sqlite", _version(connection, path), path)
         _use_wal(connection)
         connection.execute("PRAGMA synchronous = FULL")
-        connection.execute(
-            "PRAGMA fullfsync = ON"
-        )  # On macOS, fsync alone stops short of the disk.
+        # On macOS, fsync alone stops short of the disk.
+        connection.execute("PRAGMA fullfsync = ON")
         if pending:
             with transaction(connection, write=True):
                 migrate(connection, path)
