@@ -21,9 +21,7 @@ spec:
 
 
 def hub_with(provider, *, attempts, **options):
-    count = agent_worker(
-        "count", provider, system_prompt="Count.", output=int, attempts=attempts, durable=True
-    )
+    count = agent_worker("count", provider, system_prompt="Count.", output=int, attempts=attempts)
     definitions = [parse_definition(DEFINITION)]
     return open_hub(":memory:", definitions=definitions, workers=[count], **options)
 

@@ -67,9 +67,7 @@ async def test_a_workers_next_attempt_is_given_what_an_mcp_tool_has_said():
 
     provider = PydanticAIProvider(openai_model(break_off_once), settings={"max_retries": 0})
     ledger = McpServer("ledger", command=[sys.executable, "-c", LEDGER], env={"BALANCE": "12"})
-    ask = agent_worker(
-        "answer", provider, system_prompt="", output=str, mcp_servers=[ledger], durable=True
-    )
+    ask = agent_worker("answer", provider, system_prompt="", output=str, mcp_servers=[ledger])
     async with open_hub(":memory:", definitions=[DEFINITION], workers=[ask]) as hub:
         view = await (await hub.start("answer")).wait()
     # Each attempt starts the server anew, so a second call would give another process id.

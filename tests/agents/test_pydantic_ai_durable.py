@@ -257,15 +257,24 @@ def counting_hub(clock=None, limits=None, **options):
 
 
 async def test_agent_worker_stores_nothing_of_its_conversation_unless_it_is_durable(server):
-    server.will(Answer("Let me think. " * 200), Answer("7"))
-    async with counting_hub(limits=Limits(context_bytes=2000)) as hub:
+    server.will(Answer("Let me think."), Answer("7"))
+    async with counting_hub(durable=False) as hub:
         case = await hub.start("answer")
         assert ((await case.wait()).working, await steps_of(case)) == ({"answer": 7}, [])
 
 
-async def test_a_durable_agent_worker_goes_on_with_its_conversation_after_a_pause(server, clock):
+@pytest.mark.parametrize("limit", ["context_bytes", "value_bytes"])
+async def test_a_conversation_that_outgrows_the_log_goes_on_unrecorded(server, limit):
+    server.will(Answer("Hm."), Answer("Let me think. " * 1000), Answer("7"))
+    async with counting_hub(limits=Limits(**{limit: 8000}), corrections=2, attempts=1) as hub:
+        case = await hub.start("answer")
+        assert (await case.wait()).working == {"answer": 7}
+        assert (len(await steps_of(case)), len(server.requests)) == (1, 3)
+
+
+async def test_agent_worker_goes_on_with_its_conversation_after_a_pause(server, clock):
     server.will(Answer("Seven."), Rejection(429, {"Retry-After": "50"}), Answer("7"))
-    async with counting_hub(clock, attempts=1, durable=True) as hub:
+    async with counting_hub(clock, attempts=1) as hub:
         case = await hub.start("answer")
         await case.settle()
         await clock.advance(timedelta(seconds=50))
@@ -274,9 +283,9 @@ async def test_a_durable_agent_worker_goes_on_with_its_conversation_after_a_paus
     assert server.requests[1:] == [server.requests[1]] * 2
 
 
-async def test_a_durable_agent_worker_begins_anew_after_answers_that_do_not_fit(server):
+async def test_agent_worker_begins_anew_after_answers_that_do_not_fit(server):
     server.will(Answer("Six."), Answer("Seven."), Answer("7"))
-    async with counting_hub(corrections=0, attempts=2, backoff=0, durable=True) as hub:
+    async with counting_hub(corrections=0, attempts=2, backoff=0) as hub:
         case = await hub.start("answer")
         assert (await case.wait()).status == "FAULTED"
         await case.retry()

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from casehub import WorkContext
-from casehub.jobs.work.steps import current_step
+from casehub.jobs.work.steps import Misuse, current_step
 from casehub.values import Json, digest, storable
 
 _LONGEST_PLAIN_NAME = 150
@@ -81,3 +81,28 @@ class Journal:
             return name
         start = "".join(filter(str.isprintable, name))[:_LONGEST_PLAIN_NAME]
         return f"{start} {digest(storable(name))[:16]}"
+
+
+class OptionalJournal(Journal):
+    """For work that may safely be done again. Where the log has no room, it goes on unrecorded."""
+
+    _is_full = False
+
+    async def step(self, name: str, function: Callable[[], Awaitable[Json]]) -> Json:
+        results: list[Json] = []
+
+        async def call() -> Json:
+            results.append(await function())
+            return results[0]
+
+        # Nothing is recorded after a gap, since another run may fill it with something else.
+        if self._is_full:
+            self.ends_on_a_record = False
+            return await function()
+        try:
+            return await super().step(name, call)
+        except Misuse:
+            if not results:
+                raise
+            self._is_full = True
+            return results[0]

@@ -10,7 +10,7 @@ from casehub import InvalidInput, WorkContext, Worker, worker
 from casehub.agents.conversation import AgentSessionInit, McpServer
 from casehub.agents.errors import AgentError, AgentTimeout
 from casehub.agents.events import TurnComplete
-from casehub.agents.journal import Journal
+from casehub.agents.journal import Journal, OptionalJournal
 from casehub.agents.provider import AgentProvider
 from casehub.jobs.adapter import Adapter
 from casehub.values import Json, encode, show_path
@@ -43,14 +43,14 @@ def agent_worker(
     timeout: float = 300,
     attempts: int = 3,
     backoff: float = 0.5,
-    durable: bool = False,
+    durable: bool = True,
 ) -> Worker[..., Json]:
     """Each attempt opens a fresh session and sends the input, as JSON, in the user's message.
 
     `output` is a type that Pydantic can validate. A model whose answer does not fit it is told why,
-    up to `corrections` times, and then the attempt fails. With `durable` and a
-    `PydanticAIProvider`, each model request and tool call is a step in the case's log, so a
-    conversation that is cut off goes on where it stopped.
+    up to `corrections` times, and then the attempt fails. With a `PydanticAIProvider`, each model
+    request and tool call is a step in the case's log, so a conversation that is cut off goes on
+    where it stopped. `durable=False` records none, and starts afresh.
     """
     if type(corrections) is not int or corrections < 0:
         raise InvalidInput(f"corrections must be 0 or more, not {corrections!r}.")
@@ -111,7 +111,7 @@ def agent_worker(
 
 def _journal_to_resume(work: WorkContext) -> Journal:
     """That of the first conversation which has not been given up."""
-    journals = (Journal(work, f"conversation {number}, ") for number in count(1))
+    journals = (OptionalJournal(work, f"conversation {number}, ") for number in count(1))
     return next(journal for journal in journals if not journal.has(_GIVEN_UP))
 
 
