@@ -318,6 +318,16 @@ async def test_a_task_is_claimed_released_and_assigned_without_losing_its_text(b
         await expect(at.field("Note")).to_have_value("For Bob to finish")
 
 
+async def test_a_name_in_the_assign_box_leaves_no_draft_once_it_has_the_task(browser):
+    async with desk(browser, person=OPERATOR) as at:
+        await at.page.get_by_text("Assign…").click()
+        await at.field("Assign to").fill("bob")
+        assert "bob" in await at.stored()
+        await button(at.page, "Assign").click()
+        await expect(at.page.locator(".holder")).to_contain_text("bob has this task.")
+        assert await at.page.evaluate("localStorage.length") == 0
+
+
 async def test_a_task_that_a_colleague_answers_says_so_and_keeps_the_text_in_sight(browser):
     async with desk(browser, place="/cases/{case}") as at:
         await at.field("Note").fill("Half a thought")
