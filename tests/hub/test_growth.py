@@ -71,6 +71,11 @@ async def answer_all(stage, case, outcome=None):
         await stage.hub.complete_task(each.id, outcome)
 
 
+async def claim_all(stage, case):
+    for each in await case.tasks():
+        await stage.hub.claim_task(each.id)
+
+
 async def send_each(stage, case):
     for key in (await case.view()).working["keys"]:
         await case.signal(["docs", str(key)], "new")
@@ -87,8 +92,9 @@ async def send_each(stage, case):
             work("a", forEach=".keys", gate={"title": "Go?"}, contextWrite={"asked": True}),
             partial(answer_all, outcome="REJECTED"),
         ),
+        (task("a", forEach=".keys", inputMapping="$item"), claim_all),
     ],
-    ids=["input", "a task's input", "evidence", "rejected gates"],
+    ids=["input", "a task's input", "evidence", "rejected gates", "claims"],
 )
 async def test_a_change_for_one_key_concerns_only_that_key(stage, binding, act):
     await stage.open(case_with(binding), workers=[giving("a")])

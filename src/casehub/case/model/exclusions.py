@@ -191,7 +191,12 @@ class Exclusions:
 
 def may_limit_to_one_each(binding: Binding) -> bool:
     """Whether a binding's rules may keep one person from answering for two of its keys."""
-    return _not_by(binding, binding) or _reads_answer(binding, binding)
+    return may_need_two_people(binding, binding)
+
+
+def may_need_two_people(one: Binding, other: Binding) -> bool:
+    """False where `Exclusions.need_two_people` is, whatever the keys and the data."""
+    return _not_by(one, other) or _reads_answer(one, other) or _reads_answer(other, one)
 
 
 def _stood_at(answerer: Answerer, seq: int | None) -> bool:
