@@ -71,9 +71,10 @@ async def answer_all(stage, case, outcome=None):
         await stage.hub.complete_task(each.id, outcome)
 
 
-async def claim_all(stage, case):
+async def claim_and_answer_all(stage, case):
     for each in await case.tasks():
         await stage.hub.claim_task(each.id)
+    await answer_all(stage, case)
 
 
 async def send_each(stage, case):
@@ -92,7 +93,7 @@ async def send_each(stage, case):
             work("a", forEach=".keys", gate={"title": "Go?"}, contextWrite={"asked": True}),
             partial(answer_all, outcome="REJECTED"),
         ),
-        (task("a", forEach=".keys", inputMapping="$item"), claim_all),
+        (task("a", forEach=".keys", inputMapping="$item"), claim_and_answer_all),
     ],
     ids=["input", "a task's input", "evidence", "rejected gates", "claims"],
 )

@@ -189,6 +189,13 @@ class Exclusions:
         return item if item and item.id in self.state.asking else None
 
 
+def may_exclude(definition: Definition, binding: Binding) -> bool:
+    """False where `Exclusions.reason` finds none, whatever the person and the data."""
+    if binding.task and binding.task.exclude_users:
+        return True
+    return any(may_need_two_people(binding, other) for other in definition.bindings.values())
+
+
 def may_limit_to_one_each(binding: Binding) -> bool:
     """Whether a binding's rules may keep one person from answering for two of its keys."""
     return may_need_two_people(binding, binding)

@@ -4,7 +4,7 @@ Having a task keeps others out. It lets nobody in who could not have answered an
 """
 
 from casehub.case.model import candidates, commands, facts
-from casehub.case.model.exclusions import Exclusions, Seat, may_need_two_people
+from casehub.case.model.exclusions import Exclusions, Seat, may_exclude, may_need_two_people
 from casehub.case.model.state import Item, slot_of
 from casehub.case.rules import tasks
 from casehub.case.rules.draft import Draft
@@ -69,6 +69,14 @@ def inherit_question(draft: Draft, question: Item) -> None:
         if task not in state.asking and had.slot == slot_of(question):
             return inherit(draft, question, task)
     return None
+
+
+def with_exclusions(draft: Draft) -> list[int]:
+    """The open tasks that someone has, and could yet be excluded from."""
+    state, definition = draft.state, draft.definition
+    names = {each.name for each in tasks.asking_bindings(draft) if may_exclude(definition, each)}
+    had = state.assignees.keys() & state.asking if names else ()
+    return sorted(task for task in had if state.asking[task].binding in names)
 
 
 def release_excluded(draft: Draft, task: int) -> None:
