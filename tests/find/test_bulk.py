@@ -5,8 +5,10 @@ from contextlib import closing
 
 import pytest
 
-from casehub import CaseEnded, InvalidInput, PermissionDenied
+from casehub import CaseEnded, InvalidInput, PermissionDenied, worker
 from casehub.hub import bulk
+from casehub.storage.search import index
+from tests.definitions import case_with, work
 from tests.find.orders import ACME, ORDER, charger, found, started
 from tests.hub.stage import hearing, in_memory
 
@@ -114,3 +116,51 @@ async def test_it_takes_a_role_a_known_action_and_a_filter(stage):
         with pytest.raises(InvalidInput, match="at least one filter"):
             await hub.act_on_cases("cancel", **nothing)
     assert await hub.count(status="waiting") == 1
+
+
+GATED = case_with(work("pay", input=".amount", evidence=".amount", once=True, gate={}))
+
+
+async def corrected_after_a_failure(stage):
+    """900 was approved and could not be paid, and the amount is now 90."""
+    paid = []
+
+    @worker("pay", attempts=1)
+    async def pay(amount):
+        if not paid:
+            paid.append("failed")
+            raise TimeoutError("timed out")
+        paid.append(amount)
+        return amount
+
+    hub = await stage.open(GATED, workers=[pay])
+    case = await hub.start(GATED.name, {"amount": 900})
+    await hub.complete_task((await hub.tasks())[0].id, "APPROVED")
+    await case.settle()
+    await case.signal("amount", 90)
+    return hub, case, paid
+
+
+@pytest.mark.parametrize("row_shows_it", [True, False])
+async def test_a_retry_for_another_fault_does_not_pay_on_an_approval_that_has_lapsed(
+    stage, monkeypatch, row_shows_it
+):
+    if not row_shows_it:
+        monkeypatch.setattr(index, "_LONGEST_FAULT", 80)
+    hub, case, paid = await corrected_after_a_failure(stage)
+
+    dry = await hub.act_on_cases("retry", fault="timed out", dry_run=True)
+    real = await hub.act_on_cases("retry", fault="timed out")
+
+    assert (dry.changed, counts(real)) == (0 if row_shows_it else 1, (1, 0, 1, 0))
+    assert ((await case.settle()).status, paid) == ("FAULTED", ["failed"])
+
+
+@in_memory
+async def test_a_retry_that_names_the_old_evidence_accepts_it_as_the_fault_said(stage):
+    hub, case, paid = await corrected_after_a_failure(stage)
+    assert "retry lets it go on with its old input" in str(await case.explain())
+
+    assert (await hub.act_on_cases("retry", fault="Marked once")).changed == 1
+    await case.settle()
+    assert paid == ["failed", 900]

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from casehub.case.model.state import FINAL, Status
+from casehub.case.rules.retraction import MARKED_ONCE
 from casehub.definition.report import listing
 from casehub.errors import Conflict, Damaged, InvalidInput, NotFound
 from casehub.hub.case import Case
@@ -34,6 +35,17 @@ _ACTIONS = {
     "resume": _Action(lambda case: case.status is Status.SUSPENDED, Case.resume),
 }
 
+_RETRY_UNSEEN = _Action(
+    lambda case: _ACTIONS["retry"].would_change(case) and MARKED_ONCE not in (case.fault or ""),
+    lambda case: case._retry(accepts_old_evidence=False),
+)
+"""Whoever retries for another fault has not seen that an approval of `once` work has lapsed."""
+
+
+def _action_on(name: str, wanted: CaseFilter) -> _Action:
+    is_seen = any(MARKED_ONCE in (text or "").lower() for text in (wanted.fault, wanted.cause))
+    return _RETRY_UNSEEN if name == "retry" and not is_seen else _ACTIONS[name]
+
 
 class BulkRun:
     def __init__(self, services: Services, principal: Principal, action: str) -> None:
@@ -44,7 +56,6 @@ class BulkRun:
         self._services = services
         self._principal = principal
         self._name = action
-        self._action = _ACTIONS[action]
 
     async def run(
         self, wanted: CaseFilter, progress: Progress | None, *, dry_run: bool
@@ -52,6 +63,7 @@ class BulkRun:
         """The cases are fixed first, so the run ends even if what it does makes others match."""
         if not wanted:
             raise InvalidInput(f"Say which cases to {self._name}, with at least one filter.")
+        action = _action_on(self._name, wanted)
         lists, tenant = self._services.lists, self._principal.tenant
         selection, numbers = await lists.select(tenant, wanted), array("q")
         async for found in selection.batches():
@@ -64,24 +76,26 @@ class BulkRun:
                 progress(result)
             batch = numbers[start : start + _AT_ONCE]
             cases = await lists.summaries(tenant, await selection.among(batch))
-            due = [case for case in reversed(cases) if self._action.would_change(case)]
-            outcomes = [True] * len(due) if dry_run else await self._apply_to_all(due)
+            due = [case for case in reversed(cases) if action.would_change(case)]
+            outcomes = [True] * len(due) if dry_run else await self._apply_to_all(action, due)
             result = _with(result, len(batch), outcomes)
             await asyncio.sleep(0)
         if progress:
             progress(result)
         return result
 
-    async def _apply_to_all(self, cases: Sequence[CaseSummary]) -> list["_Outcome"]:
+    async def _apply_to_all(
+        self, action: _Action, cases: Sequence[CaseSummary]
+    ) -> list["_Outcome"]:
         outcomes: list[_Outcome] = []
         for generation in _generations(cases):
-            outcomes += await asyncio.gather(*(self._apply(case.id) for case in generation))
+            outcomes += await asyncio.gather(*(self._apply(action, case.id) for case in generation))
         return outcomes
 
-    async def _apply(self, case_id: str) -> "_Outcome":
+    async def _apply(self, action: _Action, case_id: str) -> "_Outcome":
         try:
-            await self._action.apply(Case(self._services, self._principal, case_id))
-        except (Conflict, NotFound):  # It has ended or gone since its row was read.
+            await action.apply(Case(self._services, self._principal, case_id))
+        except (Conflict, NotFound):  # It has changed or gone since its row was read.
             return False
         except Damaged as damage:
             return _Failure(case_id, str(damage))

@@ -84,6 +84,8 @@ class Resume(Command, frozen=True):
 
 class Retry(Command, frozen=True):
     actor: str
+    accepts_old_evidence: bool = True
+    """Of work marked `once`. Without it, a case that has faulted for that is a `Conflict`."""
 
 
 class Cancel(Command, frozen=True):

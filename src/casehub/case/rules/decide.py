@@ -89,6 +89,10 @@ def _retry(draft: Draft, command: commands.Retry) -> None:
     state, parked = draft.state, undo.parked(draft.state)
     if parked is None:
         _require_open(draft, "be retried")
+    if not command.accepts_old_evidence and any(
+        retraction.MARKED_ONCE in fault for fault in state.faults
+    ):
+        raise Conflict(f"Case {state.case_id} has work marked once that someone has to check.")
     faulted = bool(state.faults)
     if faulted or parked:
         draft.emit(facts.CaseRetried(command.actor))

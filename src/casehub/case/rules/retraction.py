@@ -14,6 +14,9 @@ from casehub.errors import CasehubError
 from casehub.expr import Path, PathSet
 from casehub.values import Json, show_path
 
+MARKED_ONCE = "marked once"
+"""The words by which a fault is known to be about work that has acted on old evidence."""
+
 _LEFT_THE_LIST = "it has left the list"
 
 
@@ -134,8 +137,12 @@ def _cascade(draft: Draft, source: Binding, paths: list[Path]) -> None:
 
 
 def _cannot_undo(draft: Draft, item: Item, reason: str) -> None:
+    advice = (
+        "It has not finished. Check what it did; retry lets it go on with its old input."
+        if item.phase in LIVE and not item.kept
+        else "Its result is kept and it will not run again. Check what it did; retry accepts it."
+    )
     draft.fault(
-        f"{fault_subject(item)} is marked once and has already acted, but {reason}. "
-        "Its result is kept and it will not run again. Check what it did; retry accepts it.",
+        f"{fault_subject(item)} is {MARKED_ONCE} and has already acted, but {reason}. {advice}",
         item.binding,
     )
