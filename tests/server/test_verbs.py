@@ -42,7 +42,7 @@ def casehub(capsys):
 
 @pytest.fixture
 def plans(tmp_path):
-    (tmp_path / "family.py").write_text(TWO_PLANS.replace('print("loading")', ""))
+    (tmp_path / "family.py").write_text(TWO_PLANS)
     return str(tmp_path / "family.py")
 
 
@@ -127,6 +127,7 @@ async def test_serve_signs_in_by_its_link_heeds_other_processes_and_logs_no_secr
         printed, notes = await process.communicate()
     assert (process.returncode, printed) == (0, b"")
     assert [line.split()[0] for line in notes.decode().splitlines()] == [
+        "loading",
         "Serving",
         "This",
         "Stopped.",

@@ -41,21 +41,22 @@ async def serve(
     from casehub.server.listener import listen, run_server, url_of
 
     principal, github = principal_of(shared), _github(shared.tenant)
-    opening = hub_with_jobs(
-        replace(
-            with_their_workers(shared, files or ()),
-            tenant="default",
-            user=None,
-            groups=None,
-            roles=None,
-        ),
-        [*_definitions(files), *(github.definitions if github else ())],
-        workers=github.workers if github else (),
-        observers=github.observers if github else (),
-        create=True,
-    )
+    with terminal.prints_to_stderr():
+        opening = hub_with_jobs(
+            replace(
+                with_their_workers(shared, files or ()),
+                tenant="default",
+                user=None,
+                groups=None,
+                roles=None,
+            ),
+            [*_definitions(files), *(github.definitions if github else ())],
+            workers=github.workers if github else (),
+            observers=github.observers if github else (),
+            create=True,
+        )
     try:
-        with listen(host, port) as listener:
+        with terminal.prints_to_stderr(), listen(host, port) as listener:
             async with opening as hub:
                 if github:
                     github.attach(hub)
