@@ -100,9 +100,13 @@ def _layers(definition: Definition) -> Layers:
                 found.update(numbers[name] for name in flow.writers(path))
         return found
 
+    def awaited(binding: Binding) -> set[int]:
+        first = binding.prerequisites
+        return {numbers[name] for name in (*first.needs, *first.uses)} if first else set()
+
     return layered(
         [
-            *(feeders(binding.guard_reads) for binding in definition.bindings.values()),
+            *(feeders(each.guard_reads) | awaited(each) for each in definition.bindings.values()),
             *(feeders(each.condition.reads) for each in definition.milestones),
             *(feeders(each.condition.reads) for each in definition.goals),
         ]
