@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from casehub import DefinitionError, open_hub
+from casehub import CasehubError, DefinitionError, open_hub
 from tests.plans.programs import run_program
 
 HEAD = """\
@@ -13,7 +13,7 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from enum import Enum
 from typing import Literal
-from casehub import CasePlan
+from casehub import CasePlan, WorkContext
 
 class Tier(Enum):
     GOLD = "gold"
@@ -169,6 +169,7 @@ plan.goal("g", lambda paid: paid.amount > 1)  # here""": "float under two aliase
     "plan.sub_case('s', plan, result='rsik')  # here": 'no fact "rsik". Did you mean "risk"?',
     "plan.sub_case('s', plan, result='s')  # here": "is defined by itself",
     "plan.sub_case('s', plan, input=lambda risk: {'pay': risk})  # here": 'no field "payment"',
+    "@plan.worker\ndef pay(ctx: WorkContext): ...  # here": 'is called "work". Rename "ctx".',
     "plan = CasePlan('p', input=dict)  # here": "its input must be a Pydantic model or a dataclass",
 }
 for _condition, _message in CONDITIONS.items():
@@ -202,3 +203,12 @@ def test_a_mistake_in_a_second_file_names_that_file(tmp_path):
     second = run_program(tmp_path, text, plan=first["plan"], Review=first["Review"])
     with pytest.raises(DefinitionError, match=f"^{re.escape(second['__file__'])}:1: "):
         first["plan"].definition  # noqa: B018
+
+
+async def test_a_fault_in_a_second_file_names_that_file(tmp_path):
+    first = run_program(tmp_path, HEAD)
+    text = "plan.task('sign', Review, when='error(\"no\")')"
+    second = run_program(tmp_path, text, plan=first["plan"], Review=first["Review"])
+    guard = first["plan"].definition.bindings["sign"].guard[0]
+    with pytest.raises(CasehubError, match=f"^{re.escape(second['__file__'])}:1: "):
+        guard.holds({"working": {}})

@@ -44,13 +44,19 @@ def parse_definition(
 
 
 def build_definition(
-    root: Node, *, source: str, file: str, name_of: Callable[[KeyPath], str]
+    root: Node,
+    *,
+    source: str,
+    file: str,
+    name_of: Callable[[KeyPath], str],
+    file_of: Callable[[KeyPath], str],
 ) -> Definition:
     """From the nodes that `source` would give, but with lines of `file`. It has no warnings.
 
-    `name_of` gives what messages call a place.
+    `name_of` gives what messages call a place, and `file_of` the file that its faults name.
     """
-    return _checked(Reader(root, source, one_line(file), (), name_of=name_of).as_today())
+    reader = Reader(root, source, one_line(file), (), name_of=name_of, file_of=file_of)
+    return _checked(reader.as_today())
 
 
 def parse_as_first_release(text: str, *, file: str, limits: Limits) -> Definition:

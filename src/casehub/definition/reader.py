@@ -42,6 +42,7 @@ class Reader:
     """Those found in the YAML itself, which every reading has."""
     is_stored: bool = False
     name_of: Callable[[KeyPath], str] | None = None
+    file_of: Callable[[KeyPath], str] | None = None
 
     def as_today(self) -> Reading:
         ignored: dict[KeyPath, tuple[int, str]] = {}
@@ -63,7 +64,8 @@ class Reader:
         report = Report(self.file, self.problems, is_stored=self.is_stored)
         reading = Reading(report, LaterKeys(admits))
         try:
-            top = DEFINITION.read(self.root, Place(report, reading.later, name_of=self.name_of))
+            place = Place(report, reading.later, name_of=self.name_of, file_of=self.file_of)
+            top = DEFINITION.read(self.root, place)
             if top is None:
                 return reading
             reading.strict = top.part("spec")["strict"]

@@ -29,7 +29,7 @@ class Scope:
 
     def compile(self, code: Code) -> Expression:
         """One that does not compile is reported, and `null` stands in while checking goes on."""
-        label = f"{code.place.report.file}:{code.line}: {code.place}"
+        label = f"{code.place.file}:{code.line}: {code.place}"
         try:
             expression = compile_expression(
                 code.text, panels=self.panels, variables=self.variables, label=label

@@ -9,7 +9,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from difflib import get_close_matches
 from typing import Any, Protocol
 
-from casehub.definition.report import Report, listing, one_slip_apart
+from casehub.definition.report import Report, listing, one_line, one_slip_apart
 from casehub.definition.syntax.later_keys import KeyPath, LaterKeys
 from casehub.definition.syntax.nodes import ListNode, MapNode, Node, ScalarNode, describe, to_json
 from casehub.values import Json, show
@@ -26,6 +26,12 @@ class Place:
     keys: tuple[str, ...] = ()
     name_of: Callable[[KeyPath], str] | None = None
     """For an author who wrote no YAML, and so has other terms."""
+    file_of: Callable[[KeyPath], str] | None = None
+    """For one who wrote several files."""
+
+    @property
+    def file(self) -> str:
+        return one_line(self.file_of(self.path)) if self.file_of else self.report.file
 
     def at(self, key: str, *, written: str | None = None) -> "Place":
         return replace(self, path=(*self.path, key), keys=(*self.keys, f"{written or key:.60}"))

@@ -14,7 +14,7 @@ from casehub.plans.assembly.bindings import StepCompiler
 from casehub.plans.assembly.document import Located, as_nodes, as_yaml
 from casehub.plans.assembly.facts import Facts
 from casehub.plans.assembly.memory import precedents_of, recall_of, remember_of, values_of
-from casehub.plans.assembly.places import name_of
+from casehub.plans.assembly.places import file_of, name_of
 from casehub.plans.assembly.reading import Reading, wording
 from casehub.plans.assembly.schemas import input_schema, schema_of
 from casehub.plans.declarations import Declarations, Statement
@@ -141,7 +141,11 @@ def _loaded(document: Located) -> Definition:
     root = as_nodes(document, 1, files)
     try:
         return build_definition(
-            root, source=as_yaml(document), file=file, name_of=partial(name_of, document)
+            root,
+            source=as_yaml(document),
+            file=file,
+            name_of=partial(name_of, document),
+            file_of=partial(file_of, document),
         )
     except DefinitionError as error:
         # A definition has one file, and a plan may be declared in several.

@@ -1,5 +1,8 @@
 """What a plan's author calls a place in its definition, for mistakes and faults that lie there."""
 
+from collections.abc import Iterator
+from itertools import accumulate
+
 from casehub.definition.syntax.later_keys import KeyPath
 from casehub.plans.assembly.document import Located
 from casehub.values import Json
@@ -42,6 +45,12 @@ def name_of(document: Located, path: KeyPath) -> str:
             keys.append(step)
     option = ".".join(_as_option(keys))
     return f"{subject}, {option}" if option else subject
+
+
+def file_of(document: Located, path: KeyPath) -> str:
+    """That of the innermost declaration, since a plan may be declared in several files."""
+    parts: Iterator[Json] = accumulate(path, _at, initial=document)
+    return [each.site.file for each in parts if isinstance(each, Located)][-1]
 
 
 def _at(part: Json, step: str | int) -> Json:

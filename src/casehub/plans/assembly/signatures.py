@@ -34,6 +34,11 @@ def parameters_of(source: Source, local_names: Mapping[str, Any] | None = None) 
                 found.append(Parameter(name))
             elif name not in given:
                 annotation = _resolved(source, each.annotation, local_names)
+                # By its name, since the class lies in a layer above plans.
+                if getattr(annotation, "__name__", None) == "WorkContext":
+                    raise Mistake(
+                        f'in a plan, the WorkContext is called "{WORK}". Rename "{name}".'
+                    )
                 found.append(Parameter(name, annotation, each.default))
     return found
 
