@@ -278,6 +278,9 @@ def _faults(error: "ValidationError | SchemaError") -> Iterator[str]:
     elif list(error.absolute_schema_path)[-2:] == ["propertyNames", "not"]:
         hint = f" ({schema['description']:.400})" if "description" in schema else ""
         yield f"{_field([*path, instance])} is not a field{hint}"
+    elif keyword == "anyOf" and (meant := _errors_of_branch_meant(error)):
+        for each in meant:
+            yield from _faults(each)
     elif keyword in ("type", "enum"):
         yield f"{_field(path)} must be {_allowed({keyword: rule})}, not {show(instance)}"
     elif keyword in _DEMANDS:
@@ -285,6 +288,20 @@ def _faults(error: "ValidationError | SchemaError") -> Iterator[str]:
         yield f"{_field(path)} must {demand}, and is {show(instance)}"
     else:
         yield f"{_field(path)}: {error.message:.200}"
+
+
+def _errors_of_branch_meant(union: "ValidationError | SchemaError") -> list[Any]:
+    """If just one branch takes data of this type, as for an optional value. Otherwise none."""
+    branches: dict[Json, list[Any]] = {}
+    for error in union.context:
+        # The branch `false` has no path.
+        branches.setdefault(next(iter(error.relative_schema_path), None), []).append(error)
+    meant = [errors for errors in branches.values() if not any(map(_is_of_other_type, errors))]
+    return meant[0] if len(meant) == 1 else []
+
+
+def _is_of_other_type(error: "ValidationError") -> bool:
+    return not error.relative_path and list(error.relative_schema_path)[-1:] == ["type"]
 
 
 def _allowed(schema: Json) -> str:

@@ -1,6 +1,8 @@
 """jsonschema's validators, made to pay for their work and to read numbers as they are written."""
 
+import operator
 from collections.abc import Callable, Iterator
+from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
@@ -42,6 +44,7 @@ def validator_of(schema: Json) -> Any:
 @cache
 def _metered(dialect: Any) -> Any:
     keywords = {name: _OURS.get(name, stock) for name, stock in dialect.VALIDATORS.items()}
+    keywords["x-decimal"] = _decimal
     metered: Any = extend(dialect, {name: _paying(name, each) for name, each in keywords.items()})  # type: ignore[no-untyped-call]
     is_valid = metered.is_valid
 
@@ -140,10 +143,36 @@ def _multiple_of(validator: Any, unit: Json, data: Json, schema: Json) -> _Error
             yield ValidationError(f"it is not a multiple of {unit}")
 
 
+def _decimal(validator: Any, rules: Json, data: Json, schema: Json) -> _Errors:
+    """Rules for the number that a text spells. JSON Schema's own pass over any text."""
+    if type(data) is not str or type(rules) is not dict:
+        return
+    try:
+        number = Decimal(data)
+    except InvalidOperation:
+        number = Decimal("NaN")
+    if not number.is_finite():
+        yield ValidationError("it is no number", validator="type", validator_value="number")
+        return
+    # A short text such as 1e999999999 spells a very long number.
+    spend(_STEPS_A_SCHEMA + (len(data) + abs(number.adjusted())) ** 2 // CHARACTERS)
+    for name, holds in _RULES_FOR_A_NUMBER.items():
+        rule: Json = rules.get(name)
+        if type(rule) in (int, float) and not holds(Fraction(number), _as_written(rule)):
+            yield ValidationError(f"it breaks {name}", validator=name, validator_value=rule)
+
+
 def _as_written(number: float) -> Fraction:
     return Fraction(repr(number) if type(number) is float else number)
 
 
+_RULES_FOR_A_NUMBER: dict[str, Callable[[Fraction, Fraction], bool]] = {
+    "minimum": operator.ge,
+    "maximum": operator.le,
+    "exclusiveMinimum": operator.gt,
+    "exclusiveMaximum": operator.lt,
+    "multipleOf": lambda number, unit: not (unit and number % unit),
+}
 _OURS: dict[str, _Keyword] = {
     "pattern": _pattern,
     "patternProperties": _pattern_properties,

@@ -74,9 +74,14 @@ class _Generator(_NameChecker):
     def decimal_schema(self, schema: Any) -> dict[str, Json]:
         # Likewise, since some releases of Pydantic describe a decimal as any text at all.
         described = super().decimal_schema(schema)
-        for each in described.get("anyOf", [described]):
-            if each.get("type") == "string":
-                each.setdefault("pattern", _DECIMAL)
+        forms = {each.get("type"): each for each in described.get("anyOf", [described])}
+        number, text = forms.get("number", {}), forms.get("string", {})
+        text.setdefault("pattern", _DECIMAL)
+        if (places := schema.get("decimal_places")) is not None:
+            number.setdefault("multipleOf", float(f"1e-{places}"))
+        # Pydantic bounds only the number, and yet writes a decimal as text.
+        if rules := {key: rule for key, rule in number.items() if key != "type"}:
+            text["x-decimal"] = rules
         return described
 
 
