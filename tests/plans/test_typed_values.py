@@ -13,7 +13,7 @@ import pytest
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from casehub import CasePlan, InvalidInput
+from casehub import CasePlan, Conflict, InvalidInput
 
 
 class Outcome(Enum):
@@ -73,6 +73,8 @@ async def test_a_task_takes_its_answer_as_a_model(stage, plan):
     task, answer = await case.task(), Answer(outcome=Outcome.YES, valid_until=date(2031, 1, 1))
     with pytest.raises(InvalidInput, match="outcome is 'no', but that of the data is 'yes'"):
         await stage.hub.complete_task(task.id, Outcome.NO, data=answer)
+    with pytest.raises(InvalidInput, match="is given as data=Answer"):
+        await stage.hub.complete_task(task.id, answer)
     await stage.hub.complete_task(task.id, data=answer)
     assert Answer.model_validate((await case.settled()).working["check"]) == answer
 
@@ -83,6 +85,71 @@ async def test_a_decimal_is_a_number_where_cases_and_tasks_are_sorted(stage, pla
     assert (await case.task()).priority == 9.5
     found = [await stage.hub.count(where={"total": {">": least}}) for least in (9, 10)]
     assert found == [1, 0]
+
+
+async def test_cases_are_found_by_a_decimal_a_date_or_an_enum(stage):
+    fields = {
+        "total": lambda total: total,
+        "wanted": lambda wanted_on: wanted_on,
+        "verdict": lambda verdict: verdict,
+    }
+    plan = CasePlan("orders", input=Order, fields=fields)
+    plan.signal("verdict", Outcome)
+    plan.task("check", Answer)
+    case = await stage.start(plan, Order(total=Decimal("19.99"), wanted_on=date(2040, 5, 6)))
+    await case.after("verdict", Outcome.NO)
+    where = {"total": Decimal("19.99"), "wanted": {">": date(2040, 5, 5)}, "verdict": Outcome.NO}
+    assert await stage.hub.count(where=where) == 1
+    assert await stage.hub.count(where={**where, "total": {">": Decimal("19.99")}}) == 0
+
+
+class Offer(BaseModel):
+    rate: Decimal = Field(ge=Decimal("0.1"), lt=20, decimal_places=2)
+    line: Line | None = None
+
+
+async def test_the_bounds_of_a_decimal_hold_for_its_text_as_for_a_number(stage):
+    plan = CasePlan("offers", input=Offer)
+    plan.task("counter", Offer)
+    case = await stage.start(plan, Offer(rate=Decimal("0.10")))
+    task = await case.task()
+    for rate, message in [
+        (20, "rate must be less than 20"),
+        ("2E+1", "rate must be less than 20"),
+        ("0.09", "rate must be at least 0.1"),
+        ("1.005", "rate must be a multiple of 0.01"),
+        (1.005, "rate must be a multiple of 0.01"),
+        ("lots", 'rate must be a number, not "lots"'),
+        ("1e999999999", "cannot be checked"),
+    ]:
+        with pytest.raises(InvalidInput, match=message):
+            await stage.hub.start(plan, {"rate": rate})
+        with pytest.raises(InvalidInput, match=message):
+            await case.signal("rate", rate)
+        with pytest.raises(InvalidInput, match=message):
+            await stage.hub.complete_task(task.id, data={"rate": rate})
+    await stage.hub.complete_task(task.id, data={"rate": "19.990"})
+
+
+async def test_a_mistake_inside_an_optional_value_is_named(stage):
+    plan = CasePlan("offers", input=Offer)
+    plan.task("check", Answer)
+    with pytest.raises(InvalidInput, match=r"line\.unitPrice is missing"):
+        await stage.start(plan, {"rate": 1, "line": {}})
+
+
+async def test_a_retraction_and_a_replay_quote_the_plan_and_not_its_jq(stage, plan):
+    plan.task("check", Answer, shows=["wanted_on"], when=lambda total: total > Decimal(5))
+    case = await stage.start(plan, Order())
+    task = await case.task()
+    await case.after("total", Decimal(8))
+    with pytest.raises(Conflict, match=r"its evidence, \.total or \.wantedOn, has changed"):
+        await stage.hub.complete_task(task.id, Outcome.YES)
+
+    laxer = CasePlan("orders", input=Order)
+    laxer.task("check", Answer, shows=["wanted_on"], when=lambda total: total > Decimal(50))
+    parting = (await stage.hub.case(task.case_id).replay(laxer)).parting
+    assert str(parting) == 'total > Decimal(50), with "9.5"'
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,8 @@ def admit_answer(
     outcome: object, data: object, limits: Limits
 ) -> tuple[str | None, dict[str, Json], int]:
     """A model of the answer, as a plan's task has one, may hold the outcome itself."""
+    if plain_model(outcome) is not outcome:
+        raise InvalidInput(f"A whole answer is given as data={type(outcome).__name__}(…).")
     written = plain_model(data)
     answer, size = admit_object(written, "The task's data", limits)
     chosen = outcome.value if isinstance(outcome, Enum) else outcome

@@ -80,7 +80,10 @@ def _fitted(validate: Callable[[Any], Any], value: Any, what: str) -> Any:
     try:
         return validate(value)
     except ValidationError as error:
-        faults = (f"{show_path(each['loc'])}: {each['msg']}" for each in error.errors()[:5])
+        faults = (
+            f"{show_path(each['loc'])}: {each['msg']}" if each["loc"] else each["msg"]
+            for each in error.errors()[:5]
+        )
         raise InvalidInput(f"The {what} does not fit {error.title}. {'; '.join(faults)}.") from None
 
 

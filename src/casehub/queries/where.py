@@ -3,6 +3,9 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Set
+from datetime import date, datetime
+from decimal import Decimal
+from enum import Enum
 from typing import Any, TypeAlias
 
 from msgspec import DecodeError
@@ -100,6 +103,13 @@ def _tests(name: str, given: object) -> dict[str, Any]:
 
 
 def _scalar(name: str, value: object) -> Scalar:
+    """A decimal, a date and an enum's member count as a plan's field holds them."""
+    if isinstance(value, Enum):
+        return _scalar(name, value.value)
+    if isinstance(value, Decimal) and value.is_finite():
+        return _scalar(name, float(value))
+    if isinstance(value, date) and not isinstance(value, datetime):
+        return value.isoformat()
     if isinstance(value, bool):
         return value
     if isinstance(value, str) and storable(value) == value:

@@ -1,7 +1,7 @@
 """Where two runs of a case first differ, and which clause of the definition made them."""
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from itertools import product, zip_longest
 
 from casehub.case.model import facts
 from casehub.case.model.facts import Entry
@@ -90,7 +90,9 @@ def _parting(member: Member) -> Parting | None:
         was, is_now = (_words(entry, member.path) if entry else None for entry in (before, after))
         if not alike:
             clause = _clause(real, replayed)
-            text, values = (clause.text, _values(clause)) if clause else (None, {})
+            text, values = (
+                (_wording(clause, real, replayed), _values(clause)) if clause else (None, {})
+            )
             return Parting(at=at, before=was, after=is_now, clause=text, values=values)
         if has_data and (difference := _difference(real, replayed)):
             return Parting(at=at, before=difference[0], after=f"{is_now} with {difference[1]}")
@@ -165,6 +167,23 @@ def _failing(entry: Entry, side: _Side) -> Clause | None:
 def _clauses(entry: Entry, side: _Side) -> dict[str, Clause]:
     conditions = _conditions(entry, side.definition)
     return {each.text: each for whole in conditions for each in whole.clauses(side.state.panels)}
+
+
+def _wording(clause: Clause, real: _Side, replayed: _Side) -> str:
+    """A plan's author wrote the whole condition in Python, and has never seen its jq."""
+    for entry, side in product(filter(None, [replayed.next, real.next]), [replayed, real]):
+        wording, conditions = _worded(entry, side.definition)
+        clauses = (each for whole in conditions for each in whole.clauses(side.state.panels))
+        if wording and any(each.text == clause.text for each in clauses):
+            return " ".join(wording.split())
+    return clause.text
+
+
+def _worded(entry: Entry, definition: Definition) -> tuple[str, Sequence[Expression]]:
+    if binding := definition.bindings.get(entry.binding or ""):
+        return binding.wording, binding.guard
+    goals = (each for each in definition.goals if each.name == getattr(entry.fact, "goal", None))
+    return next(((each.wording, [each.condition]) for each in goals), ("", []))
 
 
 def _values(clause: Clause) -> dict[str, Json]:

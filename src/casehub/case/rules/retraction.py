@@ -10,6 +10,7 @@ from casehub.case.model.state import LIVE, Item
 from casehub.case.rules import undo
 from casehub.case.rules.draft import Draft, fault_subject
 from casehub.definition import Binding, HumanTask
+from casehub.definition.report import listing
 from casehub.errors import CasehubError
 from casehub.expr import Path, PathSet
 from casehub.values import Json, show_path
@@ -64,7 +65,14 @@ def give_up_on_list(draft: Draft, binding: Binding) -> None:
 
 
 def evidence_changed(binding: Binding) -> str:
-    return f"its evidence, {binding.evidence and binding.evidence.source}, has changed"
+    evidence = binding.evidence
+    told = evidence and evidence.source
+    if evidence and binding.prerequisites and not binding.for_each:
+        # A plan's author has never seen this jq, and knows the facts that it reads.
+        read = {path[1:2] if path[:1] == ("working",) else path[:2] for path in evidence.reads}
+        if read and all(read):
+            told = listing(sorted(map(show_path, read)))
+    return f"its evidence, {told}, has changed"
 
 
 def _elements(draft: Draft, binding: Binding) -> Mapping[str, Json]:
