@@ -1,6 +1,7 @@
 """What the browser tests do alike."""
 
-from contextlib import asynccontextmanager
+import asyncio
+from contextlib import asynccontextmanager, suppress
 
 import pytest
 from playwright.async_api import Error
@@ -20,7 +21,9 @@ async def watched_page(browser, url, **options):
     try:
         yield page
     finally:
-        await page.close()
+        # Closing may never return for a page that is just loading anew. It goes with the browser.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(page.close(), 5)
     assert faults == []
 
 
