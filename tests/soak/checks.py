@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from casehub import PlanItemCompleted, Principal
+from casehub import Conflict, PlanItemCompleted, Principal
 from casehub.memory import MemoryQuery
 from tests.erasure.traces import holds
 from tests.soak.claims import CLAIM, TENANTS, claim_of
@@ -80,10 +80,7 @@ class Checks:
             self._check_results(name, claim, view.working)
             self._check_log(name, claim, await case.events())
         if not view.erased and claim.turn != "migrate":
-            replayed = await case.replay(CLAIM)
-            self._expect(
-                f"{name}, changed by a replay", replayed.changed and replayed.parting, False
-            )
+            await self._check_replay(name, case)
         if claim.turn == "migrate":
             self._expect(f"{name}, version", view.version, "2")
         return None
@@ -93,6 +90,15 @@ class Checks:
         row = view.id, f"Claim {claim.n} of {claim.input['customer']}", claim.status
         listed = [(each.id, each.label, each.status) for each in found]
         self._expect(f"{name}, in a list", listed, [] if view.erased else [row])
+
+    async def _check_replay(self, name, case):
+        try:
+            replayed = await case.replay(CLAIM)
+        except Conflict as refusal:
+            if "Something that it recalled has been erased" not in str(refusal):
+                self.faults.append(f"{name}: {refusal}")
+        else:
+            self._expect(f"{name}, a replay's change", replayed.changed and replayed.parting, False)
 
     def _check_reserves(self, name, claim):
         """A call that is repeated with its idempotency key counts once."""
