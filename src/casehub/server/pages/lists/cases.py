@@ -67,16 +67,25 @@ async def list_cases(
 
 async def _listing(hub: Hub, query: ListQuery, after: str, among_needy: bool) -> _Listing:
     wanted = query.filter()
-    found = await _needy_first(hub, wanted, after or None, among_needy)
+    # Under a filter, ten counts would cost ten searches.
+    tabs = {query.tab, "attention"} if query.narrowing else _TABS
+    counts = {tab: await hub.count(query.on_tab(tab).filter(), limit=_MOST_COUNTED) for tab in tabs}
+    may_be_few = not after and counts.get(query.tab, 0) <= _PAGE
+    found = await _all_if_few(hub, wanted) if may_be_few else None
+    if found is None:
+        found = await _needy_first(hub, wanted, after or None, among_needy)
     rows, next_link = found[:_PAGE], None
     if len(found) > _PAGE:
         last = rows[-1]
         next_link = query.but(after=last.id, in_stalled="true" if last.attention else "").list_link
-    # Under a filter, ten counts would cost ten searches.
-    tabs = {query.tab, "attention"} if query.narrowing else _TABS
-    counts = {tab: await hub.count(query.on_tab(tab).filter(), limit=_MOST_COUNTED) for tab in tabs}
     has_faults = query.tab in ("attention", Status.FAULTED) and not (wanted.cause or after)
     return _Listing(rows, next_link, counts, await hub.fault_groups(wanted) if has_faults else [])
+
+
+async def _all_if_few(hub: Hub, wanted: CaseFilter) -> list[CaseSummary] | None:
+    """If they fit on a page. It spares searching for them among all that need attention."""
+    found = await hub.summaries(wanted, limit=_PAGE + 1)
+    return sorted(found, key=lambda case: not case.attention) if len(found) <= _PAGE else None
 
 
 async def _needy_first(
