@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple, TypeAlias
 
 from casehub.case.model.state import FINAL, Status
-from casehub.case.rules.retraction import MARKED_ONCE
+from casehub.case.rules.draft import MARKED_ONCE
 from casehub.definition.report import listing
 from casehub.errors import Conflict, Damaged, InvalidInput, NotFound
 from casehub.hub.case import Case

@@ -26,7 +26,7 @@ from casehub.case.rules import (
     undo,
     work,
 )
-from casehub.case.rules.draft import Draft
+from casehub.case.rules.draft import MARKED_ONCE, Draft
 from casehub.case.rules.react import react
 from casehub.definition import SubCase
 from casehub.errors import CasehubError, Conflict
@@ -89,9 +89,7 @@ def _retry(draft: Draft, command: commands.Retry) -> None:
     state, parked = draft.state, undo.parked(draft.state)
     if parked is None:
         _require_open(draft, "be retried")
-    if not command.accepts_old_evidence and any(
-        retraction.MARKED_ONCE in fault for fault in state.faults
-    ):
+    if not command.accepts_old_evidence and any(MARKED_ONCE in fault for fault in state.faults):
         raise Conflict(f"Case {state.case_id} has work marked once that someone has to check.")
     faulted = bool(state.faults)
     if faulted or parked:

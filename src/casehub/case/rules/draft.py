@@ -148,6 +148,10 @@ class Draft:
         self.memo.size = exact
 
 
+MARKED_ONCE = "marked once"
+"""The words by which a fault is known to be about work that has acted on old evidence."""
+
+
 def fault_subject(item: Item) -> str:
     """How a fault names an item. `cause_of` finds the key by these words, to group faults."""
     return f'Binding "{item.binding}"' + (f' for "{item.key}"' if item.key else "")

@@ -8,15 +8,12 @@ from casehub.case.model.panels import ABSENT, lookup
 from casehub.case.model.reader import guard_holds
 from casehub.case.model.state import LIVE, Item
 from casehub.case.rules import undo
-from casehub.case.rules.draft import Draft, fault_subject
+from casehub.case.rules.draft import MARKED_ONCE, Draft, fault_subject
 from casehub.definition import Binding, HumanTask
 from casehub.definition.report import listing
 from casehub.errors import CasehubError
 from casehub.expr import Path, PathSet
 from casehub.values import Json, show_path
-
-MARKED_ONCE = "marked once"
-"""The words by which a fault is known to be about work that has acted on old evidence."""
 
 _LEFT_THE_LIST = "it has left the list"
 
