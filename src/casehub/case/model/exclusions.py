@@ -191,8 +191,11 @@ class Exclusions:
 
 def may_exclude(definition: Definition, binding: Binding) -> bool:
     """False where `Exclusions.reason` finds none, whatever the person and the data."""
-    if binding.task and binding.task.exclude_users:
-        return True
+    return bool(binding.task and binding.task.exclude_users) or may_have_rival(definition, binding)
+
+
+def may_have_rival(definition: Definition, binding: Binding) -> bool:
+    """Whether some answer and one for this binding may have to come from two people."""
     return any(may_need_two_people(binding, other) for other in definition.bindings.values())
 
 

@@ -4,7 +4,7 @@ Having a task keeps others out. It lets nobody in who could not have answered an
 """
 
 from casehub.case.model import candidates, commands, facts
-from casehub.case.model.exclusions import Exclusions, Seat, may_exclude, may_need_two_people
+from casehub.case.model.exclusions import Exclusions, Seat, may_exclude, may_have_rival
 from casehub.case.model.state import Item, slot_of
 from casehub.case.rules import tasks
 from casehub.case.rules.draft import Draft
@@ -120,8 +120,7 @@ def _rival(draft: Draft, item: Item, person: str) -> Item | None:
     """Another open task of the person's, if they could answer only one of the two."""
     state, key = draft.state, person_key(person)
     exclusions, seat = Exclusions(draft.read, draft.definition, state), _seat(draft, item)
-    bindings = draft.definition.bindings.values()
-    if not any(may_need_two_people(seat.binding, each) for each in bindings):
+    if not may_have_rival(draft.definition, seat.binding):
         return None
     for task, had in state.assignees.items():
         other = state.asking.get(task) if person_key(had.person) == key else None
