@@ -65,7 +65,7 @@ spec:
       when: .review.outcome == "APPROVED" and .paid == null
       after: PT0.02S
       once: true
-      gate: {{candidateGroups: [adjusters], notBy: [review]}}
+      gate: {{candidateGroups: [adjusters], notBy: [review], excludeUsers: .review.completedBy}}
     - {{name: remind, capability: remind, on: {{schedule: {{every: PT1S}}}}}}
   goals:
     - {{name: paid, condition: .paid != null}}
