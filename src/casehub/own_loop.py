@@ -13,6 +13,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, suppress
+from contextvars import Context, copy_context
 from enum import Enum, auto
 from functools import cache
 from typing import Any, Generic, TypeVar
@@ -51,6 +52,8 @@ class OwnLoop(Generic[T]):
         self._opener = opener
         self._name = name
         self._at_fork = at_fork
+        self._context = copy_context()
+        """Of whoever made it, and never of whoever happens to use it first."""
         self._lock = threading.Lock()
         self._opening: _Opening[T] | None = None
         self._closed = False
@@ -90,7 +93,7 @@ class OwnLoop(Generic[T]):
                 # Registered last, it runs first, while what the work needs is still there.
                 atexit.unregister(self.close)
                 atexit.register(self.close)
-                self._opening = _Opening(self._opener, self._name)
+                self._opening = _Opening(self._opener, self._name, self._context.copy())
             return self._opening
 
     def _end(self) -> None:
@@ -110,8 +113,11 @@ class OwnLoop(Generic[T]):
 class _Opening(Generic[T]):
     """One thread, whose loop enters the context and stays in it until `end`."""
 
-    def __init__(self, opener: Callable[[], AbstractAsyncContextManager[T]], name: str) -> None:
+    def __init__(
+        self, opener: Callable[[], AbstractAsyncContextManager[T]], name: str, context: Context
+    ) -> None:
         self._name = name
+        self._context = context
         self._selector = selectors.DefaultSelector()
         self._loop = (
             asyncio.SelectorEventLoop(self._selector) if _CAN_FORK else asyncio.new_event_loop()
@@ -159,7 +165,7 @@ class _Opening(Generic[T]):
         # At exit, a loop cannot start the thread with which it would end its executor.
         with suppress(RuntimeError), asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             try:
-                runner.run(self._stay_in(opener))
+                runner.run(self._stay_in(opener), context=self._context)
             except BaseException as error:
                 (self._left if self._entered.done() else self._entered).set_exception(error)
             if not self._left.done():

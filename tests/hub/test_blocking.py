@@ -5,6 +5,7 @@ import inspect
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 
 import pytest
 
@@ -188,3 +189,13 @@ async def test_another_event_loop_may_await_it(db):
         assert (await anext(events)).case_id == case.id
         assert await hub.tokens.find(await hub.tokens.create(Principal("ana")), "token")
         await events.aclose()
+
+
+def test_jobs_start_from_the_context_of_the_opening_and_not_of_the_first_call():
+    current = ContextVar("current", default="none")
+    current.set("at the opening")
+    workers = [giving("a", lambda _: current.get())]
+    hub = open_hub_blocking(":memory:", definitions=[CASE], workers=workers)
+    current.set("of the first request")
+    with hub:
+        assert hub.start("case").wait(timeout=PATIENCE).working["a"] == "at the opening"
