@@ -2,6 +2,7 @@
 
 import pytest
 
+from casehub import RetryAfter, worker
 from tests.definitions import case_with, work
 from tests.hub.stage import held
 
@@ -49,3 +50,54 @@ async def test_a_payment_that_outlasts_its_case_is_not_cut_off_and_is_logged(sta
     await stage.restart()
     [late] = await case.logged("ResultRefused")
     assert (late.data["result"], (await case.view()).working) == ("paid", {"amount": 100})
+
+
+def pausing(pause, paid):
+    @worker("pay")
+    async def pay(amount, work):
+        if pause == "receive":
+            await work.receive("funds")
+        elif pause == "sleep":
+            await work.sleep(60)
+        elif not hasattr(pay, "has_paused"):
+            pay.has_paused = True
+            raise RetryAfter(60)
+        paid.append(amount)
+        return amount
+
+    return pay
+
+
+@pytest.mark.parametrize("pause", ["receive", "sleep", "RetryAfter"])
+@pytest.mark.parametrize(("then", "in_the_end"), [("retry", [100]), ("cancel", [])])
+async def test_a_payment_that_has_paused_goes_on_with_its_old_amount_only_at_a_retry(
+    stage, pause, then, in_the_end
+):
+    paid = []
+    case = await stage.start(PAYOUT, {"amount": 100}, pausing(pause, paid))
+    await case.settled()
+    await case.signal("amount", 90)
+    await stage.hub.send("funds", True)
+    await stage.advance(minutes=2)
+    await stage.restart()
+    assert ((await case.settled()).status, paid) == ("FAULTED", [])
+    await getattr(case, then)()
+    await case.settled()
+    assert paid == in_the_end
+
+
+async def test_a_fault_and_a_retry_neither_stop_nor_repeat_a_payment_that_has_gone_on(stage):
+    pay = held("pay")
+
+    @worker("pay")
+    async def funded(amount, work):
+        await work.receive("funds")
+        return await pay(amount, work)
+
+    case = await stage.start(PAYOUT, {"amount": 100}, funded)
+    await stage.hub.send("funds", True)
+    call = await pay.call()
+    await case.signal("amount", 90)
+    await case.retry()
+    await call.answer("paid")
+    assert ((await case.settled()).working["pay"], pay.count) == ("paid", 1)

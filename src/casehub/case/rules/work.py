@@ -34,7 +34,12 @@ def awaited(state: State, item_id: int, run: int) -> Item | None:
 
 def may_run(state: State, item: Item) -> bool:
     """Suspension holds all work back. A fault holds back only what cannot be undone."""
-    return not (state.suspended or (state.faults and item.once and not item.called))
+    return not (state.suspended or (state.faults and item.once and _is_at_a_pause(item)))
+
+
+def _is_at_a_pause(item: Item) -> bool:
+    """It has not begun, or has stopped of its own accord, so holding it cuts off nothing."""
+    return not item.called or item.resumed_run == item.run or item.postponements > 0
 
 
 def needs_logging(item: Item) -> bool:
