@@ -10,7 +10,7 @@ from casehub.hub import bulk
 from casehub.storage.search import index
 from tests.definitions import case_with, work
 from tests.find.orders import ACME, ORDER, charger, found, started
-from tests.hub.stage import hearing, in_memory
+from tests.hub.stage import giving, hearing, in_memory
 
 
 def counts(result):
@@ -121,15 +121,15 @@ async def test_it_takes_a_role_a_known_action_and_a_filter(stage):
 GATED = case_with(work("pay", input=".amount", evidence=".amount", once=True, gate={}))
 
 
-async def corrected_after_a_failure(stage):
-    """900 was approved and could not be paid, and the amount is now 90."""
+async def corrected_after_a_failure(stage, error="timed out", amount=90):
+    """900 was approved and could not be paid, and the amount is now `amount`."""
     paid = []
 
     @worker("pay", attempts=1)
     async def pay(amount):
         if not paid:
             paid.append("failed")
-            raise TimeoutError("timed out")
+            raise TimeoutError(error)
         paid.append(amount)
         return amount
 
@@ -137,7 +137,7 @@ async def corrected_after_a_failure(stage):
     case = await hub.start(GATED.name, {"amount": 900})
     await hub.complete_task((await hub.tasks())[0].id, "APPROVED")
     await case.settle()
-    await case.signal("amount", 90)
+    await case.signal("amount", amount)
     return hub, case, paid
 
 
@@ -164,3 +164,51 @@ async def test_a_retry_that_names_the_old_evidence_accepts_it_as_the_fault_said(
     assert (await hub.act_on_cases("retry", fault="Marked once")).changed == 1
     await case.settle()
     assert paid == ["failed", 900]
+
+
+QUOTES = [
+    "the invoice was marked once already",
+    'see\nBinding "pay" is marked once and has already acted, but it has left the list.',
+]
+
+
+@pytest.mark.parametrize("error", QUOTES)
+async def test_a_fault_that_only_has_the_words_is_retried_like_any_other(stage, error):
+    hub, case, paid = await corrected_after_a_failure(stage, error, amount=900)
+
+    dry = await hub.act_on_cases("retry", status="faulted", dry_run=True)
+    real = await hub.act_on_cases("retry", status="faulted")
+
+    await case.settle()
+    assert (dry.changed, real.changed, paid) == (1, 1, ["failed", 900])
+
+
+async def test_naming_such_a_fault_accepts_no_old_evidence(stage):
+    hub, case, paid = await corrected_after_a_failure(stage, QUOTES[0])
+    [group] = await hub.fault_groups()
+
+    for wanted in ({"fault": QUOTES[0]}, {"cause": group.cause}, {"fault": '"pay"'}):
+        assert counts(await hub.act_on_cases("retry", **wanted)) == (1, 0, 1, 0)
+    assert ((await case.settle()).status, paid) == ("FAULTED", ["failed"])
+
+
+@in_memory
+async def test_a_cause_names_the_old_evidence_of_its_own_binding_only(stage):
+    acts = [work(name, input=".n", evidence=f".{name}Of", once=True) for name in ("pay", "ship")]
+    one = await stage.start(case_with(*acts), {}, giving("pay"), giving("ship"))
+    both = await stage.another()
+    for case, paths in (one, ["payOf"]), (both, ["payOf", "shipOf"]):
+        await case.settled()
+        for path in paths:
+            await case.signal(path, 1)
+    [group] = await stage.hub.fault_groups()
+
+    assert counts(await stage.hub.act_on_cases("retry", cause=group.cause)) == (2, 1, 1, 0)
+    assert await found(stage.hub, status="faulted") == [both.id]
+
+
+@in_memory
+async def test_an_earlier_fault_does_not_hide_the_old_evidence_from_the_summary(stage):
+    _, case, _ = await corrected_after_a_failure(stage)
+    summary = (await case.explain()).summary
+    assert 'timed out Also: Binding "pay" is marked once' in summary

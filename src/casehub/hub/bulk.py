@@ -4,9 +4,12 @@ import asyncio
 from array import array
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
+from casehub.case.explain.causes import cause_of
 from casehub.case.model.state import FINAL, Status
+from casehub.case.rules import once
 from casehub.case.rules.draft import MARKED_ONCE
 from casehub.definition.report import listing
 from casehub.errors import Conflict, Damaged, InvalidInput, NotFound
@@ -15,6 +18,8 @@ from casehub.hub.services import Services
 from casehub.identity import OPERATOR, Principal
 from casehub.queries.filters import CaseFilter
 from casehub.queries.views import BulkResult, CaseSummary
+from casehub.storage.terms import folded
+from casehub.values import storable
 
 Progress: TypeAlias = Callable[[BulkResult], object]
 
@@ -29,22 +34,14 @@ class _Action(NamedTuple):
 
 
 _ACTIONS = {
-    "retry": _Action(lambda case: bool(case.fault) or "parked job" in case.attention, Case.retry),
+    "retry": _Action(
+        lambda case: bool(case.fault) or "parked job" in case.attention,
+        lambda case: case._retry(accepts=frozenset()),
+    ),
     "cancel": _Action(lambda case: case.status not in FINAL, Case.cancel),
     "suspend": _Action(lambda case: case.status not in (*FINAL, Status.SUSPENDED), Case.suspend),
     "resume": _Action(lambda case: case.status is Status.SUSPENDED, Case.resume),
 }
-
-_RETRY_UNSEEN = _Action(
-    lambda case: _ACTIONS["retry"].would_change(case) and MARKED_ONCE not in (case.fault or ""),
-    lambda case: case._retry(accepts_old_evidence=False),
-)
-"""Whoever retries for another fault has not seen that an approval of `once` work has lapsed."""
-
-
-def _action_on(name: str, wanted: CaseFilter) -> _Action:
-    is_seen = any(MARKED_ONCE in (text or "").lower() for text in (wanted.fault, wanted.cause))
-    return _RETRY_UNSEEN if name == "retry" and not is_seen else _ACTIONS[name]
 
 
 class BulkRun:
@@ -63,7 +60,7 @@ class BulkRun:
         """The cases are fixed first, so the run ends even if what it does makes others match."""
         if not wanted:
             raise InvalidInput(f"Say which cases to {self._name}, with at least one filter.")
-        action = _action_on(self._name, wanted)
+        action, act = _ACTIONS[self._name], partial(self._act, wanted, dry_run=dry_run)
         lists, tenant = self._services.lists, self._principal.tenant
         selection, numbers = await lists.select(tenant, wanted), array("q")
         async for found in selection.batches():
@@ -77,29 +74,50 @@ class BulkRun:
             batch = numbers[start : start + _AT_ONCE]
             cases = await lists.summaries(tenant, await selection.among(batch))
             due = [case for case in reversed(cases) if action.would_change(case)]
-            outcomes = [True] * len(due) if dry_run else await self._apply_to_all(action, due)
+            outcomes = await _for_all(act, due)
             result = _with(result, len(batch), outcomes)
             await asyncio.sleep(0)
         if progress:
             progress(result)
         return result
 
-    async def _apply_to_all(
-        self, action: _Action, cases: Sequence[CaseSummary]
-    ) -> list["_Outcome"]:
-        outcomes: list[_Outcome] = []
-        for generation in _generations(cases):
-            outcomes += await asyncio.gather(*(self._apply(action, case.id) for case in generation))
-        return outcomes
-
-    async def _apply(self, action: _Action, case_id: str) -> "_Outcome":
+    async def _act(self, wanted: CaseFilter, row: CaseSummary, *, dry_run: bool) -> "_Outcome":
+        case = Case(self._services, self._principal, row.id)
         try:
-            await action.apply(Case(self._services, self._principal, case_id))
+            if self._name == "retry" and MARKED_ONCE in (row.fault or ""):
+                return await _retry_if_named(case, wanted, dry_run=dry_run)
+            if not dry_run:
+                await _ACTIONS[self._name].apply(case)
         except (Conflict, NotFound):  # It has changed or gone since its row was read.
             return False
         except Damaged as damage:
-            return _Failure(case_id, str(damage))
+            return _Failure(row.id, str(damage))
         return True
+
+
+async def _retry_if_named(case: Case, wanted: CaseFilter, *, dry_run: bool) -> bool:
+    """Whoever retries for another fault has not seen that an approval of `once` work has lapsed."""
+    lapsed = once.faults((await case._read()).state)
+    if not all(_names(wanted, fault) for fault in lapsed):
+        return False
+    if not dry_run:
+        await case._retry(accepts=frozenset(lapsed))
+    return True
+
+
+def _names(wanted: CaseFilter, fault: str) -> bool:
+    """Whether a filter asks for this very fault about old evidence."""
+    words, text = folded(wanted.fault or ""), storable(fault)
+    return wanted.cause == cause_of(text) or (MARKED_ONCE in words and words in folded(text))
+
+
+async def _for_all(
+    act: Callable[[CaseSummary], Awaitable["_Outcome"]], cases: Sequence[CaseSummary]
+) -> list["_Outcome"]:
+    outcomes: list[_Outcome] = []
+    for generation in _generations(cases):
+        outcomes += await asyncio.gather(*map(act, generation))
+    return outcomes
 
 
 class _Failure(NamedTuple):

@@ -168,16 +168,16 @@ class Case:
     @on_hub_loop
     async def retry(self) -> None:
         """Go on from a fault, and give parked undos, observers and memory writes fresh attempts."""
-        await self._retry(accepts_old_evidence=True)
+        await self._retry(accepts=None)
 
-    async def _retry(self, *, accepts_old_evidence: bool) -> None:
+    async def _retry(self, *, accepts: frozenset[str] | None) -> None:
         stored = await self._steerable(OPERATOR, "retry a case")
         backlog = self._services.storage.backlog
         if any(job.failures for job in await backlog.of_family(self._id)):
             await backlog.revive(self._id, self._services.now())
             if stored.state.ended and not undo.parked(stored.state):
                 return
-        await self._submit(commands.Retry(self._principal.id, accepts_old_evidence))
+        await self._submit(commands.Retry(self._principal.id, accepts))
 
     @on_hub_loop
     async def migrate(self, definition: DefinitionSource, *, dry_run: bool = False) -> Migration:

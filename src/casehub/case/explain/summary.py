@@ -7,7 +7,7 @@ from casehub.case.explain.stalls import is_stalled
 from casehub.case.explain.standings import Standings
 from casehub.case.explain.waits import Surroundings, waits_of
 from casehub.case.model.state import State, Status
-from casehub.case.rules import undo
+from casehub.case.rules import once, undo
 from casehub.definition import Completion, Definition, GoalSet
 from casehub.values import copy
 
@@ -77,7 +77,9 @@ def _verdict(state: State, goals: list[Standing], waits: list[Wait]) -> str:
         case Status.SUSPENDED:
             return "is suspended, and starts nothing until it is resumed."
         case Status.FAULTED:
-            return f"has faulted, and goes on only after a retry. {state.faults[0]}"
+            # A retry accepts old evidence, so no earlier fault may hide that there is some.
+            told = dict.fromkeys([state.faults[0], *once.faults(state)[:1]])
+            return f"has faulted, and goes on only after a retry. {' Also: '.join(told)}"
     undoing = _being_undone(state)
     awaited = _awaited([wait for wait in waits if wait.binding not in undoing])
     if undoing:

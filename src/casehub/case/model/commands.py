@@ -84,8 +84,8 @@ class Resume(Command, frozen=True):
 
 class Retry(Command, frozen=True):
     actor: str
-    accepts_old_evidence: bool = True
-    """Of work marked `once`. Without it, a case that has faulted for that is a `Conflict`."""
+    accepts: frozenset[str] | None = None
+    """Faults about the old evidence of `once` work. Any other is a `Conflict`. None accepts all."""
 
 
 class Cancel(Command, frozen=True):

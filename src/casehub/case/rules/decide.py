@@ -15,6 +15,7 @@ from casehub.case.rules import (
     assignees,
     goals,
     migration,
+    once,
     remember,
     results,
     retraction,
@@ -26,7 +27,7 @@ from casehub.case.rules import (
     undo,
     work,
 )
-from casehub.case.rules.draft import MARKED_ONCE, Draft
+from casehub.case.rules.draft import Draft
 from casehub.case.rules.react import react
 from casehub.definition import SubCase
 from casehub.errors import CasehubError, Conflict
@@ -89,7 +90,7 @@ def _retry(draft: Draft, command: commands.Retry) -> None:
     state, parked = draft.state, undo.parked(draft.state)
     if parked is None:
         _require_open(draft, "be retried")
-    if not command.accepts_old_evidence and any(MARKED_ONCE in fault for fault in state.faults):
+    if command.accepts is not None and not command.accepts.issuperset(once.faults(state)):
         raise Conflict(f"Case {state.case_id} has work marked once that someone has to check.")
     faulted = bool(state.faults)
     if faulted or parked:

@@ -7,8 +7,8 @@ from casehub.case.model import facts, ledger
 from casehub.case.model.panels import ABSENT, lookup
 from casehub.case.model.reader import guard_holds
 from casehub.case.model.state import LIVE, Item
-from casehub.case.rules import undo
-from casehub.case.rules.draft import MARKED_ONCE, Draft, fault_subject
+from casehub.case.rules import once, undo
+from casehub.case.rules.draft import Draft
 from casehub.definition import Binding, HumanTask
 from casehub.definition.report import listing
 from casehub.errors import CasehubError
@@ -147,7 +147,4 @@ def _cannot_undo(draft: Draft, item: Item, reason: str) -> None:
         if item.phase in LIVE and not item.kept
         else "Its result is kept and it will not run again. Check what it did; retry accepts it."
     )
-    draft.fault(
-        f"{fault_subject(item)} is {MARKED_ONCE} and has already acted, but {reason}. {advice}",
-        item.binding,
-    )
+    once.fault(draft, item, f"has already acted, but {reason}. {advice}")

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from casehub.case.model import commands, facts
 from casehub.case.model.records import Route
 from casehub.case.model.state import Deed, Item, Phase, State
-from casehub.case.rules.draft import MARKED_ONCE, Draft, fault_subject
+from casehub.case.rules import once
+from casehub.case.rules.draft import Draft
 from casehub.case.rules.routing import first_route
 from casehub.definition import Capability
 
@@ -83,10 +84,11 @@ def end_late_work(draft: Draft, item: Item, reason: str = "") -> None:
     draft.emit(facts.LateWorkEnded(item.id, reason), item.binding)
     _free(draft, item)
     if item.once and item.id in draft.state.unwanted and not draft.state.ended:
-        draft.fault(
-            f"{fault_subject(item)} is {MARKED_ONCE} and had begun when it was taken back, "
-            f"but gave no result to undo: {reason} Check what it did; retry lets it fire again.",
-            item.binding,
+        once.fault(
+            draft,
+            item,
+            f"had begun when it was taken back, but gave no result to undo: {reason} "
+            "Check what it did; retry lets it fire again.",
         )
 
 
