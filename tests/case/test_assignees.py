@@ -208,6 +208,35 @@ async def test_nobody_keeps_a_task_that_their_other_answer_rules_out(stage, rule
     assert (await ana.task(sign)).refusal.startswith(why)
 
 
+async def test_nor_a_workers_question(stage):
+    case, *_ = await opened(stage, ASKING, task("sign", notBy="job", **STAFF))
+    ids = {each.binding: each.id for each in await case.tasks()}
+    ana, bo = staff(stage, "ana", "bo")
+    await ana.claim_task(ids["job"])
+    await ana.complete_task(ids["sign"])
+    assert [(each.id, each.assignee) for each in await bo.tasks()] == [(ids["job"], None)]
+
+
+async def test_nor_one_that_new_data_rules_out_while_other_keys_stay(stage):
+    sign = task("sign", forEach="[1, 2]", inputMapping="$item", excludeUsers=".by[$key]")
+    case, *ids = await opened(stage, sign)
+    [ana] = staff(stage, "ana")
+    for id in ids:
+        await ana.claim_task(id)
+    await case.signal("by.1", "Ana")
+    assert [(await ana.task(id)).assignee for id in ids] == ["ana", None]
+
+
+async def test_nor_one_that_new_data_parts_from_an_answer_that_they_have_given(stage):
+    sign = task("sign", inputMapping="{}", excludeUsers="select(.large) | .review.completedBy")
+    case, review, sign = await opened(stage, REVIEW, sign)
+    [ana] = staff(stage, "ana")
+    await ana.complete_task(sign)
+    await ana.claim_task(review)
+    await case.signal("large", True)
+    assert (await ana.task(review)).assignee is None
+
+
 async def test_lists_are_filtered_by_who_has_a_task(stage):
     case, a, b, c = await opened(stage, *(task(name, **STAFF) for name in "abc"))
     ana, bo = staff(stage, "ana", "bo")

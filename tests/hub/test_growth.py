@@ -113,6 +113,26 @@ async def test_a_change_for_one_key_concerns_only_that_key(stage, binding, act):
 
 @in_memory
 @pytest.mark.parametrize(
+    "rule",
+    [{"notBy": "review"}, {"excludeUsers": ".review[$key].completedBy"}, {"excludeUsers": ".by"}],
+    ids=["notBy", "by key", "by data"],
+)
+async def test_an_answer_or_a_claim_checks_no_task_that_it_cannot_rule_out(stage, rule):
+    each_key = {"forEach": ".keys", "inputMapping": "$item"}
+    await stage.open(case_with(task("review", **each_key), task("sign", **each_key, **rule)))
+    calls = {5: Counter(), 50: Counter()}
+    for size, counted in calls.items():
+        tasks = await (await stage.another({"keys": list(range(size))})).tasks()
+        with counting(counted):
+            for each in tasks:
+                await stage.person(each.binding).claim_task(each.id)
+            for each in tasks:
+                await stage.person(each.binding).complete_task(each.id)
+    assert calls[50].total() <= 12 * calls[5].total()
+
+
+@in_memory
+@pytest.mark.parametrize(
     ("source", "path", "value", "again"),
     [
         (".docs[$key]", "docs.1", 2, ["1"]),

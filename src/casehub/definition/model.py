@@ -199,6 +199,11 @@ class Binding:
         return _reads_by_key(self.evidence, self.for_each)
 
     @cached_property
+    def exclusion_reads_by_key(self) -> PathSet:
+        excluded = self.task.exclude_users if self.task else None
+        return _reads_by_key(excluded, self.for_each if excluded else None)
+
+    @cached_property
     def firing_reads(self) -> PathSet:
         return PathSet([*self.guard_reads, *self.input_reads])
 

@@ -189,14 +189,10 @@ class Exclusions:
         return item if item and item.id in self.state.asking else None
 
 
-def may_exclude(definition: Definition, binding: Binding) -> bool:
-    """False where `Exclusions.reason` finds none, whatever the person and the data."""
-    return bool(binding.task and binding.task.exclude_users) or may_have_rival(definition, binding)
-
-
-def may_have_rival(definition: Definition, binding: Binding) -> bool:
-    """Whether some answer and one for this binding may have to come from two people."""
-    return any(may_need_two_people(binding, other) for other in definition.bindings.values())
+def rivals_of(definition: Definition, binding: Binding) -> set[str]:
+    """The bindings whose answer and one for this binding may have to come from two people."""
+    others = definition.bindings.values()
+    return {other.name for other in others if may_need_two_people(binding, other)}
 
 
 def may_limit_to_one_each(binding: Binding) -> bool:

@@ -3,13 +3,18 @@
 Having a task keeps others out. It lets nobody in who could not have answered anyway.
 """
 
+from collections.abc import Iterator
+from itertools import takewhile
+
 from casehub.case.model import candidates, commands, facts
-from casehub.case.model.exclusions import Exclusions, Seat, may_exclude, may_have_rival
+from casehub.case.model.exclusions import Exclusions, Seat, rivals_of
 from casehub.case.model.state import Item, slot_of
 from casehub.case.rules import tasks
 from casehub.case.rules.draft import Draft
 from casehub.errors import Conflict, PermissionDenied
 from casehub.identity import OPERATOR, Principal, person_key
+
+_ANSWERS = facts.PlanItemCompleted, facts.ResultKept, facts.GateAnswered, facts.WaitEnded
 
 
 def claim(draft: Draft, command: commands.ClaimTask) -> None:
@@ -71,12 +76,33 @@ def inherit_question(draft: Draft, question: Item) -> None:
     return None
 
 
-def with_exclusions(draft: Draft) -> list[int]:
-    """The open tasks that someone has, and could yet be excluded from."""
-    state, definition = draft.state, draft.definition
-    names = {each.name for each in tasks.asking_bindings(draft) if may_exclude(definition, each)}
-    had = state.assignees.keys() & state.asking if names else ()
-    return sorted(task for task in had if state.asking[task].binding in names)
+def newly_in_doubt(draft: Draft) -> list[int]:
+    """The open tasks whose assignees this command may have excluded."""
+    state, bindings = draft.state, draft.definition.bindings
+    if draft.everything:
+        return sorted(state.assignees.keys() & state.asking)
+    doubted, answers = set[int](), set(_new_answers(draft))
+    for binding in bindings.values():
+        for item in draft.touched_items(binding, binding.exclusion_reads_by_key):
+            doubted.add(item.id)
+            # A rule holds in both directions, so it may now part these from their other tasks.
+            answers.update((binding.name, by.person) for by in item.answerers)
+    rivals = {name: rivals_of(draft.definition, bindings[name]) for name, _ in answers}
+    ruled = {(rival, person_key(person)) for name, person in answers for rival in rivals[name]}
+    for task, had in state.assignees.items() if ruled else ():
+        if (had.slot.binding, person_key(had.person)) in ruled:
+            doubted.add(task)
+    return sorted(task for task in doubted if task in state.assignees and task in state.asking)
+
+
+def _new_answers(draft: Draft) -> Iterator[tuple[str, str]]:
+    """For which binding, and by whom."""
+    for entry in takewhile(lambda each: each.seq > draft.since, reversed(draft.entries)):
+        if isinstance(fact := entry.fact, facts.Signalled):
+            yield from ((claim.binding, fact.actor) for claim in fact.claims)
+            yield from ((signed.binding, signed.person) for signed in fact.signatures)
+        elif isinstance(fact, _ANSWERS) and entry.binding and fact.actor:
+            yield entry.binding, fact.actor
 
 
 def release_excluded(draft: Draft, task: int) -> None:
@@ -120,10 +146,10 @@ def _rival(draft: Draft, item: Item, person: str) -> Item | None:
     """Another open task of the person's, if they could answer only one of the two."""
     state, key = draft.state, person_key(person)
     exclusions, seat = Exclusions(draft.read, draft.definition, state), _seat(draft, item)
-    if not may_have_rival(draft.definition, seat.binding):
-        return None
-    for task, had in state.assignees.items():
-        other = state.asking.get(task) if person_key(had.person) == key else None
+    rivals = rivals_of(draft.definition, seat.binding)
+    for task, had in state.assignees.items() if rivals else ():
+        is_own = had.slot.binding in rivals and person_key(had.person) == key
+        other = state.asking.get(task) if is_own else None
         if other and exclusions.need_two_people(seat, _seat(draft, other)):
             return other
     return None

@@ -52,7 +52,7 @@ def _round(draft: Draft) -> None:
     if state.asking:
         _each(draft, tasks.withdraw_outdated, tasks.asking_bindings(draft))
         if state.assignees and (revision or draft.everything or state.outside_seq > draft.since):
-            _each(draft, assignees.release_excluded, assignees.with_exclusions(draft))
+            _each(draft, assignees.release_excluded, assignees.newly_in_doubt(draft))
     if definition.has_stages and draft.revision == revision:
         prerequisites.take_stock(draft)
     if draft.revision != revision:
