@@ -40,7 +40,8 @@ class Supervisor:
     async def kill(self):
         with suppress(ProcessLookupError):
             self.process.kill()
-        await self.process.communicate()
+        unheard, _ = await self.process.communicate()
+        self.said += [tuple(line.split()) for line in unheard.decode().splitlines()]
 
     async def stop(self):
         await self.process.communicate(b"\n")
