@@ -2,16 +2,13 @@
 
 import asyncio
 import random
-import secrets
-import time
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from casehub import CaseEnded, CasePlan, Decline, observer, worker
+from casehub import CasePlan
 from casehub.definition import parse_definition
-from casehub.memory import MemoryInput
 
-TENANTS = ("acme", "globex")
+SHARED_TENANTS = ("acme", "globex")
 
 _CLAIM = """
 name: claim
@@ -23,6 +20,10 @@ episodic:
   memory: {{domain: claims, entityId: .customer}}
   remember: [{{domain: claims, entityId: .customer, text: '"Claim \\(.n) has closed."'}}]
 spec:
+  strict: true
+  input:
+    required: [n, customer, amount, pages, owners]
+    properties: {{amount: {{type: integer}}}}
   cbr: {{features: {{amount: .amount}}, domain: precedents}}
   capabilities:
     - {{name: read, outputProjection: "{{lengths: {{($key): .}}}}", routing: {{}}}}
@@ -33,13 +34,29 @@ spec:
     - {{name: pay, inputProjection: "{{n, amount}}", outputProjection: "{{paid: .}}"}}
     - {{name: reserve, inputProjection: "{{n, amount}}", outputProjection: "{{reserved: true}}"}}
     - {{name: release}}
+    - {{name: stamp, inputProjection: .pages, outputProjection: "{{stamp: .}}"}}
+    - {{name: advise, inputProjection: .n, outputProjection: "{{advice: .}}"}}
     - {{name: remind, inputProjection: "{{}}", outputProjection: "{{reminded: true}}"}}
   bindings:
     - {{name: read, capability: read, forEach: .pages}}
     - name: screen
       forEach: .owners
       subCase: {{name: screening, inputMapping: "{{owner: $item}}"}}
+    - name: quotes
+      forEach: '["prompt", "prompt too", "silent"]'
+      itemKey: .
+      subCase:
+        name: quote
+        inputMapping: "{{garage: $item}}"
+        requiredCount: 2
+        onThresholdReached: CANCEL
+    - name: vote
+      forEach: '["first", "second"]'
+      itemKey: .
+      humanTask: {{candidateGroups: [adjusters], inputMapping: "{{n}}", notBy: [vote]}}
     - {{name: verify, capability: verify, when: .verified == null}}
+    - {{name: stamp, capability: stamp, when: .stamp == null}}
+    - {{name: advise, capability: advise, when: .advice == null}}
     - name: reserve
       capability: reserve
       when: .reserved == null
@@ -52,7 +69,9 @@ spec:
       when: (.lengths | length) == (.pages | length) and .assessed == null
       evidence: .amount
     - name: review
-      when: .assessed != null and (.screen | length) == (.owners | length) and .review == null
+      when: >-
+        .assessed != null and .stamp and .advice and (.screen | length) == (.owners | length)
+        and (.quotes | length) == 2 and (.vote | length) == 2 and .review == null
       evidence: .amount
       humanTask:
         candidateGroups: [adjusters]
@@ -67,12 +86,24 @@ spec:
       once: true
       gate: {{candidateGroups: [adjusters], notBy: [review], excludeUsers: .review.completedBy}}
     - {{name: remind, capability: remind, on: {{schedule: {{every: PT1S}}}}}}
+  milestones:
+    - {{name: verified, condition: .verified != null, slaDuration: PT0.05S}}
   goals:
     - {{name: paid, condition: .paid != null}}
     - {{name: rejected, condition: .review.outcome == "REJECTED"}}
   completion: {{success: {{allOf: [paid]}}, failure: {{anyOf: [rejected]}}}}
 """
 CLAIM, MENDED_CLAIM = (parse_definition(_CLAIM.format(version=each)) for each in (1, 2))
+
+QUOTE = parse_definition("""
+name: quote
+spec:
+  signals: [{path: price}]
+  bindings:
+    - {name: price, when: .garage != "silent" and .price == null, capability: price, after: PT0.01S}
+  capabilities: [{name: price, outputProjection: "{price: .}"}]
+  completion: {doneWhen: .price != null}
+""")
 
 
 @dataclass
@@ -96,7 +127,11 @@ _TURNS = {
     "cancel": 3,
     "suspend": 3,
     "migrate": 3,
+    "retry": 3,
+    "revise": 2,
     "erase": 1,
+    "hold": 1,
+    "prune": 1,
 }
 
 
@@ -123,6 +158,8 @@ def claim_of(seed, n):
     chance = random.Random(f"{seed} {n}")
     [turn] = chance.choices(list(_TURNS), _TURNS.values())
     customer = f"customer:gone{n}x" if turn == "erase" else f"customer:{chance.randrange(20)}"
+    # Pruning takes all that a tenant has closed, and the checks need the other claims.
+    tenant = f"tenant{n}" if turn in ("hold", "prune") else chance.choice(SHARED_TENANTS)
     input = {
         "n": n,
         "customer": customer,
@@ -130,65 +167,4 @@ def claim_of(seed, n):
         "pages": ["x" * chance.randrange(9) for _ in range(chance.randint(1, 4))],
         "owners": [f"owner {each}" for each in range(chance.randint(1, 2))],
     }
-    return Claim(n, chance.choice(TENANTS), turn, input)
-
-
-def staff(journal):
-    """Workers and observers, as arguments for `open_hub`. They note what they do outside."""
-
-    @worker("read")
-    async def skim(page):
-        if len(page) % 3 == 0:
-            raise Decline("It is blurred.")
-        return len(page)
-
-    @worker("read", backoff=0.01)
-    def scan(page, work):
-        time.sleep(0.01)
-        if len(page) == 6 and work.attempt == 1:
-            raise OSError("The scanner has jammed.")
-        return len(page)
-
-    @worker("verify")
-    async def verify(input, work):
-        reference = f"bank:{input['n']}"
-        tokens = [await work.step("draw", secrets.token_hex) for _ in range(2)]
-        letters = [await work.receive(reference) for _ in range(2)]
-        await work.sleep(0.02)
-        answer = await work.ask("Is the account right?", shows=tokens, groups=["adjusters"])
-        return {"tokens": tokens, "letters": letters, "seen": answer["seen"]}
-
-    @worker("assess")
-    async def assess(input, work):
-        journal.note("assessed", input["n"], [input["tenant"], work.tenant])
-        return input
-
-    @worker("pay")
-    def pay(input, work):
-        journal.note("paid", input["n"], [input["amount"], work.idempotency_key])
-        time.sleep(0.01)
-        return input["amount"]
-
-    @worker("reserve")
-    async def reserve(input, work):
-        journal.note("reserved", input["n"], [work.idempotency_key, input["amount"]])
-        await asyncio.sleep(0.03)
-        return work.idempotency_key
-
-    @worker("release")
-    async def release(given, work):
-        journal.note("released", given["input"]["n"], [given["result"], work.idempotency_key])
-        await asyncio.sleep(0.01)
-
-    @worker("remind")
-    async def remind(_):
-        return None
-
-    @observer(CaseEnded, attempts=100)
-    async def audit(event, hub):
-        journal.note("heard", event.case_id)
-        ended = MemoryInput(entity_id="audit", domain="ends", tenant_id=event.tenant, text="Ended.")
-        await hub.memory.store(ended)
-
-    workers = [skim, scan, verify, reserve, release, assess, pay, remind]
-    return {"workers": workers, "observers": [audit]}
+    return Claim(n, tenant, turn, input)

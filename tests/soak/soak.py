@@ -17,7 +17,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import AsyncExitStack, ExitStack, closing
+from contextlib import AsyncExitStack, ExitStack, closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +25,7 @@ from casehub import Principal, open_hub
 from tests.services.postgres import PostgresServer
 from tests.soak import node
 from tests.soak.checks import Checks
-from tests.soak.claims import TENANTS
+from tests.soak.claims import claim_of
 from tests.soak.journal import Journal
 from tests.soak.network import Network
 
@@ -75,12 +75,14 @@ class Cluster:
 
     def _start(self, slot):
         arguments = self._addresses[slot], self._folder, self._seed, slot
-        process = self._spawner.Process(target=node.run, args=arguments, daemon=True)
+        process = self._spawner.Process(target=node.run, args=arguments)
         process.start()
         return process
 
     def _kill(self, slot):
         self._nodes[slot].kill()
+        with suppress(ProcessLookupError):  # It has not yet made its group.
+            os.killpg(self._nodes[slot].pid, signal.SIGKILL)
         self._nodes[slot].join()
 
 
@@ -105,7 +107,7 @@ async def soak(db, folder, *, kills, seed, server=None):
             mishaps[mishap] += 1
         (folder / "calm").touch()
         async with open_hub(db) as hub:
-            await _until(lambda: _is_at_rest(hub, journal))
+            await _until(lambda: _is_at_rest(hub, seed, journal))
             notes = journal.read()
             faults = await Checks(hub, db, seed, notes).run()
     return Report(mishaps, len(notes["begun"]), faults)
@@ -122,9 +124,10 @@ async def _has_begun(journal):
     return bool(journal.read()["started"])
 
 
-async def _is_at_rest(hub, journal):
+async def _is_at_rest(hub, seed, journal):
     notes = journal.read()
-    jobs = [await hub.acting_as(Principal("auditor", tenant=each)).count_jobs() for each in TENANTS]
+    tenants = {claim_of(seed, n).tenant for n in notes["begun"]}
+    jobs = [await hub.acting_as(Principal("auditor", tenant=each)).count_jobs() for each in tenants]
     return notes["begun"].keys() == notes["finished"].keys() and not any(jobs)
 
 
