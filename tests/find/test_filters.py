@@ -88,3 +88,18 @@ def test_a_bad_query_is_told_what_is_allowed(query, message):
 def test_a_bad_filter_is_told_what_is_allowed(given, message):
     with pytest.raises(InvalidInput, match=message):
         CaseFilter(**given)
+
+
+def test_a_flood_of_conditions_is_refused_without_reading_the_rest():
+    with pytest.raises(InvalidInput, match="up to 32 fields, and 1,000 values in all"):
+        where(*["a=x"] * 2000, "no condition")
+
+
+def test_values_are_counted_before_any_is_looked_at():
+    with pytest.raises(InvalidInput, match='the field "b" brings it to 1,001'):
+        CaseFilter(where={"a": 1, "b": {"in": [object()] * 1000}})
+
+
+def test_a_where_with_all_that_it_may_have_is_read():
+    bounds = [f"f{n}{operator}1" for n in range(32) for operator in (">", ">=", "<", "<=")]
+    assert len(where(*bounds, *[f"f0=x{n}" for n in range(1000)])["f0"]["in"]) == 1000

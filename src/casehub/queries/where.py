@@ -14,7 +14,7 @@ from casehub.case.explain.captions import Scalar
 from casehub.definition.report import listing
 from casehub.errors import InvalidInput
 from casehub.storage.search.criteria import Comparison
-from casehub.values import check_name, decode, encode, identical, storable
+from casehub.values import check_name, decode_at_once, encode, identical, storable
 
 Where: TypeAlias = Mapping[str, Any]
 
@@ -22,6 +22,8 @@ _BOUNDS = (">", ">=", "<", "<=")
 _OPERATORS = ("=", *_BOUNDS, "in")
 _MOST_VALUES = 1000
 _MOST_FIELDS = 32
+_MOST_CONDITIONS = _MOST_VALUES + _MOST_FIELDS * len(_OPERATORS)
+"""As text: one for each value, and one for each operator on each field."""
 _TOO_LARGE = 10**4000
 _CONDITION = re.compile(r"([\w.-]+)\s*(>=|<=|>|<|==|=)\s*(?![=<>])(\S.*)", re.DOTALL)
 _MISSPELT_NUMBER = re.compile(
@@ -36,9 +38,10 @@ def checked_where(where: object) -> dict[str, dict[str, Any]]:
             f'"where" maps up to {_MOST_FIELDS} fields to values or comparisons, as in '
             f'{{"customer": "c26", "amount": {{">": 100}}}}. It is not {where!r:.80}.'
         )
-    checked = {check_name(name, "a field"): _tests(name, each) for name, each in where.items()}
-    if (count := sum(len(tests.get("in", ())) for tests in checked.values())) > _MOST_VALUES:
-        raise InvalidInput(f'"where" takes up to {_MOST_VALUES:,} values in all, not {count:,}.')
+    checked, room = {}, _MOST_VALUES
+    for name, given in where.items():
+        checked[name] = tests = _tests(check_name(name, "a field"), given, room)
+        room -= len(tests.get("in", ()))
     return checked
 
 
@@ -54,7 +57,12 @@ def comparisons_in(where: Where) -> Iterator[Comparison]:
 def read_where(conditions: Iterable[str]) -> Where:
     """Several `=` on one field mean any of those values."""
     where: dict[str, dict[str, Any]] = {}
-    for condition in conditions:
+    for count, condition in enumerate(conditions, 1):
+        if count > _MOST_CONDITIONS:
+            raise InvalidInput(
+                f'"where" has too many conditions. It takes up to {_MOST_FIELDS} fields, '
+                f"and {_MOST_VALUES:,} values in all."
+            )
         if not (found := _CONDITION.fullmatch(storable(condition).strip())):
             raise InvalidInput(
                 f"{condition!r:.80} is not a condition. Write a field, one of "
@@ -81,7 +89,8 @@ def write_where(where: Where) -> Iterator[str]:
                 yield f"{name}{operator}{encode(value).decode()}"
 
 
-def _tests(name: str, given: object) -> dict[str, Any]:
+def _tests(name: str, given: object, room: int) -> dict[str, Any]:
+    """`room` is how many values it may have. They are counted before any is looked at."""
     tests = dict(given) if isinstance(given, Mapping) else {"=": given}
     if not tests or not tests.keys() <= set(_OPERATORS) or tests.keys() >= {"=", "in"}:
         raise InvalidInput(
@@ -98,6 +107,11 @@ def _tests(name: str, given: object) -> dict[str, Any]:
         values = tests["in"]
         if not isinstance(values, list | tuple | Set):
             raise InvalidInput(f'"in" on the field "{name:.80}" takes a list, not {values!r:.80}.')
+        if len(values) > room:
+            raise InvalidInput(
+                f'"where" takes up to {_MOST_VALUES:,} values in all, '
+                f'and the field "{name:.80}" brings it to {_MOST_VALUES - room + len(values):,}.'
+            )
         checked["in"] = [_scalar(name, each) for each in values]
     return checked
 
@@ -127,7 +141,7 @@ def _scalar(name: str, value: object) -> Scalar:
 
 def _as_json(text: str) -> Any:
     try:
-        return decode(text)
+        return decode_at_once(text)
     except (DecodeError, ValueError, RecursionError):
         return None
 
