@@ -1,3 +1,4 @@
+import gc
 import json
 import re
 from base64 import b64encode
@@ -179,3 +180,34 @@ def test_nesting_late_in_a_large_value_is_refused_before_the_walk_reaches_it():
     with pytest.raises(InvalidInput, match=r"at \.deep\[2\]\.b\[0\]\[0\] is nested deeper .* of 5"):
         admit(value, "The input", Limits(nesting=5), convert=stop)
     assert admit(value, "The input", Limits(nesting=6), convert=str)[0]["odd"] == "1"
+
+
+@pytest.mark.parametrize(
+    ("number", "cause"),
+    [(float("nan"), "NaN"), (float("-inf"), "infinite"), (-(10**4000), "an integer of more")],
+    ids=["nan", "infinity", "integer"],
+)
+def test_a_bad_number_late_in_a_large_value_is_refused_before_the_walk_reaches_it(number, cause):
+    value = {"rows": ROWS, "odd": Decimal(1), "last": [1, 0.5, 10**4000 - 1, number]}
+    with pytest.raises(InvalidInput, match=rf"at \.last\[3\] is {cause}"):
+        admit(value, "The input", Limits(), convert=pytest.fail)
+
+
+def test_the_collector_does_not_go_through_a_large_value_while_it_is_copied():
+    value, collections = [[] for _ in range(100_000)], []
+    gc.callbacks.append(lambda phase, info: collections.append(phase))
+    try:
+        assert admitted(value) == value
+    finally:
+        gc.callbacks.pop()
+    assert collections.count("start") < 10
+    assert gc.isenabled()
+
+
+def test_a_collector_that_the_program_has_turned_off_stays_off():
+    gc.disable()
+    try:
+        admitted(ROWS)
+        assert not gc.isenabled()
+    finally:
+        gc.enable()

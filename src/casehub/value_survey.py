@@ -6,17 +6,24 @@ so that the loops run in C.
 
 import math
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from operator import countOf, indexOf
 from typing import Any, NamedTuple
 
 import msgspec
 
 CONTAINERS = dict, list, tuple
+# Python refuses to read longer integers from text, so they could be stored but never loaded.
+TOO_LARGE = 10**4000
 
 _BATCH = 1000
-_SURELY_STORABLE_BITS = 13_000
-"""Somewhat under the 4,000 digits that an integer may have."""
+
+
+class Misfit(NamedTuple):
+    """A container that lies too deep, or a number that cannot be stored."""
+
+    part: object
+    path: list[Any]
 
 
 class _Level(NamedTuple):
@@ -29,12 +36,12 @@ class _Level(NamedTuple):
 
 
 class Survey:
-    """It stops at the first excess, and passes over what is not of JSON's very own types."""
+    """It stops at the first excess or misfit, and passes over what is not of JSON's own types."""
 
     def __init__(self, value: object, most_bytes: int, deepest: int) -> None:
         self.size = 0
         """Of its JSON, counted low."""
-        self.too_deep_at: list[Any] | None = None
+        self.misfit: Misfit | None = None
         self.is_plain = True
         """Nothing was met that would have to be converted or refused. Text is not looked into."""
         self._most_bytes = most_bytes
@@ -44,22 +51,18 @@ class Survey:
             if not (values := list(islice(level.members, _BATCH))):
                 pending.pop()
             for kind, alike in _by_type(values):
-                if kind not in CONTAINERS:
-                    self._count_scalars(kind, alike)
-                elif level.depth >= deepest:
-                    self.too_deep_at = _path_to(alike[0], level)
+                if misfits := _misfits(kind, alike, room=deepest - level.depth):
+                    self.misfit = Misfit(misfits[0], _path_to(misfits[0], level))
                     return
-                else:
+                if kind in CONTAINERS:
                     pending.append(_Level(alike, self._open(kind, alike), level.depth + 1, level))
+                else:
+                    self._count_scalars(kind, alike)
 
     def _count_scalars(self, kind: type, alike: list[Any]) -> None:
         if kind is str:
             self.size += sum(map(len, alike)) + 2 * len(alike)
-        elif (
-            kind in (bool, type(None))
-            or (kind is int and max(map(int.bit_length, alike)) <= _SURELY_STORABLE_BITS)
-            or (kind is float and all(map(math.isfinite, alike)))
-        ):
+        elif kind in (int, float, bool, type(None)):
             self.size += len(msgspec.json.encode(alike)) - len(alike) - 1
         else:
             self.is_plain = False
@@ -72,9 +75,19 @@ class Survey:
             return chain.from_iterable(alike)
         if self.size <= self._most_bytes:
             for key_kind, keys in _by_type(list(chain.from_iterable(alike))):
-                self._count_scalars(key_kind, keys)
-                self.is_plain &= key_kind is str
+                if key_kind is str:
+                    self._count_scalars(str, keys)
+                else:
+                    self.is_plain = False
         return chain.from_iterable(map(dict.values, alike))
+
+
+def _misfits(kind: type, alike: list[Any], room: int) -> list[Any]:
+    if kind is float:
+        return list(filterfalse(math.isfinite, alike))
+    if kind is int and max(map(abs, alike)) >= TOO_LARGE:
+        return [each for each in alike if abs(each) >= TOO_LARGE]
+    return alike if kind in CONTAINERS and room < 1 else []
 
 
 def _by_type(values: list[Any]) -> Iterable[tuple[type, list[Any]]]:

@@ -1,20 +1,21 @@
 """JSON values: what may come in, and how they are copied, compared and shown."""
 
 import binascii
+import gc
 import hashlib
 import itertools
 import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, TypeAlias
 
 import msgspec
 
 from casehub.errors import InvalidInput
 from casehub.limits import Limits
-from casehub.value_survey import CONTAINERS, Survey
+from casehub.value_survey import CONTAINERS, TOO_LARGE, Misfit, Survey
 
 Json: TypeAlias = Any
 Convert: TypeAlias = Callable[[object], object]
@@ -24,8 +25,6 @@ encode = msgspec.json.Encoder().encode
 decode = msgspec.json.Decoder().decode
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
-# Python refuses to read longer integers from text, so they could be stored but never loaded.
-_TOO_LARGE = 10**4000
 _SMALL = 2**63
 _LARGE = 100_000
 _LONGEST_NAME = 512
@@ -45,10 +44,10 @@ class _Refused(Exception):
 
 
 class _Surveyed(Exception):
-    """Ends the walk of a large value. The survey has its JSON, or the path that is too deep."""
+    """Ends the walk of a large value. The survey has its JSON, or a part to refuse."""
 
-    def __init__(self, data: bytes = b"", too_deep_at: Sequence[object] = ()) -> None:
-        self.data, self.too_deep_at = data, too_deep_at
+    def __init__(self, outcome: bytes | Misfit) -> None:
+        self.outcome = outcome
 
 
 class _Allowance:
@@ -68,8 +67,8 @@ class _Allowance:
         self._survey_below, most = 0, self.limits.value_bytes
         if self.left < 0 or (survey := Survey(self._whole, most, self._room)).size > most:
             raise _Refused(f"goes over the limit value_bytes of {most:,}")
-        if survey.too_deep_at:
-            raise _Surveyed(too_deep_at=survey.too_deep_at)
+        if survey.misfit:
+            raise _Surveyed(survey.misfit)
         if survey.is_plain:
             with suppress(UnicodeEncodeError):  # The walk says where the lone surrogate is.
                 raise _Surveyed(encode(self._whole))
@@ -88,9 +87,9 @@ def admit(
             plain = _plain(value, room, _Allowance(limits, value, room, convert))
             data = encode(plain)
         except _Surveyed as surveyed:
-            if surveyed.too_deep_at:
-                raise _too_deep(limits, surveyed.too_deep_at) from None
-            plain = decode(data := surveyed.data)
+            if isinstance(found := surveyed.outcome, Misfit):
+                raise _Refused(_cause(found.part, limits), found.path) from None
+            plain = decode_at_once(data := found)
     except _Refused as refused:
         place = f" at {show_path(refused.path[::-1][:12])}" if refused.path else ""
         raise InvalidInput(f"{what}{place} {refused.cause}.") from None
@@ -103,15 +102,19 @@ def admit(
     return plain, len(data)
 
 
-def _too_deep(limits: Limits, path: Sequence[object] = ()) -> _Refused:
-    return _Refused(f"is nested deeper than the limit nesting of {limits.nesting}", path)
+def _cause(misfit: object, limits: Limits) -> str:
+    if isinstance(misfit, int):
+        return "is an integer of more than 4,000 digits"
+    if isinstance(misfit, float):
+        return f"is {'NaN' if math.isnan(misfit) else 'infinite'}, which is not JSON"
+    return f"is nested deeper than the limit nesting of {limits.nesting}"
 
 
 def _plain(value: object, room: int, allowance: _Allowance) -> Json:
     if not isinstance(value, CONTAINERS):
         return _plain_scalar(value, room, allowance)
     if room < 1:
-        raise _too_deep(allowance.limits)
+        raise _Refused(_cause(value, allowance.limits))
     allowance.spend(2 * len(value))
     step: Any = None
     try:
@@ -145,12 +148,12 @@ def _plain_scalar(value: object, room: int, allowance: _Allowance) -> Json:
     if value is None or value is True or value is False:
         return value
     if isinstance(value, int):
-        if abs(value) >= _TOO_LARGE:
-            raise _Refused("is an integer of more than 4,000 digits")
+        if abs(value) >= TOO_LARGE:
+            raise _Refused(_cause(value, allowance.limits))
         return int(value)
     if isinstance(value, float):
         if not math.isfinite(value):
-            raise _Refused(f"is {'NaN' if math.isnan(value) else 'infinite'}, which is not JSON")
+            raise _Refused(_cause(value, allowance.limits))
         return float(value)
     if is_numpy(value):
         return _plain(_from_numpy(value, allowance), room, allowance)
@@ -214,6 +217,29 @@ def check_text(text: object, what: str) -> str:
 def storable(text: str) -> str:
     """Text from an exception or a file name, with any lone surrogate spelled out."""
     return text.encode(errors="backslashreplace").decode()
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For while a large value is made. JSON has no cycles, so a collection would free nothing.
+
+    Yet each would go through the lists that have been made so far, which for millions of them takes
+    several times as long as making them.
+    """
+    if not gc.isenabled():  # The program has turned it off, or another thread is in here.
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+def decode_at_once(data: bytes | str) -> Json:
+    """`decode`, for what may be megabytes."""
+    with collector_paused():
+        return decode(data)
 
 
 def copy(value: Json) -> Json:
