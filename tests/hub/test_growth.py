@@ -14,6 +14,7 @@ import pytest
 
 from benchmarks import growth
 from casehub import Principal
+from casehub.budget.meter import OverBudget
 from casehub.values import decode, encode
 from tests.definitions import case_with, task, work
 from tests.hub.stage import PATIENCE, giving, in_memory
@@ -235,3 +236,18 @@ async def test_a_guard_that_runs_out_of_steps_faults_its_case_until_the_data_is_
     await case.signal("name", "aaa")
     await case.retry()
     assert (await case.task()).binding == "review"
+
+
+@in_memory
+@pytest.mark.parametrize("needs", [{}, {"needs": []}], ids=["alone", "with prerequisites"])
+async def test_a_runaway_guard_spends_one_budget_to_fault_and_one_to_explain(
+    stage, monkeypatch, needs
+):
+    overruns = []
+    monkeypatch.setattr(OverBudget, "__init__", lambda self: overruns.append(1))
+    runaway = case_with(task("review", ".name * 99999999 | length > 0", **needs))
+    case = await stage.start(runaway, {"name": "a"})
+    assert (await case.view()).fault
+    assert len(overruns) == 1
+    await case.explain()
+    assert len(overruns) == 2

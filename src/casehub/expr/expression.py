@@ -134,15 +134,19 @@ class Expression:
     def failing(self, data: Json, variables: Variables = None) -> list[Clause]:
         """The smallest clauses that keep it from holding, or none if it holds. Never raises."""
 
-        def holds(expression: Expression) -> bool | None:
-            try:
-                return expression.holds(data, variables)
-            except ExpressionError:
-                return None
+        source, verdicts = self.source.strip(), dict[str, bool | None]()
 
-        if holds(self):
-            return []
-        return self._blamed(lambda text: holds(self._clause(text)), data)
+        def holds(text: str) -> bool | None:
+            # A clause may take its whole budget, and is often the whole expression.
+            if text not in verdicts:
+                expression = self if text == source else self._clause(text)
+                try:
+                    verdicts[text] = expression.holds(data, variables)
+                except ExpressionError:
+                    verdicts[text] = None
+            return verdicts[text]
+
+        return [] if holds(source) else self._blamed(holds, data)
 
     def clauses(self, data: Json) -> list[Clause]:
         """All its smallest clauses, whether or not they hold."""

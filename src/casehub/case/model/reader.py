@@ -9,7 +9,7 @@ from casehub.case.model.panels import Panels, lookup
 from casehub.case.model.state import Item, State
 from casehub.definition import Binding, ExpectedSignal
 from casehub.errors import CasehubError
-from casehub.expr import Expression, PathSet
+from casehub.expr import Expression, ExpressionError, PathSet
 from casehub.values import Json, fingerprint, show, whole
 
 Variables: TypeAlias = Mapping[str, Json] | None
@@ -75,6 +75,7 @@ class Reader:
     def __init__(self) -> None:
         self._lists: dict[Expression, list[tuple[list[Json], Mapping[str, Json]]]] = {}
         self._guards: dict[tuple[Expression, ...], tuple[list[Json], bool]] = {}
+        self._failures: dict[tuple[Expression, ...], tuple[Panels, str]] = {}
         self.finished: dict[Expression, tuple[object, object]] = {}
         """By `forEach`, the elements and the items with which a fan-out was last found done."""
 
@@ -86,8 +87,20 @@ class Reader:
         read = [lookup(panels, path) for path in binding.guard_reads]
         known = self._guards.get(binding.guard)
         if known is None or not all(map(operator.is_, known[0], read)):
-            known = self._guards[binding.guard] = read, guard_holds(binding, panels)
+            known = self._guards[binding.guard] = read, self.try_guard(binding, panels)
         return known[1]
+
+    def try_guard(self, binding: Binding, panels: Panels) -> bool:
+        """A guard may take its whole budget to fail, so on one context it fails only once."""
+        if self._failures and (failure := self._failures.get(binding.guard)):
+            if failure[0] is panels:
+                raise ExpressionError(failure[1])
+            del self._failures[binding.guard]
+        try:
+            return guard_holds(binding, panels)
+        except ExpressionError as error:
+            self._failures[binding.guard] = panels, str(error)
+            raise
 
     def elements(self, binding: Binding, panels: Panels) -> Mapping[str, Json]:
         """By key. A binding without `forEach` has one, under the empty key."""

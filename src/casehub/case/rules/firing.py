@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from casehub.case.model import facts
 from casehub.case.model.instants import later
 from casehub.case.model.panels import merged
-from casehub.case.model.reader import guard_holds
 from casehub.case.model.records import Offer, Route
 from casehub.case.model.stages import has_ended
 from casehub.case.model.state import LIVE, REJECTED_AT_GATE, State, timer
@@ -50,7 +49,7 @@ def consider(draft: Draft, binding: Binding) -> None:
         holds = False
     elif held is None or draft.touches(binding.guard_reads):
         try:
-            holds = guards[name] = guard_holds(binding, state.panels)
+            holds = guards[name] = draft.read.try_guard(binding, state.panels)
         except CasehubError:
             guards.pop(name, None)
             if _is_listening(draft, binding):
