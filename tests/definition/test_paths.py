@@ -55,3 +55,9 @@ def test_a_path_is_read_as_it_is_shown(steps):
 def test_a_panel_alone_is_refused(path):
     with pytest.raises(InvalidInput, match="whole panel"):
         split_path(path, PANELS)
+
+
+def test_a_path_that_is_too_deep_is_refused_without_reading_the_rest():
+    assert split_place("working.a.b[0]", PANELS, nesting=3) == (("working", "a", "b"), (0,))
+    with pytest.raises(InvalidInput, match="deeper than the limit nesting of 3"):
+        split_place("working.a.b[0][0] and no path", PANELS, nesting=3)

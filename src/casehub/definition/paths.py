@@ -1,8 +1,8 @@
 """The paths that signals are sent to."""
 
 import re
-from collections.abc import Collection, Sequence
-from itertools import takewhile
+from collections.abc import Collection, Iterator, Sequence
+from itertools import islice, takewhile
 from typing import TypeAlias
 
 from casehub.definition.model import BUILT_IN_PANELS
@@ -31,12 +31,18 @@ def split_path(path: str | Sequence[str], panels: Collection[str]) -> Path:
     return keys
 
 
-def split_place(path: str | Sequence[str], panels: Collection[str]) -> tuple[Path, Steps]:
+def split_place(
+    path: str | Sequence[str], panels: Collection[str], nesting: int | None = None
+) -> tuple[Path, Steps]:
     """The keys up to the first position in a list, panel first, and the steps from there on.
 
     `path` is a list of keys, or text as jq writes it. A first key that is no panel means working.
+    One that is surely deeper than `nesting` is refused without reading the rest of it.
     """
-    steps = _written(path) if isinstance(path, str) else _listed(path)
+    unread = iter(_written(path) if isinstance(path, str) else _listed(path))
+    steps = tuple(islice(unread, None if nesting is None else 1 + nesting))
+    if next(unread, None) is not None:
+        raise InvalidInput(f"The path {path!r:.80} is deeper than the limit nesting of {nesting}.")
     if any(isinstance(step, str) and storable(step) != step for step in steps):
         raise InvalidInput(f"The path {path!r:.80} holds a lone surrogate, which is not text.")
     keys = tuple(map(str, takewhile(lambda step: isinstance(step, str), steps)))
@@ -52,17 +58,16 @@ def split_place(path: str | Sequence[str], panels: Collection[str]) -> tuple[Pat
     return keys, inside
 
 
-def _written(path: str) -> Steps:
-    text, steps, end = "." + path.removeprefix("."), [], 0
+def _written(path: str) -> Iterator[str | int]:
+    text, end = "." + path.removeprefix("."), 0
     while step := _STEP.match(text, end):
         try:
-            steps.append(step["key"] or decode(step["json"].encode()))
+            yield step["key"] or decode(step["json"].encode())
         except ValueError:
             raise _not_a_path(path) from None
         end = step.end()
     if end < len(text):
         raise _not_a_path(path)
-    return tuple(steps)
 
 
 def _not_a_path(path: object) -> InvalidInput:

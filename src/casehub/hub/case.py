@@ -138,7 +138,7 @@ class Case:
         stored = await self._steerable(OPERATOR, "signal a case")
         limits = self._services.limits
         definition = await self._services.storage.definitions.get(stored.state.definition)
-        keys, inside = split_place(path, definition.panels)
+        keys, inside = split_place(path, definition.panels, limits.nesting)
         steps = keys + inside
         depth, convert = len(steps) - 1, conversion_for(definition)
         value, size = admit(

@@ -21,7 +21,7 @@ async def steer(caller: TheCaller, id: str, action: str, fields: Posted) -> Resp
     await case.view()
     match action, fields:
         case "signal", {"path": path, "value": value}:
-            await _refuse_near_miss(case, path.strip())
+            await _refuse_near_miss(case, path.strip(), hub.limits.nesting)
             await case.signal(path.strip(), value_of(value, "The value", hub.limits))
         case "comment", {"text": text}:
             await case.comment(text)
@@ -44,12 +44,13 @@ async def steer(caller: TheCaller, id: str, action: str, fields: Posted) -> Resp
     return go_to(f"/cases/{case.id}")
 
 
-async def _refuse_near_miss(case: Case, typed: str) -> None:
+async def _refuse_near_miss(case: Case, typed: str, nesting: int) -> None:
     """`contacts.a@x.org` names the key `org` in `a@x`, where the case reads `a@x.org`."""
     if "[" in typed:
         return
+    dotted = f"{_with_dots(typed, nesting)}."
     for path in paths_read(await case.explain()):
-        is_alike = f"{_with_dots(typed)}.".startswith(f"{_with_dots(path)}.")
+        is_alike = dotted.startswith(f"{_with_dots(path, nesting)}.")
         if is_alike and not _is_dotted(path):
             raise InvalidInput(f"That would write somewhere else. The case reads {path}.")
 
@@ -60,9 +61,9 @@ def _is_dotted(path: str) -> bool:
     return not inside and not any("." in key for key in keys)
 
 
-def _with_dots(path: str) -> str:
+def _with_dots(path: str, nesting: int) -> str:
     try:
-        keys, inside = split_place(path, ())
+        keys, inside = split_place(path, (), nesting)
     except InvalidInput:
         return path
     return ".".join(map(str, keys + inside))
