@@ -127,8 +127,8 @@ async def test_pages_give_each_item_once_and_the_last_says_so(server, api):
     [
         (b'{"definition": ', 400, "At character 15"),
         (b"\xff\xfe\xfd", 400, "body"),
-        (b"[" * 200_000, 400, "body"),
-        (b'{"definition": "fraud-check", "input": {"n": %s}}' % (b"9" * 100_000), 400, "body"),
+        (b"[" * 200_000, 400, "the limit nesting of 100"),
+        (b'{"definition": "fraud-check", "input": {"n": %s}}' % (b"9" * 100_000), 400, "4,000"),
         (b"[]", 422, "body"),
         (b"", 422, "required"),
         (b'{"definition": "fraud-check", "inptu": {}}', 422, "body.inptu"),

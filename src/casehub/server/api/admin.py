@@ -9,10 +9,10 @@ from pydantic import Field, StrictBool
 from casehub import Pruning, Receipt, RosterEntry, TrustScore
 from casehub.identity import ADMIN, OPERATOR
 from casehub.server.access import TheCaller
-from casehub.server.api.wire import Items, Json, RequestBody
+from casehub.server.api.wire import Items, Json, JsonRoute, RequestBody
 from casehub.server.catalog import Offering, offerings
 
-router = APIRouter(tags=["oversight"])
+router = APIRouter(tags=["oversight"], route_class=JsonRoute)
 
 
 class Erase(RequestBody):

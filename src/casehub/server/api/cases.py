@@ -11,10 +11,10 @@ from pydantic import StrictBool
 from casehub import Case, CaseView, Explanation, Migration, NotFound
 from casehub.identity import ADMIN
 from casehub.server.access import Caller, TheCaller
-from casehub.server.api.wire import IdempotencyKey, Json, RequestBody
+from casehub.server.api.wire import IdempotencyKey, Json, JsonRoute, RequestBody
 from casehub.server.mount import link
 
-router = APIRouter(prefix="/cases", tags=["cases"])
+router = APIRouter(prefix="/cases", tags=["cases"], route_class=JsonRoute)
 
 Timeout = Annotated[float, Query(gt=0, le=60, description="Seconds.")]
 

@@ -4,9 +4,9 @@ from fastapi import APIRouter, Response
 
 from casehub import Comment
 from casehub.server.access import TheCaller
-from casehub.server.api.wire import IdempotencyKey, Json, Limit, Page, RequestBody, page
+from casehub.server.api.wire import IdempotencyKey, Json, JsonRoute, Limit, Page, RequestBody, page
 
-router = APIRouter(prefix="/cases/{id}/comments", tags=["cases"])
+router = APIRouter(prefix="/cases/{id}/comments", tags=["cases"], route_class=JsonRoute)
 
 
 class NewComment(RequestBody):

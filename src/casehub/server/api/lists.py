@@ -10,12 +10,12 @@ from pydantic import StrictBool
 from casehub import BulkResult, CaseFilter, CasehubError, CaseSummary, CaseView, FaultGroup
 from casehub.server.access import TheCaller
 from casehub.server.api.filters import TheFilter, filter_beside
-from casehub.server.api.wire import Count, Items, Json, Limit, Page, RequestBody, page
+from casehub.server.api.wire import Count, Items, Json, JsonRoute, Limit, Page, RequestBody, page
 from casehub.server.bulk import bulk_steps
 from casehub.server.problems import problem_of
 from casehub.values import encode
 
-router = APIRouter(prefix="/cases", tags=["cases"])
+router = APIRouter(prefix="/cases", tags=["cases"], route_class=JsonRoute)
 
 _LINES = "application/x-ndjson"
 

@@ -13,11 +13,11 @@ from casehub import InvalidInput
 from casehub.identity import ADMIN, OPERATOR
 from casehub.memory import Memory, MemoryInput, MemoryQuery, StoreAllResult
 from casehub.server.access import Caller, TheCaller
-from casehub.server.api.wire import Count, Items, Json, RequestBody
+from casehub.server.api.wire import Count, Items, Json, JsonRoute, RequestBody
 from casehub.server.problems import Problem, problem_of
 from casehub.values import encode
 
-router = APIRouter(prefix="/memories", tags=["memories"])
+router = APIRouter(prefix="/memories", tags=["memories"], route_class=JsonRoute)
 
 _LINES = "application/x-ndjson"
 

@@ -5,9 +5,9 @@ from typing import Any
 from fastapi import APIRouter, Response
 
 from casehub.server.access import TheCaller
-from casehub.server.api.wire import IdempotencyKey, RequestBody
+from casehub.server.api.wire import IdempotencyKey, JsonRoute, RequestBody
 
-router = APIRouter(prefix="/messages", tags=["messages"])
+router = APIRouter(prefix="/messages", tags=["messages"], route_class=JsonRoute)
 
 
 class Message(RequestBody):

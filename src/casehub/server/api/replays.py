@@ -5,9 +5,9 @@ from fastapi import APIRouter
 from casehub import Comparison, Replay
 from casehub.server.access import TheCaller
 from casehub.server.api.filters import TheFilter
-from casehub.server.api.wire import Json, RequestBody
+from casehub.server.api.wire import Json, JsonRoute, RequestBody
 
-router = APIRouter(prefix="/cases", tags=["cases"])
+router = APIRouter(prefix="/cases", tags=["cases"], route_class=JsonRoute)
 
 
 class Under(RequestBody):

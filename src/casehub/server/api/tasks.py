@@ -6,9 +6,9 @@ from fastapi import APIRouter, Response
 
 from casehub import CaseView, NotFound, Task
 from casehub.server.access import TheCaller
-from casehub.server.api.wire import IdempotencyKey, Json, Limit, Page, RequestBody, page
+from casehub.server.api.wire import IdempotencyKey, Json, JsonRoute, Limit, Page, RequestBody, page
 
-router = APIRouter(prefix="/tasks", tags=["tasks"])
+router = APIRouter(prefix="/tasks", tags=["tasks"], route_class=JsonRoute)
 
 
 class Answer(RequestBody):

@@ -1,13 +1,15 @@
 """What the routes' requests and answers have in common."""
 
-from collections.abc import Callable, Sequence
+import json
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, TypeVar
 
-from fastapi import Header, Query, Response
+from fastapi import Header, HTTPException, Query, Request, Response
+from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict
 
-from casehub.values import encode
+from casehub.values import collector_paused, encode
 
 T = TypeVar("T")
 
@@ -22,6 +24,34 @@ class RequestBody(BaseModel):
     """A misspelt field is refused: a lost `dry_run` or `domain` must not pass."""
 
     model_config = ConfigDict(extra="forbid")
+
+
+class JsonRoute(APIRoute):
+    """For routes that take a body, which may be megabytes."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+
+        async def handle_json(request: Request) -> Response:
+            return await handle(_JsonRequest(request.scope, request.receive))
+
+        return handle_json
+
+
+class _JsonRequest(Request):
+    async def json(self) -> Any:
+        body = await self.body()
+        try:
+            with collector_paused():
+                return json.loads(body)
+        except (json.JSONDecodeError, UnicodeError):
+            raise
+        except RecursionError:
+            nesting = self.state.site.hub.limits.nesting
+            cause = f"is nested deeper than the limit nesting of {nesting}"
+        except ValueError:
+            cause = "holds an integer of more than 4,000 digits"
+        raise HTTPException(400, f"The body {cause}.")
 
 
 class Json(Response):
