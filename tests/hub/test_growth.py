@@ -240,9 +240,7 @@ async def test_a_guard_that_runs_out_of_steps_faults_its_case_until_the_data_is_
 
 @in_memory
 @pytest.mark.parametrize("needs", [{}, {"needs": []}], ids=["alone", "with prerequisites"])
-async def test_a_runaway_guard_spends_one_budget_to_fault_and_one_to_explain(
-    stage, monkeypatch, needs
-):
+async def test_a_runaway_guard_spends_one_budget_for_each_call(stage, monkeypatch, needs):
     overruns = []
     monkeypatch.setattr(OverBudget, "__init__", lambda self: overruns.append(1))
     runaway = case_with(task("review", ".name * 99999999 | length > 0", **needs))
@@ -251,3 +249,5 @@ async def test_a_runaway_guard_spends_one_budget_to_fault_and_one_to_explain(
     assert len(overruns) == 1
     await case.explain()
     assert len(overruns) == 2
+    await case.retry()
+    assert len(overruns) == 3

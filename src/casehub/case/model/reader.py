@@ -75,7 +75,8 @@ class Reader:
     def __init__(self) -> None:
         self._lists: dict[Expression, list[tuple[list[Json], Mapping[str, Json]]]] = {}
         self._guards: dict[tuple[Expression, ...], tuple[list[Json], bool]] = {}
-        self._failures: dict[tuple[Expression, ...], tuple[Panels, str]] = {}
+        self.failures: dict[tuple[Expression, ...], tuple[Panels, str]] = {}
+        """By guard, the context on which it has failed during this command, and how."""
         self.finished: dict[Expression, tuple[object, object]] = {}
         """By `forEach`, the elements and the items with which a fan-out was last found done."""
 
@@ -92,14 +93,13 @@ class Reader:
 
     def try_guard(self, binding: Binding, panels: Panels) -> bool:
         """A guard may take its whole budget to fail, so on one context it fails only once."""
-        if self._failures and (failure := self._failures.get(binding.guard)):
-            if failure[0] is panels:
-                raise ExpressionError(failure[1])
-            del self._failures[binding.guard]
+        failure = self.failures and self.failures.get(binding.guard)
+        if failure and failure[0] is panels:
+            raise ExpressionError(failure[1])
         try:
             return guard_holds(binding, panels)
         except ExpressionError as error:
-            self._failures[binding.guard] = panels, str(error)
+            self.failures[binding.guard] = panels, str(error)
             raise
 
     def elements(self, binding: Binding, panels: Panels) -> Mapping[str, Json]:

@@ -62,6 +62,7 @@ class Draft:
 
     def begin(self) -> None:
         """Forget what the previous command changed: it has been acted on."""
+        self.read.failures.clear()
         self.since = self.state.seq
         self.everything = False
         """Look at every expression, whatever it reads."""
