@@ -233,5 +233,12 @@ async def test_a_bad_address_gets_a_page_that_says_so(server, place):
     assert re.search(r"data-error>\w", page.text)
 
 
+async def test_a_form_with_too_many_fields_is_told_the_limit(server):
+    viewer = await server.client_of(VIEWER)
+    page = await viewer.post("/cases/abc/comment", content=b"a=&" * 30_001)
+    assert page.status_code == 400
+    assert "up to 30,000 fields" in page.text
+
+
 async def test_a_form_that_is_not_text_is_refused(server):
     assert (await server.client().post("/signin", content=b"token=%ff\xff")).status_code == 400

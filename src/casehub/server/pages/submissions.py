@@ -24,8 +24,10 @@ async def fields_of(request: Request) -> dict[str, str]:
         pairs = parse_qsl(
             text, keep_blank_values=True, errors="strict", max_num_fields=_MOST_FIELDS
         )
-    except ValueError:
+    except UnicodeError:
         raise HTTPException(400, "The body is not a form in UTF-8.") from None
+    except ValueError:
+        raise HTTPException(400, f"A form may send up to {_MOST_FIELDS:,} fields.") from None
     # Browsers send every line break as CRLF, whatever was typed.
     return {name: value.replace("\r\n", "\n") for name, value in pairs}
 
