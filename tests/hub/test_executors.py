@@ -4,6 +4,7 @@ import asyncio
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 
 import pytest
 
@@ -71,6 +72,23 @@ async def test_a_cancelled_call_that_waits_in_the_executor_is_never_made(stage):
         finally:
             release.set()
     assert called == []
+
+
+@in_memory
+async def test_a_call_in_a_thread_pool_starts_from_the_context_in_which_the_hub_was_opened(stage):
+    current = ContextVar("current", default="none")
+
+    def call(given):
+        found = current.get()
+        current.set("of an earlier job")
+        return found
+
+    current.set("at the opening")
+    with ThreadPoolExecutor(1) as pool:
+        await stage.open(ONE_STEP, workers=[worker("call", executor=pool)(call)])
+        current.set("of a request")
+        for _ in range(2):
+            assert (await (await stage.another()).settled()).working["call"] == "at the opening"
 
 
 def test_an_executor_is_only_for_a_plain_function_of_its_input():

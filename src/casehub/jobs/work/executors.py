@@ -4,7 +4,8 @@ import sys
 from collections.abc import Callable
 from concurrent import futures  # Naming its ProcessPoolExecutor imports multiprocessing.
 from concurrent.futures import BrokenExecutor, Executor, Future
-from functools import reduce
+from contextvars import copy_context
+from functools import partial, reduce
 from threading import Lock
 from typing import Any
 
@@ -20,6 +21,8 @@ class Executors:
         self, executor: Executor, function: Callable[..., Any], given: object
     ) -> "Future[Any]":
         """It may block, as when a pool starts a process."""
+        if isinstance(executor, futures.ThreadPoolExecutor):
+            function = _InContext(function)
         with self._lock:
             try:
                 return self._replacements.get(executor, executor).submit(function, given)
@@ -33,6 +36,20 @@ class Executors:
         """The executors that were given remain their owners' to shut down."""
         for pool in list(self._replacements.values()):
             pool.shutdown(wait=False, cancel_futures=True)
+
+
+class _InContext:
+    """A pool's thread would otherwise pass on one job's context variables to the next."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function, self._context = function, copy_context()
+
+    def __call__(self, given: object) -> Any:
+        return self._context.run(self._function, given)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A pool of interpreters is one of threads too, and a context cannot go there."""
+        return partial, (self._function,)
 
 
 def keep_picklable(function: Callable[..., object]) -> None:
