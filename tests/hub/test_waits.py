@@ -416,14 +416,24 @@ async def test_a_cancelled_wait_is_opened_again_by_a_run_that_needs_it(stage):
 
 
 @in_memory
+@pytest.mark.parametrize("due", ["2099-01-01t02:00:00+02:00", "2098-12-31T23:59:60Z"])
+async def test_a_questions_deadline_may_be_a_time_in_text(stage, due):
+    case = await stage.start(JOB, {}, asking(due=due))
+    await case.settled()
+    assert (await case.task()).due.isoformat() == "2099-01-01T00:00:00+00:00"
+
+
+@in_memory
 @pytest.mark.parametrize(
     ("title", "options", "message"),
     [
         (" ", {}, "The title of a question is blank."),
         ("Fine?", {"users": ["ana"], "exclude": ["Ana"]}, '"Fine?" excludes all of its users.'),
+        ("Fine?", {"due": "soon"}, "is not a time such as"),
+        ("Fine?", {"due": "2099-01-31T09:00:00"}, "needs a time zone"),
     ],
 )
-async def test_a_question_that_nobody_could_answer_fails_its_work(stage, title, options, message):
+async def test_a_question_that_cannot_be_put_fails_its_work(stage, title, options, message):
     @worker("job")
     async def job(_, work):
         return await work.ask(title, **options)

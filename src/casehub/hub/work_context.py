@@ -107,7 +107,7 @@ class WorkContext:
         groups: Iterable[str] = (),
         users: Iterable[str] = (),
         exclude: Iterable[str] = (),
-        due: Seconds | datetime | None = None,
+        due: Seconds | datetime | str | None = None,
         priority: float = 0,
     ) -> dict[str, Any]:
         """Open a task, and give the answer's data with `outcome` and `completedBy`.

@@ -18,6 +18,7 @@ from casehub.jobs.work.run import Run
 from casehub.jobs.work.steps import Misuse, as_misuse, current_step
 from casehub.limits import Limits
 from casehub.storage.tables.messages import reference_digest
+from casehub.times import read_time
 from casehub.values import Json, admit, check_name, check_text, copy, digest
 
 last_call: ContextVar[CallKey | None] = ContextVar("last call", default=None)
@@ -54,7 +55,7 @@ class Waits:
         groups: Iterable[str],
         users: Iterable[str],
         exclude: Iterable[str],
-        due: Seconds | datetime | None,
+        due: Seconds | datetime | str | None,
         priority: float,
     ) -> dict[str, Any]:
         with as_misuse():
@@ -127,7 +128,11 @@ def _duration(value: Seconds, what: str) -> timedelta:
     return timedelta(seconds=seconds(value, what))
 
 
-def _deadline(due: Seconds | datetime | None, what: str) -> timedelta | datetime | None:
+def _deadline(due: Seconds | datetime | str | None, what: str) -> timedelta | datetime | None:
+    if isinstance(due, str):
+        if (time := read_time(due)) is None:
+            raise InvalidInput(f"{what} is not a time such as 2026-01-31T09:00:00Z: {due!r:.80}.")
+        due = time
     if not isinstance(due, datetime):
         return None if due is None else _duration(due, what)
     if due.utcoffset() is None:
