@@ -1,7 +1,15 @@
 import pytest
 
+from casehub import load_definition
 from casehub.cli import main
 from tests.examples.running import EXAMPLES
+
+
+def test_every_example_is_strict_and_so_is_what_init_writes(tmp_path):
+    with pytest.raises(SystemExit):
+        main(["init", str(tmp_path)])
+    files = [*EXAMPLES.glob("*/case.yaml"), tmp_path / "case.yaml"]
+    assert [file for file in files if not load_definition(file).strict] == []
 
 
 def test_every_example_passes_a_strict_check(capsys):
