@@ -8,17 +8,19 @@ from collections import Counter
 
 import pytest
 
-from casehub import CasehubError
+from casehub import CasehubError, worker
 from tests.definitions import case_with, task, work
 from tests.hub.stage import giving
 
 GROUPS = {"ana": "staff", "ANA": "staff", "bo": "staff", "cy": "staff", "eve": "guests"}
-SEATS = ("review", "sign", "vote.a", "vote.b", "pay")
-RIVALS = [("review", "sign"), ("vote.a", "vote.b"), ("review", "pay")]
+SEATS = ("review", "sign", "vote.a", "vote.b", "pay", "check")
+RIVALS = [("review", "sign"), ("vote.a", "vote.b"), ("review", "pay"), ("sign", "check")]
 ASKED = {"candidateGroups": "staff", "outcomes": ["APPROVED"], "evidence": ".doc"}
 GUARDED = case_with(
     task("review", inputMapping="{doc}", **ASKED),
-    task("sign", inputMapping="{doc}", excludeUsers=".review.completedBy", **ASKED),
+    task("sign", inputMapping="{doc}", excludeUsers=".review.completedBy", notBy="check", **ASKED),
+    task("note", ".outcome == null", inputMapping="{}", outputMapping="."),
+    work("check", input="{doc}", evidence=".doc"),
     task("vote", forEach='["a", "b"]', itemKey=".", inputMapping="{doc}", notBy="vote", **ASKED),
     work(
         "pay",
@@ -29,9 +31,14 @@ GUARDED = case_with(
     ),
     strict=True,
     input={"required": ["doc"], "properties": {"doc": {"type": "integer"}}},
-    signals=["review", "vote"],
+    signals=["review", "vote", "pay"],
     semanticData={"asks": True},
 )
+
+
+@worker("check")
+async def asking(input, work):
+    return await work.ask("Fine?", shows=input, groups="staff", outcomes="APPROVED")
 
 
 def answer(rng):
@@ -39,11 +46,16 @@ def answer(rng):
     return {"outcome": rng.choice(["APPROVED"] * 3 + ["MAYBE"]), **named}
 
 
+def smuggled(rng):
+    """For a start or for the data of an answer: at times, the result of other work."""
+    return rng.choice([{}, {rng.choice(["review", "sign", "pay", "check"]): answer(rng)}])
+
+
 def signal(rng):
     seat = rng.choice(SEATS)
     return rng.choice(
         [
-            ("doc", rng.randrange(3)),
+            ("doc", rng.choice([0, 1, 2, "torn"])),
             (seat, answer(rng)),
             (seat, answer(rng)),
             (f"{seat}.outcome", "APPROVED"),
@@ -78,15 +90,14 @@ class Trial:
 
     async def start(self):
         while True:
-            smuggled = self.rng.choice([{}, {self.rng.choice(["sign", "pay"]): answer(self.rng)}])
+            given = {"doc": 0, **smuggled(self.rng)}
             semantic = self.rng.choice([None, {"asks": False}])
             try:
-                case = await self.someone()[1].start(
-                    "case", {"doc": 0, **smuggled}, semantic=semantic
-                )
+                case = await self.someone()[1].start("case", given, semantic=semantic)
             except CasehubError:
                 continue
             self.case = self.stage.case(case.id)
+            await self.case.settled()
             await self.some_task()
             return
 
@@ -104,19 +115,22 @@ class Trial:
 
     async def complete(self):
         (name, hub), chosen = self.someone(), await self.some_task()
-        await hub.complete_task(chosen.id, "APPROVED")
+        outcome = self.rng.choice(["APPROVED"] * 4 + ["REJECTED"])
+        await hub.complete_task(chosen.id, outcome, data=smuggled(self.rng))
         seat = seat_of(chosen)
+        assert seat == "note" or chosen.input == {"doc": self.doc}, seat
         if chosen.binding == "vote":
             last = (await self.case.logged("PlanItemCompleted", "vote"))[-1]
             self.moved |= last.data["key"] != chosen.key
             seat = f"vote.{last.data['key']}"
         await self.note_answer(seat, name)
-        self.authors[seat] = {name}
+        self.authors[seat] = {name} if outcome == "APPROVED" else set()
 
     async def claim(self):
         name, hub = self.someone()
         taken = await hub.claim_task((await self.some_task()).id)
-        assert (self.assignees.setdefault(seat_of(taken), name), GROUPS[name]) == (name, "staff")
+        assert self.assignees.setdefault(seat_of(taken), name) == name
+        assert taken.binding == "note" or GROUPS[name] == "staff"
 
     async def assign(self):
         chosen, name = await self.some_task(), self.rng.choice(list(GROUPS))
@@ -136,7 +150,9 @@ class Trial:
         for seat in [f"vote.{key}" for key in value] if path == "vote" else SEATS:
             if path == "vote" or f"{path}.".startswith(f"{seat}."):
                 await self.note_answer(seat, name)
-                self.authors[seat].add(name)
+                # Once the gate is passed, the result is a worker's, and no person's answer.
+                if not (seat == "pay" and self.authors[seat]):
+                    self.authors[seat].add(name)
 
     async def note_answer(self, seat, name):
         """Only its assignee answers for a seat, and so loses the seats that clash with it."""
@@ -154,6 +170,7 @@ class Trial:
     async def check(self):
         working = (await self.case.settled()).working
         await self.check_assignees()
+        assert working["doc"] == self.doc != "torn"
         done = [seat for seat in SEATS if value_at(working, seat) is not None]
         for seat in done:
             assert {GROUPS[name] for name in self.authors[seat]} == {"staff"}, seat
@@ -172,7 +189,7 @@ class Trial:
 
 @pytest.mark.parametrize("seed", range(4))
 async def test_no_work_is_done_without_its_answer_and_nobody_gives_two_that_clash(stage, seed):
-    await stage.open(GUARDED, workers=[giving("pay")])
+    await stage.open(GUARDED, workers=[giving("pay", {}), asking])
     rng, seen = random.Random(seed), Counter()
     for _ in range(10):
         trial = Trial(stage, rng)
