@@ -1,8 +1,9 @@
 """A real Chromium, driven by Playwright. `CASEHUB_TEST_CHROMIUM` names one that is not on PATH."""
 
+import asyncio
 import os
 import shutil
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from playwright.async_api import async_playwright
 
@@ -27,7 +28,15 @@ async def chromium():
         # No name resolves, so neither the browser nor a page reaches past this machine.
         only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         browser = await playwright.chromium.launch(executable_path=path, args=[only_loopback])
-        try:
+        async with closing_in_time(browser):
             yield browser
-        finally:
-            await browser.close()
+
+
+@asynccontextmanager
+async def closing_in_time(page_or_browser):
+    """Closing may never return while a page is loading anew. What is left ends with Playwright."""
+    try:
+        yield page_or_browser
+    finally:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(page_or_browser.close(), 5)

@@ -4,6 +4,7 @@ from playwright.async_api import expect
 
 from tests.server.browser.visits import button, in_browser, watched_page
 from tests.server.running import ANALYST, running
+from tests.services.chromium import closing_in_time
 
 pytestmark = in_browser
 
@@ -40,8 +41,12 @@ async def test_an_analyst_answers_and_sees_the_case_finish(browser):
 
 
 async def test_a_form_of_another_origin_answers_nothing_although_the_cookie_is_sent(browser):
-    async with mounted() as server, running(":memory:") as neighbour:
-        (case, task), page = await server.waiting_case(), await browser.new_page()
+    async with (
+        mounted() as server,
+        running(":memory:") as neighbour,
+        closing_in_time(await browser.new_page()) as page,
+    ):
+        case, task = await server.waiting_case()
         await sign_in(page, server)
         action = f"{server.url}/tasks/{task.id}"
         form = f'<form method=post action="{action}"><button name=outcome value=APPROVED>Go'
@@ -54,4 +59,3 @@ async def test_a_form_of_another_origin_answers_nothing_although_the_cookie_is_s
 
         await expect(page.locator("main")).to_contain_text("sent from another site")
         assert "review" not in (await case.view()).working
-        await page.close()

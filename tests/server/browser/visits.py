@@ -1,10 +1,11 @@
 """What the browser tests do alike."""
 
-import asyncio
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 import pytest
 from playwright.async_api import Error
+
+from tests.services.chromium import closing_in_time
 
 in_browser = pytest.mark.asyncio(loop_scope="session")
 
@@ -18,12 +19,8 @@ async def watched_page(browser, url, **options):
     page.on("pageerror", lambda error: faults.append(error))
     page.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
     page.on("request", lambda asked: asked.url.startswith(url) or faults.append(asked.url))
-    try:
+    async with closing_in_time(page):
         yield page
-    finally:
-        # Closing may never return for a page that is just loading anew. It goes with the browser.
-        with suppress(TimeoutError):
-            await asyncio.wait_for(page.close(), 5)
     assert faults == []
 
 
