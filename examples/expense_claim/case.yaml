@@ -26,6 +26,7 @@ spec:
             type: array
             items:
               title: Expense
+              required: [item, category, amount]
               properties:
                 item: {type: string}
                 category: {type: string}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from math import prod
 
 from casehub import worker
 
@@ -72,10 +73,7 @@ def country(input: dict[str, str]) -> Finding:
 @worker("decide")
 def decide(evidence: Evidence) -> dict[str, object]:
     """The score is the chance that at least one finding is right."""
-    innocence = 1.0
-    for finding in evidence.findings:
-        innocence *= 1 - finding.risk
-    score = round(1 - innocence, 2)
+    score = round(1 - prod(1 - finding.risk for finding in evidence.findings), 2)
     outcome = "APPROVED"
     if score >= evidence.review_from:
         outcome = "REJECTED" if score >= evidence.reject_from else "REVIEW"

@@ -15,11 +15,14 @@ spec:
     properties:
       alert:
         type: object
-        required: [service]
-        properties: {service: {type: string}, at: {type: string}, requests: {type: number}, errors: {type: number}}
+        required: [service, at, requests, errors]
+        properties: {service: {type: string}, at: {type: string}, requests: {type: integer}, errors: {type: integer}}
       deploys:
         type: array
-        items: {title: Deploy, properties: {id: {type: string}, service: {type: string}, at: {type: string}}}
+        items:
+          title: Deploy
+          required: [id, service, at]
+          properties: {id: {type: string}, service: {type: string}, at: {type: string}}
       monitor: {type: object, properties: {healthy: {type: boolean}}}
 
   signals:

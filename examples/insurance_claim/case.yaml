@@ -21,13 +21,16 @@ spec:
         properties: {customer: {type: string}, cause: {type: string}, excess: {type: number}}
       documents:
         type: array
-        items: {type: object, required: [name, text]}
+        items:
+          title: Document
+          required: [name, text]
+          properties: {name: {type: string}, text: {type: string}}
 
   capabilities:
     - name: extract
       outputProjection: "{extracted: {($key): .}}"
     - name: total
-      inputProjection: "{extracted, excess: .claim.excess}"
+      inputProjection: "{extracted, excess: (.claim.excess // 0)}"
       outputProjection: "{estimate: .}"
     - name: remind
       inputProjection: "{claim: .claim.id}"

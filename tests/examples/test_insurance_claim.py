@@ -31,6 +31,11 @@ async def test_a_small_sum_is_paid_with_no_vote(hub, case):
     assert view.working["estimate"] == {"claimed": 7440.5, "amount": 7190.5}
 
 
+async def test_a_claim_need_not_have_an_excess(hub):
+    case = await hub.start("insurance-claim", {**CLAIM, "claim": {"id": 1, "customer": "c1"}})
+    assert (await case.settle()).working["estimate"] == {"claimed": 7440.5, "amount": 7440.5}
+
+
 @pytest.mark.parametrize(
     ("votes", "status"),
     [
