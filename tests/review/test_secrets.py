@@ -57,6 +57,15 @@ def tokens(seed):
         ("Tavily", "tvly-dev-" + alnum(32)),
         ("Dropbox", "sl.u." + url64(300)),
         ("Azure", f"{alnum(52)}JQQJ99{alnum(26)}"),
+        ("Azure", f"{alnum(52)}JQQJ9H{alnum(26)}"),
+        ("Dropbox", "sl." + url64(77)),
+        ("Fly.io", "fo1_" + url64(43)),
+        ("GitLab", "glrtr-" + url64(40)),
+        ("Klaviyo", "KLAVIYO_KEY=pk_" + alnum(34).lower()),
+        ("Polar", f"polar_oat_{alnum(9)}-{alnum(33)}"),
+        ("Slack", f"xoxd-{alnum(9)}/{alnum(50)}+{alnum(50)}"),
+        ("Stripe", "whsec_" + alnum(24)),
+        ("Typeform", f"tfp_{alnum(9)}-{alnum(46)}"),
         ("GitHub", base64.b64encode(b"me:ghp_" + alnum(36).encode()).decode()),
     ]
 
@@ -118,6 +127,7 @@ def test_no_random_token_is_taken_for_a_placeholder():
         "sk_test_" + noise(24),
         "API_KEY=" + "acme_test_" + noise(31) + "7",
         "API_KEY=" + "pk_live_" + noise(31) + "7",
+        "API_KEY=" + "pk_" + noise(34, HEX),
         "ghp_" + "aB3dE5fG7hI9jK1lM3nO5pQ7rS9tU1vW3xY5",
         "sk-proj-" + "abc123def456ghi789jkl012mno345pqr678stu901vwx",
         "sk-proj-" + "TODO_FILL_ME_IN_BEFORE_DEPLOYING_TO_PRODUCTION_1",
@@ -138,7 +148,7 @@ def test_no_random_token_is_taken_for_a_placeholder():
         f"{BEGIN}\n{BODY[0]}\n...\n{END}",
         f"{BEGIN}\n{'X' * 64}\n{END}",
     ],
-    ids=range(35),
+    ids=range(36),
 )
 def test_a_placeholder_is_advice_at_most(text):
     assert not any(finding.serious for finding in findings(text))
