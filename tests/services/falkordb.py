@@ -25,8 +25,8 @@ from tests.services.downloads import CACHE, NotInstalled, cached, from_conda_for
 
 VERSION = "0.11.0"
 SHA256 = "a739e22e4fa0d215c68f69153bf4735350f57a9efb84254939ab699192ef0b5f"
-STOCK_SETTINGS = ["MAX_QUEUED_QUERIES", "25", "TIMEOUT", "1000", "RESULTSET_SIZE", "10000"]
-"""Those of FalkorDB's container image. The bare module has none of these limits."""
+LIMITS = ["MAX_QUEUED_QUERIES", "25", "TIMEOUT", "1000", "RESULTSET_SIZE", "10000"]
+"""The stock limit on a result, and two that a server may add. The bare module has none."""
 
 
 @pytest.fixture(scope="session")
@@ -78,7 +78,7 @@ class FalkorDBServer:
             address = ["--bind", "127.0.0.1", "--port", str(self.port)]
             options = ["--requirepass", self.password, "--save", "", "--loadmodule", self._module]
             self._daemon = Daemon(
-                [self._redis, *address, *options, *STOCK_SETTINGS],
+                [self._redis, *address, *options, *LIMITS],
                 folder=self.folder,
                 ready=self._is_ready,
             )

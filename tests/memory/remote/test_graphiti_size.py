@@ -32,7 +32,7 @@ async def change(graphiti, statement, **parameters):
 
 @pytest.fixture
 async def crowded(memory, graphiti, falkordb_server):
-    assert falkordb_server.execute("GRAPH.CONFIG", "GET", "RESULTSET_SIZE")[1] < MANY
+    assert 0 < falkordb_server.execute("GRAPH.CONFIG", "GET", "RESULTSET_SIZE")[1] < MANY
     await memory.store(fact("Refunds", case_id="old"))
     await change(graphiti, COPY_EPISODE, text="Refunds", count=MANY - 4)
     await fill(memory, [fact("Refunded", case_id="new") for _ in range(3)])

@@ -73,12 +73,18 @@ async def test_operations_take_as_many_requests_as_the_manual_says(mem0, memory)
         await operation
         return len(mem0.requests)
 
+    async def exported():
+        return [each async for each in memory.export(tenant_id="acme")]
+
     assert await requests(memory.store(fact())) == 1
     assert await requests(memory.store(fact("First", key="k"))) == 3
     assert await requests(memory.store(fact("Second", key="k"))) == 2
     assert await requests(memory.query(about("shop", "bank"))) == 2
     assert await requests(memory.query(about("shop", "bank", question="second"))) == 1 + 2
+    assert await requests(exported()) == 1
     assert await requests(memory.erase_entity("shop", tenant_id="acme")) == 2 + 2
+    await memory.store(fact())
+    assert await requests(memory.erase("shop", **SHOP)) == 1 + 2
 
     copy_row(
         mem0, await memory.store(fact()), [{"run_id": f"casehub-{n % 64}"} for n in range(1100)]

@@ -23,6 +23,15 @@ async def test_a_commit_has_the_worst_verdict_of_those_open_on_it(site, github, 
     assert "success" not in [status["state"] for _, status in github.statuses]
 
 
+@pytest.mark.parametrize("order", [1, -1])
+async def test_a_rejection_is_worse_than_a_wait_for_a_person(site, github, order):
+    github.add({"notes.txt": LEAK})
+    github.add({"notes.txt": LARGE}, number=8)
+    for each in [pull("opened", 0), pull("opened", 0, number=8, base="feature")][::order]:
+        await site.deliver(each)
+    assert (len(await site.hub.tasks()), github.status_of(FIRST)) == (1, "failure")
+
+
 @pytest.mark.parametrize("leaving", [pull("closed", 1), pull("synchronize", 1, SECOND)])
 async def test_a_pull_request_that_leaves_a_commit_takes_its_verdict_along(site, github, leaving):
     github.add({"notes.txt": LEAK})
