@@ -5,7 +5,7 @@ import pytest
 from casehub import DefinitionError, Principal
 from casehub.hub.open import look_at_hub
 from tests.definitions import case_with, sub_case, task, work
-from tests.hub.stage import PATIENCE, giving, in_memory
+from tests.hub.stage import PATIENCE, giving, in_memory, soon
 
 CHILD = case_with(
     name="child",
@@ -185,13 +185,19 @@ async def test_cancelling_a_parent_reaches_the_child_that_its_group_kept(stage):
     assert await statuses(parent, first, kept) == ["CANCELLED", "COMPLETED", "CANCELLED"]
 
 
-async def cancelled_runaway(stage, **keys):
-    """How many cases there were then, and all in the end. Left alone, there would be 88,573."""
+async def runaway(stage, **keys):
+    """Left alone, it would grow to 88,573 cases."""
     again = sub_case("a", "case", forEach=".xs", inputMapping="{xs}", **keys)
-    root = await stage.start(case_with(again), {"xs": [1, 2, 3]})
+    root = await stage.start(case_with(again, subjects=['"ana"']), {"xs": [1, 2, 3]})
     async with asyncio.timeout(PATIENCE):
         while await stage.hub.count() < 20:
             await asyncio.sleep(0)
+    return root
+
+
+async def cancelled_runaway(stage, **keys):
+    """How many cases there were then, and all in the end."""
+    root = await runaway(stage, **keys)
     await root.cancel()
     # A start that had passed its check by then is one more generation at most.
     born = await stage.hub.count()
@@ -210,6 +216,25 @@ async def test_cancelling_stops_a_runaway_recursion_and_faults_nobody(stage):
 async def test_cancelling_stops_a_recursion_that_nobody_waits_for(stage):
     born, cases = await cancelled_runaway(stage, waitForCompletion=False)
     assert len(cases) <= 13 * born
+
+
+async def test_an_erasure_catches_up_with_a_runaway_recursion(stage):
+    root = await runaway(stage)
+    await soon(stage.hub.erase_subject("ana"))
+    await root.settled()
+    cases = await stage.hub.cases(limit=None)
+    assert (len(cases) < 5000, {view.erased for view in cases}) == (True, {True})
+
+
+async def test_a_held_case_goes_on_recurring_after_its_parent_is_erased(stage):
+    again = sub_case("a", "case", ".go and .a == null", inputMapping="{}")
+    root = await stage.start(case_with(again, subjects=['"ana"']), {"go": True})
+    await root.settled()
+    [child] = await root.children()
+    await child.hold("An audit.")
+    await stage.hub.erase_subject("ana")
+    await child.after("go", True)
+    assert await statuses(root, *await child.children()) == ["CANCELLED", "WAITING"]
 
 
 async def test_a_descendant_of_a_cancelled_case_fires_nothing(stage):

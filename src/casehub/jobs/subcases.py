@@ -107,6 +107,9 @@ class SubCaseRunner:
         child = await self._definitions.get(started.definition)
         recurs = child.name in subcases.lineage(definition.name, state.parent)
         cancelled = cancelled or await self._is_cut_off(state, started, recurs)
+        if recurs and await self._directory.is_under_erasure(state.tenant, state.case_id):
+            # It would never catch up. The job comes again, in case a hold has kept this parent.
+            raise Conflict("A sub-case that recurs waits while its family is being erased.")
         start = replace(start, cancelled=cancelled)
         new_case, start = await self._starter.prepare(
             state.tenant, started.child, child, start, epoch=parent.epoch

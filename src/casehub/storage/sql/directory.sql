@@ -30,6 +30,15 @@ WITH RECURSIVE line (parent, status, erased) AS (
 )
 SELECT 1 FROM line WHERE status = 'CANCELLED' AND erased = 0 LIMIT 1
 
+-- name: under_erasure
+WITH RECURSIVE line (parent, erased) AS (
+    SELECT parent, erased FROM cases WHERE id = $2
+    UNION ALL
+    SELECT cases.parent, cases.erased FROM line JOIN cases ON cases.id = line.parent
+)
+SELECT 1 FROM erasures
+WHERE tenant = $1 AND stage = 'log' AND EXISTS (SELECT 1 FROM line WHERE erased = 1)
+
 -- name: add_subject
 INSERT INTO subjects (subject, case_number) VALUES ($2, (SELECT number FROM cases WHERE id = $1))
 ON CONFLICT DO NOTHING

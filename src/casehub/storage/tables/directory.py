@@ -71,6 +71,10 @@ class Directory:
         """Whether the case or any of its ancestors has been cancelled."""
         return bool(await self._fetch(SQL["under_cancellation"], case_id))
 
+    async def is_under_erasure(self, tenant: str, case_id: str) -> bool:
+        """Whether an ancestor has been erased, and an erasure may yet come to the case."""
+        return bool(await self._fetch(SQL["under_erasure"], tenant, case_id))
+
     async def namespaces(self, tenant: str, name: str) -> list[str]:
         return [row[0] for row in await self._fetch(SQL["namespaces"], tenant, name)]
 
