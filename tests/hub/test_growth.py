@@ -15,6 +15,7 @@ import pytest
 from benchmarks import growth
 from casehub import Principal
 from casehub.budget.meter import OverBudget
+from casehub.case.model import exclusions
 from casehub.values import decode, encode
 from tests.definitions import case_with, task, work
 from tests.hub.stage import PATIENCE, giving, in_memory
@@ -130,6 +131,18 @@ async def test_an_answer_or_a_claim_checks_no_task_that_it_cannot_rule_out(stage
             for each in tasks:
                 await stage.person(each.binding).complete_task(each.id)
     assert calls[50].total() <= 12 * calls[5].total()
+
+
+@in_memory
+async def test_a_list_of_tasks_looks_through_the_earlier_answers_once(stage, monkeypatch):
+    each_key = {"forEach": ".keys", "inputMapping": "$item"}
+    review, sign = task("review", **each_key), task("sign", **each_key, notBy="review")
+    case = await stage.start(case_with(review, sign), {"keys": list(range(50))})
+    for each in (await case.tasks())[:50]:
+        await stage.person("ana").complete_task(each.id)
+    compared = []
+    monkeypatch.setattr(exclusions, "person_key", lambda id: compared.append(id) or id)
+    assert (len(await stage.person("bo").tasks()), compared.count("ana")) == (50, 50)
 
 
 @in_memory

@@ -72,14 +72,12 @@ def is_held_back(state: State, item: Item) -> bool:
     return bool(state.faults and item.offer.asker and state.live[item.offer.asker].once)
 
 
-def refusal_of_open(
-    read: Reader, definition: Definition, state: State, item: Item, person: Principal
-) -> Refusal | None:
+def refusal_of_open(exclusions: Exclusions, item: Item, person: Principal) -> Refusal | None:
     """Why `person` may not answer this open task, gate, or worker's question."""
     return (
         refusal_as_candidate(item, person.id, audiences_of_person(person))
-        or refusal_as_excluded(read, definition, state, item, person.id)
-        or _as_taken(_refused(item, person.id), state.assignee_of(item.id), person.id)
+        or refusal_as_excluded(exclusions, item, person.id)
+        or _as_taken(_refused(item, person.id), exclusions.state.assignee_of(item.id), person.id)
     )
 
 
@@ -88,12 +86,10 @@ def refusal_as_candidate(item: Item, person: str, audiences: Iterable[str]) -> R
     return _as_stranger(_refused(item, person), audiences_of_item(item), audiences)
 
 
-def refusal_as_excluded(
-    read: Reader, definition: Definition, state: State, item: Item, person: str
-) -> Refusal | None:
+def refusal_as_excluded(exclusions: Exclusions, item: Item, person: str) -> Refusal | None:
     assert item.offer
-    exclusions = Exclusions(read, definition, state)
-    seat, refused = Seat(definition.bindings[item.binding], item.key), _refused(item, person)
+    seat = Seat(exclusions.definition.bindings[item.binding], item.key)
+    refused = _refused(item, person)
     if not item.offer.asker:
         return _as_excluded(refused, exclusions, seat, person, audiences_of_item(item))
     if person_key(person) in map(person_key, item.offer.excluded):

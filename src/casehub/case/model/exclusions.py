@@ -5,7 +5,7 @@ answer is known from the log, so nothing that is written into the context can hi
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from casehub.case.model.panels import ABSENT, Panels, lookup, put
@@ -55,9 +55,15 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Exclusions:
+    """Of a state that does not change while this is in use."""
+
     read: Reader
     definition: Definition
     state: State
+    _given: dict[tuple[str, frozenset[str]], list[tuple[Item, Answerer]]] = field(
+        default_factory=dict
+    )
+    """A list of tasks asks about the same person for each of them."""
 
     def reason(self, seat: Seat, person: str, proposal: Proposal | None = None) -> Exclusion | None:
         """Why `person` is excluded. Raises if `excludeUsers` fails."""
@@ -121,16 +127,25 @@ class Exclusions:
         for other in proposal.seats if proposal else ():
             if other.binding is binding and other.key != own:
                 yield other, True
-        keys = set(map(person_key, people))
         asked = item.id if (item := self._open(seat)) else None
-        for item in self.state.items.get(binding.name, {}).values():
-            for by in item.answerers:
-                if item.key == own or person_key(by.person) not in keys:
-                    continue
+        for item, by in self._given_by(people, binding):
+            if item.key != own:
                 other = Seat(binding, item.key)
                 stands = not by.voided and (not shown or self._is_shown(other))
                 if stands or _stood_at(by, asked):
                     yield other, by.signalled
+
+    def _given_by(self, people: set[str], binding: Binding) -> list[tuple[Item, Answerer]]:
+        keys = frozenset(map(person_key, people))
+        if (binding.name, keys) not in self._given:
+            items = self.state.items.get(binding.name, {}).values()
+            self._given[binding.name, keys] = [
+                (item, by)
+                for item in items
+                for by in item.answerers
+                if person_key(by.person) in keys
+            ]
+        return self._given[binding.name, keys]
 
     def _rule_between(self, seat: Seat, taken: Seat, *, signalled: bool) -> str | None:
         for asking, named in ((seat, taken), (taken, seat)):

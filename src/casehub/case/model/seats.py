@@ -6,6 +6,7 @@ gets is then of no account.
 
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from casehub.case.model.candidates import Refusal, refusal_of_open
 from casehub.case.model.exclusions import Exclusions, Seat, may_limit_to_one_each
@@ -32,7 +33,7 @@ class Seats:
 
     def for_open(self, task: Item) -> tuple[Item, Refusal | None]:
         """The task that would take the person's answer to `task`, and why it would not."""
-        refusal = refusal_of_open(self.read, self.definition, self.state, task, self.person)
+        refusal = refusal_of_open(self._exclusions, task, self.person)
         free = self.in_place_of(task) if refusal and refusal.taken else None
         return (free, None) if free else (task, refusal)
 
@@ -61,6 +62,10 @@ class Seats:
         first = self._first_seats[question]
         return first is not None and not self._are_alike(first, task) and self._may_answer(task)
 
+    @cached_property
+    def _exclusions(self) -> Exclusions:
+        return Exclusions(self.read, self.definition, self.state)
+
     def _is_seat(self, task: Item) -> bool:
         binding = self.definition.bindings.get(task.binding)
         return task.offer is not None and not task.offer.asker and has_seats(binding)
@@ -73,13 +78,12 @@ class Seats:
 
     def _are_alike(self, one: Item, other: Item) -> bool:
         binding = self.definition.bindings[one.binding]
-        exclusions = Exclusions(self.read, self.definition, self.state)
-        return _question(one) == _question(other) and exclusions.need_two_people(
+        return _question(one) == _question(other) and self._exclusions.need_two_people(
             Seat(binding, one.key), Seat(binding, other.key)
         )
 
     def _may_answer(self, task: Item) -> bool:
-        return refusal_of_open(self.read, self.definition, self.state, task, self.person) is None
+        return refusal_of_open(self._exclusions, task, self.person) is None
 
 
 def _question(task: Item) -> Hashable:

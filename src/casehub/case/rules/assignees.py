@@ -109,7 +109,7 @@ def release_excluded(draft: Draft, task: int) -> None:
     """A task must not wait for someone who can no longer answer it."""
     state = draft.state
     item, person = state.asking[task], state.assignees[task].person
-    if candidates.refusal_as_excluded(draft.read, draft.definition, state, item, person):
+    if candidates.refusal_as_excluded(_exclusions(draft), item, person):
         _let_go(draft, task, "they may no longer answer it")
 
 
@@ -126,7 +126,7 @@ def _refusal(
     audiences = known or (*candidates.audiences_of_person(Principal(person)), *groups)
     return candidates.refusal_as_candidate(
         item, person, audiences
-    ) or candidates.refusal_as_excluded(draft.read, draft.definition, draft.state, item, person)
+    ) or candidates.refusal_as_excluded(_exclusions(draft), item, person)
 
 
 def _require_say(draft: Draft, task: int, person: Principal, verb: str) -> None:
@@ -145,7 +145,7 @@ def _require_no_rival(draft: Draft, item: Item, person: str) -> None:
 def _rival(draft: Draft, item: Item, person: str) -> Item | None:
     """Another open task of the person's, if they could answer only one of the two."""
     state, key = draft.state, person_key(person)
-    exclusions, seat = Exclusions(draft.read, draft.definition, state), _seat(draft, item)
+    exclusions, seat = _exclusions(draft), _seat(draft, item)
     rivals = rivals_of(draft.definition, seat.binding)
     for task, had in state.assignees.items() if rivals else ():
         is_own = had.slot.binding in rivals and person_key(had.person) == key
@@ -153,6 +153,10 @@ def _rival(draft: Draft, item: Item, person: str) -> Item | None:
         if other and exclusions.need_two_people(seat, _seat(draft, other)):
             return other
     return None
+
+
+def _exclusions(draft: Draft) -> Exclusions:
+    return Exclusions(draft.read, draft.definition, draft.state)
 
 
 def _seat(draft: Draft, item: Item) -> Seat:
