@@ -134,7 +134,9 @@ async def test_an_answer_or_a_claim_checks_no_task_that_it_cannot_rule_out(stage
 
 
 @in_memory
-async def test_a_list_of_tasks_looks_through_the_earlier_answers_once(stage, monkeypatch):
+async def test_a_list_of_tasks_or_a_signal_looks_through_the_earlier_answers_once(
+    stage, monkeypatch
+):
     each_key = {"forEach": ".keys", "inputMapping": "$item"}
     review, sign = task("review", **each_key), task("sign", **each_key, notBy="review")
     case = await stage.start(case_with(review, sign), {"keys": list(range(50))})
@@ -143,6 +145,10 @@ async def test_a_list_of_tasks_looks_through_the_earlier_answers_once(stage, mon
     compared = []
     monkeypatch.setattr(exclusions, "person_key", lambda id: compared.append(id) or id)
     assert (len(await stage.person("bo").tasks()), compared.count("ana")) == (50, 50)
+    compared.clear()
+    bo = stage.person("bo", roles=["operator"]).case(case.id)
+    await bo.signal("sign", {str(key): {} for key in range(50)})
+    assert (await case.tasks(), compared.count("ana")) == ([], 50)
 
 
 @in_memory

@@ -7,7 +7,7 @@ from casehub.case.model.exclusions import Exclusion, Exclusions, Proposal, Seat
 from casehub.case.model.panels import Panels
 from casehub.case.model.reader import Reader, Unusable, Variables, names
 from casehub.case.model.state import Item, State
-from casehub.definition import Definition, HumanTask
+from casehub.definition import HumanTask
 from casehub.errors import CasehubError, InvalidInput
 from casehub.identity import ADMIN, Principal, person_key
 from casehub.values import check_name
@@ -99,17 +99,12 @@ def refusal_as_excluded(exclusions: Exclusions, item: Item, person: str) -> Refu
 
 
 def refusal(
-    read: Reader,
-    definition: Definition,
-    state: State,
-    seat: Seat,
-    person: Principal,
-    proposal: Proposal,
+    exclusions: Exclusions, seat: Seat, person: Principal, proposal: Proposal
 ) -> Refusal | None:
     """Why `person` may not answer for this seat by a signal, whether or not a task is open."""
     refused = f'"{person.id}" may not answer for "{seat.binding.name}":'
+    read, state = exclusions.read, exclusions.state
     offered, item = _audiences_of_seat(read, state, seat), state.item(seat.binding.name, seat.key)
-    exclusions = Exclusions(read, definition, state)
     return (
         _as_stranger(refused, offered, audiences_of_person(person))
         or _as_excluded(refused, exclusions, seat, person.id, offered, proposal)

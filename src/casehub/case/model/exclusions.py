@@ -4,7 +4,7 @@ Two answers exclude each other if either one's task says so, whichever is given 
 answer is known from the log, so nothing that is written into the context can hide it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -47,8 +47,8 @@ class Proposal:
 
     panels: Panels
     """The context after it."""
-    seats: Sequence[Seat]
-    """All for which it answers at once."""
+    seats: Mapping[str, Sequence[Seat]]
+    """By binding, all for which it answers at once."""
     on_behalf_of: str | None = None
     """The person whom an admin's signal names."""
 
@@ -63,7 +63,7 @@ class Exclusions:
     _given: dict[tuple[str, frozenset[str]], list[tuple[Item, Answerer]]] = field(
         default_factory=dict
     )
-    """A list of tasks asks about the same person for each of them."""
+    """A list of tasks, or a signal of many answers, asks about the same person for each."""
 
     def reason(self, seat: Seat, person: str, proposal: Proposal | None = None) -> Exclusion | None:
         """Why `person` is excluded. Raises if `excludeUsers` fails."""
@@ -124,8 +124,8 @@ class Exclusions:
         With `shown`, an answer that has been wiped from the context no longer counts.
         """
         own = seat.key if binding is seat.binding else None
-        for other in proposal.seats if proposal else ():
-            if other.binding is binding and other.key != own:
+        for other in proposal.seats.get(binding.name, ()) if proposal else ():
+            if other.key != own:
                 yield other, True
         asked = item.id if (item := self._open(seat)) else None
         for item, by in self._given_by(people, binding):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from casehub.case.model import candidates, commands
-from casehub.case.model.exclusions import Proposal, Seat
+from casehub.case.model.exclusions import Exclusions, Proposal, Seat
 from casehub.case.model.panels import ABSENT, Panels, lookup
 from casehub.case.model.records import Claim, Offer, Signature
 from casehub.case.model.state import LIVE, Phase
@@ -37,11 +37,20 @@ def check_sender(
     for claim in matches:
         if _needs_a_person(draft, claim):
             asked.setdefault(claim.path, []).append(claim)
-    seats = [_seat(draft, claim) for claim in claims if _leaves_a_result(draft, claim, after)]
+    seats: dict[str, list[Seat]] = {}
+    for claim in claims:
+        if _leaves_a_result(draft, claim, after):
+            seats.setdefault(claim.binding, []).append(_seat(draft, claim))
+    exclusions = Exclusions(draft.read, draft.definition, draft.state)
+
+    def refusal(seat: Seat) -> candidates.Refusal | None:
+        proposal = Proposal(after, seats, _named_by_admin(draft, command, seat, after))
+        return candidates.refusal(exclusions, seat, command.sender, proposal)
+
     for place, here in asked.items():
         waiting = [claim for claim in here if is_live(draft, claim) or _is_assigned(draft, claim)]
         deciding = waiting or here
-        refusals = [_refusal(draft, command, _seat(draft, by), seats, after) for by in deciding]
+        refusals = [refusal(_seat(draft, by)) for by in deciding]
         if any(refusals) if waiting else all(refusals):
             raise PermissionDenied(next(filter(None, refusals)).message)
         claim = deciding[0]
@@ -122,16 +131,6 @@ def _would_ask(draft: Draft, binding: Binding, key: str) -> bool:
         return when is None or when.holds(panels, draft.read.variables(binding, key, panels))
     except CasehubError:
         return True
-
-
-def _refusal(
-    draft: Draft, command: commands.Signal, seat: Seat, seats: Sequence[Seat], after: Panels
-) -> candidates.Refusal | None:
-    named = _named_by_admin(draft, command, seat, after)
-    proposal = Proposal(after, seats, named)
-    return candidates.refusal(
-        draft.read, draft.definition, draft.state, seat, command.sender, proposal
-    )
 
 
 def _named_by_admin(
