@@ -10,7 +10,17 @@ from hashlib import sha256
 import pytest
 
 from casehub import InvalidInput, Limits
-from casehub.values import admit, check_name, digest, encode, fingerprint, same, show, show_path
+from casehub.values import (
+    admit,
+    check_name,
+    collector_paused_for,
+    digest,
+    encode,
+    fingerprint,
+    same,
+    show,
+    show_path,
+)
 
 
 def admitted(value, **limits):
@@ -194,7 +204,7 @@ def test_a_bad_number_late_in_a_large_value_is_refused_before_the_walk_reaches_i
 
 
 def test_the_collector_does_not_go_through_a_large_value_while_it_is_copied():
-    value, collections = [[] for _ in range(100_000)], []
+    value, collections = [[] for _ in range(400_000)], []
     gc.callbacks.append(lambda phase, info: collections.append(phase))
     try:
         assert admitted(value) == value
@@ -207,7 +217,12 @@ def test_the_collector_does_not_go_through_a_large_value_while_it_is_copied():
 def test_a_collector_that_the_program_has_turned_off_stays_off():
     gc.disable()
     try:
-        admitted(ROWS)
+        admitted([[]] * 400_000)
         assert not gc.isenabled()
     finally:
         gc.enable()
+
+
+def test_the_collector_is_left_alone_for_less_than_a_megabyte():
+    with collector_paused_for(b"[]" * 400_000):
+        assert gc.isenabled()

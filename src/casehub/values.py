@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import msgspec
 
 from casehub.errors import InvalidInput
-from casehub.limits import Limits
+from casehub.limits import MB, Limits
 from casehub.value_survey import CONTAINERS, TOO_LARGE, Misfit, Survey
 
 Json: TypeAlias = Any
@@ -220,13 +220,15 @@ def storable(text: str) -> str:
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
-    """For while a large value is made. JSON has no cycles, so a collection would free nothing.
+def collector_paused_for(text: bytes | str) -> Iterator[None]:
+    """For while megabytes of JSON are read. It has no cycles, so a collection would free nothing.
 
     Yet each would go through the lists that have been made so far, which for millions of them takes
-    several times as long as making them.
+    several times as long as making them. The collector is the whole program's, so for less than a
+    megabyte it is left alone.
     """
-    if not gc.isenabled():  # The program has turned it off, or another thread is in here.
+    # If it is off, the program has turned it off, or another thread is in here.
+    if len(text) < MB or not gc.isenabled():
         yield
         return
     gc.disable()
@@ -238,7 +240,7 @@ def collector_paused() -> Iterator[None]:
 
 def decode_at_once(data: bytes | str) -> Json:
     """`decode`, for what may be megabytes."""
-    with collector_paused():
+    with collector_paused_for(data):
         return decode(data)
 
 

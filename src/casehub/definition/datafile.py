@@ -11,7 +11,7 @@ from casehub.definition.syntax.nodes import to_json
 from casehub.errors import InvalidInput
 from casehub.limits import Limits
 from casehub.textfile import decode_text, read_text
-from casehub.values import Json, admit, collector_paused, show
+from casehub.values import Json, admit, collector_paused_for, show
 
 _SIZE_LIMIT = "value_bytes"
 _JSON_LINES = (".jsonl", ".ndjson")
@@ -128,7 +128,7 @@ def _json(text: str, what: str, limits: Limits) -> Json:
             f"{what} is {size:,} bytes, over the limit {_SIZE_LIMIT} of {limits.value_bytes:,}."
         )
     try:
-        with collector_paused():
+        with collector_paused_for(text):
             value = json.loads(text, object_pairs_hook=without_duplicates)
     except json.JSONDecodeError:
         raise

@@ -9,7 +9,7 @@ from fastapi import Header, HTTPException, Query, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel, ConfigDict
 
-from casehub.values import collector_paused, encode
+from casehub.values import collector_paused_for, encode
 
 T = TypeVar("T")
 
@@ -42,7 +42,7 @@ class _JsonRequest(Request):
     async def json(self) -> Any:
         body = await self.body()
         try:
-            with collector_paused():
+            with collector_paused_for(body):
                 return json.loads(body)
         except (json.JSONDecodeError, UnicodeError):
             raise
