@@ -18,6 +18,7 @@ from casehub import (
     worker,
 )
 from casehub.case.model.facts import FACTS
+from casehub.replay import replayer
 from casehub.replay.readers import READERS
 from tests.definitions import case_with, define, sub_case, task, work
 from tests.hub.stage import giving, hearing, held, in_memory
@@ -549,3 +550,23 @@ async def test_a_sub_case_that_could_not_start_is_refused_again(stage):
     await case.settled()
     found = await case.replay(parent)
     assert (found.after.status, found.parting) == (Status.FAULTED, None)
+
+
+RUNAWAYS = [
+    work("poll", "true", on={"schedule": {"every": "PT1S"}}),
+    sub_case("again", "case", forEach=".xs", inputMapping="{xs}"),
+]
+
+
+@in_memory
+@pytest.mark.parametrize("runaway", RUNAWAYS, ids=["schedule", "recursion"])
+async def test_a_case_that_would_run_away_is_skipped_and_the_others_are_replayed(
+    stage, monkeypatch, runaway
+):
+    monkeypatch.setattr(replayer, "_SPARE_ACTIONS", 100)
+    old = await stage.start(case_with(task("look")), {"xs": [1, 2, 3]})
+    await stage.advance(days=90)
+    await stage.another({"xs": []})
+    found = await stage.hub.replay(case_with(task("look"), runaway))
+    assert (found.total, list(found.skipped)) == (2, [old.id])
+    assert "over the limit of 120 starts, results and ticks" in found.skipped[old.id]

@@ -51,9 +51,10 @@ class Agenda:
             (when.turn, when.last, -depth, when.order, self._count, when.at, action, arguments),
         )
 
-    async def run(self) -> None:
+    async def run(self, most: int) -> bool:
+        """False if there was more to do after `most` actions."""
         coming, done = self._coming, 0
-        while coming and coming[0][0] <= self.horizon:
+        while (has_more := bool(coming) and coming[0][0] <= self.horizon) and done < most:
             turn, _, _, _, _, at, action, arguments = heappop(coming)
             if turn >= self.turn:
                 self.at, self.turn = at, turn
@@ -63,3 +64,4 @@ class Agenda:
             if not done % _ACTIONS_IN_A_PASS:
                 await asyncio.sleep(0)
         coming.clear()
+        return not has_more

@@ -26,6 +26,9 @@ from casehub.storage.tables.whole_logs import WholeLog
 _CASES_IN_A_PASS = 8
 """Of the event loop, which has other work to do."""
 _CASES_IN_A_REPORT = 200
+_ACTIONS_AN_EVENT = 10
+_SPARE_ACTIONS = 20_000
+"""A replay holds all its events in memory, so it may outgrow the real case only so far."""
 
 PinsFor = Callable[[dict[str, str]], dict[str, str]]
 """The definitions of sub-cases, given those that a case really had."""
@@ -183,8 +186,14 @@ class Replayer:
         setting = Setting(agenda, family, definition_of, workers, self._roster, self._limits)
         top = Member(setting, real, definition, pins)
         top.start_as_recorded()
-        await agenda.run()
+        most = _SPARE_ACTIONS + _ACTIONS_AN_EVENT * sum(each.state.seq for each in family.values())
+        has_ended = await agenda.run(most)
         top.close()
+        if not has_ended:
+            raise Unreplayable(
+                f"Its replay goes over the limit of {most:,} starts, results and ticks. "
+                "Look for a very frequent schedule, or sub-cases that keep starting more."
+            )
         return top
 
     def _pins_of(self, real: Recording) -> dict[str, str]:
