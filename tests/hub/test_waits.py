@@ -429,6 +429,8 @@ async def test_a_questions_deadline_may_be_a_time_in_text(stage, due):
     [
         (" ", {}, "The title of a question is blank."),
         ("Fine?", {"users": ["ana"], "exclude": ["Ana"]}, '"Fine?" excludes all of its users.'),
+        ("Fine?", {"users": []}, '"Fine?" is for an empty list of people.'),
+        ("Fine?", {"groups": ()}, "To ask anyone, leave out groups and users."),
         ("Fine?", {"due": "soon"}, "is not a time such as"),
         ("Fine?", {"due": "2099-01-31T09:00:00"}, "needs a time zone"),
     ],

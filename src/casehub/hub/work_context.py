@@ -15,7 +15,7 @@ from casehub.jobs.options import Seconds
 from casehub.jobs.work.calls import WorkCall
 from casehub.jobs.work.run import Run
 from casehub.jobs.work.steps import Step, current_step
-from casehub.jobs.work.waits import Waits, last_call
+from casehub.jobs.work.waits import LEFT_OUT, Waits, last_call
 from casehub.limits import Limits
 from casehub.values import admit, copy
 
@@ -104,8 +104,8 @@ class WorkContext:
         shows: object = None,
         outcomes: Iterable[str] = (),
         form: object = None,
-        groups: Iterable[str] = (),
-        users: Iterable[str] = (),
+        groups: Iterable[str] = LEFT_OUT,
+        users: Iterable[str] = LEFT_OUT,
         exclude: Iterable[str] = (),
         due: Seconds | datetime | str | None = None,
         priority: float = 0,

@@ -9,6 +9,7 @@ from pydantic_ai.capabilities import AbstractCapability, CapabilityOrdering
 from pydantic_ai.messages import ToolCallPart
 
 from casehub import WorkContext
+from casehub.jobs.work.waits import LEFT_OUT
 from casehub.values import Json, encode
 
 _ARGUMENTS_IN_TITLE = 100
@@ -51,7 +52,7 @@ class ApprovalTasks(AbstractCapability[Any]):
             shows={"tool": call.tool_name, "arguments": arguments},
             outcomes=["APPROVED", "REJECTED"],
             form=_FORM,
-            groups=self.approvers,
+            groups=self.approvers or LEFT_OUT,
         )
 
 

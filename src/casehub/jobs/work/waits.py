@@ -25,6 +25,13 @@ last_call: ContextVar[CallKey | None] = ContextVar("last call", default=None)
 """In this branch of the worker. A pause has no name, and is known by the call before it."""
 
 
+class _LeftOut(tuple[str, ...]):
+    """A question without candidates is open to anyone, but not one whose list turns out empty."""
+
+
+LEFT_OUT = _LeftOut()
+
+
 class Waits:
     def __init__(self, run: Run, tenant: str, limits: Limits) -> None:
         self._run = run
@@ -75,7 +82,8 @@ class Waits:
                 shows=admit(plain_model(shows), f"{what} shows a value that", self._limits)[0],
                 excluded=_names(exclude, "exclude"),
             )
-            _require_someone(offer, what)
+            if groups is not LEFT_OUT or users is not LEFT_OUT:
+                _require_someone(offer, what)
             until = _deadline(due, f"{what} has a due time that")
         answer: dict[str, Any] = copy((await self._wait("ask", title, until, offer)).value)
         return answer
@@ -119,8 +127,12 @@ class Waits:
 
 
 def _require_someone(offer: Offer, what: str) -> None:
+    if not (offer.groups or offer.users):
+        raise InvalidInput(
+            f"{what} is for an empty list of people. To ask anyone, leave out groups and users."
+        )
     excluded = set(map(person_key, offer.excluded))
-    if offer.users and not offer.groups and excluded.issuperset(map(person_key, offer.users)):
+    if not offer.groups and excluded.issuperset(map(person_key, offer.users)):
         raise InvalidInput(f"{what} excludes all of its users. Name someone else, or a group.")
 
 
