@@ -22,7 +22,7 @@ from casehub.agents.pydantic_ai import CasehubDurability, durable_worker
 from tests.agents.agent_node import worker_of
 from tests.agents.durable_agents import DEFINITION, scripted, steps_of, usage_of
 from tests.agents.model_server import Answer, Rejection
-from tests.hub.test_steps_across_processes import node
+from tests.hub.durable.test_steps_across_processes import node
 
 REFUND = ("refund", {"order": "A-1"})
 

@@ -13,11 +13,11 @@ from casehub import LOCAL, CasehubError, Limits, Status
 from casehub.case.model import commands
 from casehub.case.model.fold import apply
 from casehub.case.model.state import Phase, State
-from casehub.case.rules import undo
 from casehub.case.rules.decide import decide
 from casehub.case.rules.draft import Draft
+from casehub.case.rules.items.work import needs_logging
+from casehub.case.rules.reversal import undo
 from casehub.case.rules.routing import Candidate
-from casehub.case.rules.work import needs_logging
 from casehub.definition import SubCase
 from tests.definitions import case_with, sub_case, task, work
 

@@ -14,8 +14,9 @@ from casehub.case.model.fold import apply, fold
 from casehub.case.model.panels import differences
 from casehub.case.model.reader import Reader
 from casehub.case.model.state import Phase
-from casehub.case.rules import jobs, undo
+from casehub.case.rules import jobs
 from casehub.case.rules.draft import Draft, Memo
+from casehub.case.rules.reversal import undo
 from casehub.expr import PathSet
 from casehub.values import encode
 from tests.case.random_cases import BLANK, ROUTES, life, stamp, take

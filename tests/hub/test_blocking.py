@@ -27,7 +27,7 @@ from casehub import (
 from casehub.hub.blocking import BlockingTokens
 from casehub.storage.tables.tokens import Tokens
 from tests.definitions import case_with, task, work
-from tests.hub.elsewhere import CASE, NOTE
+from tests.hub.programs.elsewhere import CASE, NOTE
 from tests.hub.stage import PATIENCE, giving
 
 ASKING = case_with(task("ask"), done=".ask")

@@ -15,7 +15,7 @@ import pytest
 from benchmarks import growth
 from casehub import Principal
 from casehub.budget.meter import OverBudget
-from casehub.case.model import exclusions
+from casehub.case.model.people import exclusions
 from casehub.values import decode, encode
 from tests.definitions import case_with, task, work
 from tests.hub.stage import PATIENCE, giving, in_memory

@@ -19,7 +19,7 @@ from casehub import (
 )
 from casehub.case.model.facts import FACTS
 from casehub.replay import replayer
-from casehub.replay.readers import READERS
+from casehub.replay.past.readers import READERS
 from tests.definitions import case_with, define, sub_case, task, work
 from tests.hub.stage import giving, hearing, held, in_memory
 

@@ -9,8 +9,8 @@ from typing import NamedTuple, TypeAlias
 
 from casehub.case.explain.causes import cause_of
 from casehub.case.model.state import FINAL, Status
-from casehub.case.rules import once
 from casehub.case.rules.draft import MARKED_ONCE
+from casehub.case.rules.reversal import once
 from casehub.definition.report import listing
 from casehub.errors import Conflict, Damaged, InvalidInput, NotFound
 from casehub.hub.case import Case

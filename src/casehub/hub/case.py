@@ -11,9 +11,9 @@ from casehub.case.explain.explanation import Explanation
 from casehub.case.model import commands
 from casehub.case.model.commands import Command
 from casehub.case.model.instants import moment
-from casehub.case.rules import undo
 from casehub.case.rules.draft import Draft
 from casehub.case.rules.migration import evidence_seqs
+from casehub.case.rules.reversal import undo
 from casehub.commit.requests import Erased
 from casehub.definition import Definition
 from casehub.definition.paths import split_place

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 from casehub.case.model import commands, facts
 from casehub.case.model.jobs import Job
 from casehub.case.model.state import State, Status
-from casehub.case.rules import subcases
-from casehub.case.rules.subcases import PARENT
+from casehub.case.rules.items import subcases
+from casehub.case.rules.items.subcases import PARENT
 from casehub.commit.committer import Committer
 from casehub.commit.loader import Loader
 from casehub.commit.requests import StartAgain

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from casehub.case.model.codec import Outline
 from casehub.case.model.state import State
-from casehub.case.rules import undo
+from casehub.case.rules.reversal import undo
 from casehub.commit.loader import Loader
 from casehub.errors import Damaged, InvalidInput, NotFound
 from casehub.queries.events import Event, copy_of

@@ -10,11 +10,12 @@ from typing import get_args
 from msgspec.structs import replace
 
 from casehub.case.explain.captions import case_label
-from casehub.case.model import candidates, facts
+from casehub.case.model import facts
 from casehub.case.model.ids import task_id
 from casehub.case.model.instants import moment
+from casehub.case.model.people import candidates
+from casehub.case.model.people.seats import Seats
 from casehub.case.model.reader import Reader
-from casehub.case.model.seats import Seats
 from casehub.case.model.state import Item, Phase, State, slot_of
 from casehub.commit.loader import Loader
 from casehub.commit.requests import Erased

@@ -10,7 +10,7 @@ from casehub.case.model.state import Item
 from casehub.case.rules.draft import Draft
 from casehub.definition import Binding
 from casehub.errors import CasehubError
-from casehub.replay.recording import Exchange, Recording, Request, addressee
+from casehub.replay.past.recording import Exchange, Recording, Request, addressee
 from casehub.replay.semantic_changes import unread_paths
 from casehub.replay.setting import Setting
 from casehub.values import Json, fingerprint, identical, same

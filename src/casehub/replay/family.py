@@ -8,11 +8,11 @@ from msgspec.structs import replace
 from casehub.case.model import commands, facts
 from casehub.case.model.facts import Fact
 from casehub.case.model.state import Item, State, Status
-from casehub.case.rules import subcases
+from casehub.case.rules.items import subcases
 from casehub.definition import Definition
 from casehub.errors import CasehubError
 from casehub.replay.agenda import Moment
-from casehub.replay.recording import Exchange, Recording, Relay, Unreplayable
+from casehub.replay.past.recording import Exchange, Recording, Relay, Unreplayable
 from casehub.replay.rerun import Rerun
 from casehub.replay.setting import Setting
 from casehub.values import Json, encode

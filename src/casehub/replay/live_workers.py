@@ -9,8 +9,8 @@ from typing import Any
 from casehub.case.model.commands import Command
 from casehub.case.model.state import Item
 from casehub.case.rules.draft import Draft
+from casehub.case.rules.items.work import time_out_reason
 from casehub.case.rules.routing import Candidate
-from casehub.case.rules.work import time_out_reason
 from casehub.errors import CasehubError
 from casehub.jobs.work.calls import WorkCall, answer, failure
 from casehub.jobs.work.executors import Executors

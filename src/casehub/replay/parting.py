@@ -13,7 +13,7 @@ from casehub.definition import Definition
 from casehub.errors import CasehubError
 from casehub.expr import Clause, Expression, Path
 from casehub.replay.family import Member
-from casehub.replay.readers import ASIDES
+from casehub.replay.past.readers import ASIDES
 from casehub.replay.results import Happening, Parting
 from casehub.replay.summaries import Course, name_of
 from casehub.values import Json, same, show, show_path

@@ -12,11 +12,11 @@ from casehub.definition import Definition
 from casehub.errors import CasehubError, Conflict, Damaged, NotFound
 from casehub.limits import Limits
 from casehub.replay.agenda import Agenda
-from casehub.replay.archive import Archive, Family
 from casehub.replay.family import Member
 from casehub.replay.live_workers import NO_WORKERS, LiveWorkers
 from casehub.replay.parting import first_parting, happenings
-from casehub.replay.recording import Recording, Unreplayable
+from casehub.replay.past.archive import Archive, Family
+from casehub.replay.past.recording import Recording, Unreplayable
 from casehub.replay.results import Comparison, Replay, RunSummary
 from casehub.replay.setting import Setting
 from casehub.replay.sieve import Sieve

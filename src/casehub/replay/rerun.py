@@ -14,16 +14,16 @@ from casehub.case.model.progress import CallKey
 from casehub.case.model.state import Item, Phase, State, waits_of
 from casehub.case.rules.decide import decide
 from casehub.case.rules.draft import Draft
+from casehub.case.rules.items.timers import next_due
+from casehub.case.rules.items.work import awaited, may_run, needs_logging
 from casehub.case.rules.migration import evidence_seqs
 from casehub.case.rules.routing import Routes
-from casehub.case.rules.timers import next_due
-from casehub.case.rules.work import awaited, may_run, needs_logging
 from casehub.definition import Definition
 from casehub.errors import CasehubError
 from casehub.expr import Path
 from casehub.replay.agenda import Action, Moment
 from casehub.replay.answers import Answers
-from casehub.replay.recording import (
+from casehub.replay.past.recording import (
     Exchange,
     Input,
     NoCommand,

@@ -8,7 +8,7 @@ from casehub.definition import Definition
 from casehub.limits import Limits
 from casehub.replay.agenda import Agenda
 from casehub.replay.live_workers import LiveWorkers
-from casehub.replay.recording import Exchange, Recording
+from casehub.replay.past.recording import Exchange, Recording
 
 
 @dataclass(slots=True)

@@ -7,7 +7,7 @@ from casehub.case.model import facts
 from casehub.case.model.facts import Entry
 from casehub.case.model.state import State
 from casehub.replay.family import Member
-from casehub.replay.recording import Recording
+from casehub.replay.past.recording import Recording
 from casehub.replay.results import RunSummary
 
 _BEGINNINGS = facts.WorkerCalled, facts.ChildStarted

@@ -9,7 +9,7 @@ from casehub.case.model.instants import Instant
 from casehub.case.model.reader import Reader
 from casehub.case.model.stages import BLOCKED, DONE, SKIPPED, Stages
 from casehub.case.model.state import LIVE, Item, Phase, State, timer
-from casehub.case.rules import undo
+from casehub.case.rules.reversal import undo
 from casehub.definition import Binding, Definition, Goal, Milestone
 from casehub.definition.analysis.flow import Flow, overlap
 from casehub.definition.model import Prerequisites

@@ -7,7 +7,7 @@ from casehub.case.explain.stalls import is_stalled
 from casehub.case.explain.standings import Standings
 from casehub.case.explain.waits import Surroundings, waits_of
 from casehub.case.model.state import State, Status
-from casehub.case.rules import once, undo
+from casehub.case.rules.reversal import once, undo
 from casehub.definition import Completion, Definition, GoalSet
 from casehub.values import copy
 

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from casehub.case.explain.explanation import Wait, counted, listed
 from casehub.case.explain.stalls import expected_signals
-from casehub.case.model.candidates import is_held_back
 from casehub.case.model.ids import task_id
 from casehub.case.model.instants import Instant, moment
 from casehub.case.model.jobs import Job, Kind
+from casehub.case.model.people.candidates import is_held_back
 from casehub.case.model.state import Deed, Item, Phase, State, timer
-from casehub.case.rules import undo
+from casehub.case.rules.items.timers import tick_on_waking
+from casehub.case.rules.items.work import may_run
+from casehub.case.rules.reversal import undo
 from casehub.case.rules.routing import Routes
-from casehub.case.rules.timers import tick_on_waking
-from casehub.case.rules.work import may_run
 from casehub.definition import Definition
 from casehub.definition.duration import show_duration
 from casehub.expr import Path

@@ -10,25 +10,11 @@ from casehub.case.model import commands, facts
 from casehub.case.model.commands import Command
 from casehub.case.model.fold import first_panels
 from casehub.case.model.state import Phase, Status
-from casehub.case.rules import (
-    admission,
-    assignees,
-    goals,
-    migration,
-    once,
-    remember,
-    results,
-    retraction,
-    signals,
-    steps,
-    subcases,
-    tasks,
-    timers,
-    undo,
-    work,
-)
+from casehub.case.rules import admission, goals, migration, remember, results, signals
 from casehub.case.rules.draft import Draft
+from casehub.case.rules.items import assignees, steps, subcases, tasks, timers, work
 from casehub.case.rules.react import react
+from casehub.case.rules.reversal import once, retraction, undo
 from casehub.definition import SubCase
 from casehub.errors import CasehubError, Conflict
 

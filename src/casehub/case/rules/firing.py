@@ -8,8 +8,9 @@ from casehub.case.model.panels import merged
 from casehub.case.model.records import Offer, Route
 from casehub.case.model.stages import has_ended
 from casehub.case.model.state import LIVE, REJECTED_AT_GATE, State, timer
-from casehub.case.rules import assignees, subcases, tasks, timers, undo, work
 from casehub.case.rules.draft import Draft
+from casehub.case.rules.items import assignees, subcases, tasks, timers, work
+from casehub.case.rules.reversal import undo
 from casehub.case.rules.routing import first_route
 from casehub.definition import Binding, Capability, HumanTask, SubCase
 from casehub.errors import CasehubError

@@ -15,10 +15,10 @@ from casehub.case.model.jobs import (
     worker_address,
 )
 from casehub.case.model.state import Phase, State, Status
-from casehub.case.rules import undo
 from casehub.case.rules.draft import Draft
-from casehub.case.rules.timers import next_due
-from casehub.case.rules.work import may_run
+from casehub.case.rules.items.timers import next_due
+from casehub.case.rules.items.work import may_run
+from casehub.case.rules.reversal import undo
 
 
 def plan(draft: Draft, observers: Mapping[str, Sequence[str]]) -> tuple[list[Job], list[str]]:

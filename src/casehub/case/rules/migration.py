@@ -4,8 +4,10 @@ from casehub.case.model import commands, facts
 from casehub.case.model.panels import Panels
 from casehub.case.model.reader import before_context_write
 from casehub.case.model.state import Item, Phase, State
-from casehub.case.rules import admission, undo, work
+from casehub.case.rules import admission
 from casehub.case.rules.draft import Draft
+from casehub.case.rules.items import work
+from casehub.case.rules.reversal import undo
 from casehub.definition import Binding, Capability, Definition
 from casehub.errors import CasehubError, Conflict
 from casehub.values import same

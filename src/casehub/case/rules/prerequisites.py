@@ -4,8 +4,8 @@ from casehub.case.model import facts
 from casehub.case.model.ledger import Owner
 from casehub.case.model.stages import BLOCKED, DONE, Stages, has_result
 from casehub.case.model.state import LIVE, Item, Phase
-from casehub.case.rules import retraction
 from casehub.case.rules.draft import Draft
+from casehub.case.rules.reversal import retraction
 from casehub.definition import Binding
 
 

@@ -3,17 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from casehub.case.rules import (
-    assignees,
-    firing,
-    goals,
-    prerequisites,
-    remember,
-    retraction,
-    tasks,
-    undo,
-)
+from casehub.case.rules import firing, goals, prerequisites, remember
 from casehub.case.rules.draft import Draft
+from casehub.case.rules.items import assignees, tasks
+from casehub.case.rules.reversal import retraction, undo
 from casehub.errors import CasehubError
 
 T = TypeVar("T")

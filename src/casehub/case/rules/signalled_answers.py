@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from casehub.case.model import candidates, commands
-from casehub.case.model.exclusions import Exclusions, Proposal, Seat
+from casehub.case.model import commands
 from casehub.case.model.panels import ABSENT, Panels, lookup
+from casehub.case.model.people import candidates
+from casehub.case.model.people.exclusions import Exclusions, Proposal, Seat
 from casehub.case.model.records import Claim, Offer, Signature
 from casehub.case.model.state import LIVE, Phase
-from casehub.case.rules import tasks
 from casehub.case.rules.draft import Draft
+from casehub.case.rules.items import tasks
 from casehub.definition import Binding, HumanTask
 from casehub.definition.analysis.answers import SOMEONE, AnswerLayout, layout_of
 from casehub.definition.analysis.flow import overlap

@@ -7,13 +7,15 @@ from itertools import groupby
 from msgspec.structs import replace
 
 from casehub.case.model import commands, facts
-from casehub.case.model.exclusions import Seat
 from casehub.case.model.panels import ABSENT, Panels, lookup, put
+from casehub.case.model.people.exclusions import Seat
 from casehub.case.model.reader import guard_holds
 from casehub.case.model.records import Claim
 from casehub.case.model.state import LIVE
-from casehub.case.rules import admission, remember, results, retraction, signalled_answers, subcases
+from casehub.case.rules import admission, remember, results, signalled_answers
 from casehub.case.rules.draft import Draft
+from casehub.case.rules.items import subcases
+from casehub.case.rules.reversal import retraction
 from casehub.case.rules.signalled_answers import is_listed, is_live
 from casehub.definition import Binding, HumanTask
 from casehub.definition.analysis.answers import result_places

@@ -51,7 +51,7 @@ async def replayer(
 ) -> AsyncIterator["Replayer"]:
     """Sub-cases follow a plan's own, or the hub's definitions, or stay as each case had them."""
     # These bring most of the package, which a hub that never replays does without.
-    from casehub.replay.archive import Archive
+    from casehub.replay.past.archive import Archive
     from casehub.replay.replayer import Replayer
 
     principal.require_role(OPERATOR, "replay cases")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from casehub.case.model import commands
-from casehub.case.rules.tasks import TaskClosed
+from casehub.case.rules.items.tasks import TaskClosed
 from casehub.hub.services import Services
 from casehub.storage.tables.inbox import TaskRow
 from casehub.values import Json

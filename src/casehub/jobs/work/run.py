@@ -18,7 +18,7 @@ from casehub.case.model.progress import CallKey, CallKind, Progress, Recorded
 from casehub.case.model.records import Offer, WaitKind
 from casehub.case.model.state import Item
 from casehub.case.rules.draft import Draft
-from casehub.case.rules.steps import CaseOver
+from casehub.case.rules.items.steps import CaseOver
 from casehub.errors import Conflict, Damaged, NotFound, StorageError
 from casehub.jobs.options import FIRST_STORAGE_PAUSE, LONGEST_STORAGE_PAUSE
 from casehub.values import Json, encode

@@ -19,7 +19,7 @@ from casehub.case.model import commands
 from casehub.case.model.commands import Command
 from casehub.case.model.jobs import Job
 from casehub.case.model.state import Item, State
-from casehub.case.rules.work import NO_RUN, awaited, may_run, needs_logging, time_out_reason
+from casehub.case.rules.items.work import NO_RUN, awaited, may_run, needs_logging, time_out_reason
 from casehub.commit.cache import Cache, OpenCase, Watcher
 from casehub.commit.committer import Committer
 from casehub.commit.loader import Loader

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, Self, TypeAlias
 
 from casehub.case.model import facts
-from casehub.case.model.candidates import audiences_of_item
 from casehub.case.model.facts import Entry
 from casehub.case.model.ids import task_id
+from casehub.case.model.people.candidates import audiences_of_item
 from casehub.case.model.state import Item, State
 from casehub.storage import terms
 from casehub.storage.database import Database

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from casehub.case.model.facts import Entry
 from casehub.case.model.fold import bindings, calls, items, lifecycle, people, undo
 from casehub.case.model.fold.lifecycle import first_panels
-from casehub.case.model.panel_writer import PanelWriter
+from casehub.case.model.fold.panel_writer import PanelWriter
 from casehub.case.model.state import State
 from casehub.expr import Path
 

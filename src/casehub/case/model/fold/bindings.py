@@ -6,8 +6,8 @@ from casehub.case.model import facts
 from casehub.case.model.fold import undo
 from casehub.case.model.fold.answerers import voided
 from casehub.case.model.fold.effects import Effects
+from casehub.case.model.fold.panel_writer import PanelWriter
 from casehub.case.model.ledger import Owner
-from casehub.case.model.panel_writer import PanelWriter
 from casehub.case.model.state import (
     Item,
     Phase,

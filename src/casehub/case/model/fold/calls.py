@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from casehub.case.model import facts
 from casehub.case.model.fold.answerers import answered
 from casehub.case.model.fold.effects import Effects
-from casehub.case.model.panel_writer import PanelWriter
+from casehub.case.model.fold.panel_writer import PanelWriter
 from casehub.case.model.progress import OpenWait, Progress, Recorded
 from casehub.case.model.state import (
     Item,

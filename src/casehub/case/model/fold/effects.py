@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias, get_type_hints
 
 from casehub.case.model.facts import Fact
-from casehub.case.model.panel_writer import PanelWriter
+from casehub.case.model.fold.panel_writer import PanelWriter
 from casehub.case.model.state import State
 
 Effect: TypeAlias = Callable[[State, PanelWriter, Any], None]

@@ -7,9 +7,9 @@ from casehub.case.model.fold import undo
 from casehub.case.model.fold.answerers import answered, voided
 from casehub.case.model.fold.bindings import BINDING_MARKS, wake
 from casehub.case.model.fold.effects import Effects
+from casehub.case.model.fold.panel_writer import PanelWriter
 from casehub.case.model.instants import iso
 from casehub.case.model.ledger import Owner
-from casehub.case.model.panel_writer import PanelWriter
 from casehub.case.model.raw_results import raw_result
 from casehub.case.model.records import Route
 from casehub.case.model.state import (

@@ -6,9 +6,9 @@ from casehub.case.model import facts
 from casehub.case.model.fold import undo
 from casehub.case.model.fold.answerers import answered
 from casehub.case.model.fold.effects import Effects
+from casehub.case.model.fold.panel_writer import PanelWriter
 from casehub.case.model.instants import iso
 from casehub.case.model.ledger import Owner
-from casehub.case.model.panel_writer import PanelWriter
 from casehub.case.model.panels import ABSENT, Panels, lookup, without
 from casehub.case.model.state import (
     Deed,

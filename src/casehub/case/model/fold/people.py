@@ -2,7 +2,7 @@
 
 from casehub.case.model import facts
 from casehub.case.model.fold.effects import Effects
-from casehub.case.model.panel_writer import PanelWriter
+from casehub.case.model.fold.panel_writer import PanelWriter
 from casehub.case.model.state import Assignee, State, slot_of
 
 EFFECTS = Effects()

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from casehub.case.model import facts
 from casehub.case.model.fold.effects import Effects
-from casehub.case.model.panel_writer import PanelWriter
+from casehub.case.model.fold.panel_writer import PanelWriter
 from casehub.case.model.state import Deed, Item, Phase, State
 from casehub.values import Json
 

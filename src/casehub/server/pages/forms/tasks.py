@@ -10,7 +10,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from casehub import Conflict, InvalidInput, PermissionDenied, Task
-from casehub.case.model.seats import has_seats
+from casehub.case.model.people.seats import has_seats
 from casehub.errors import ClosedTask
 from casehub.forms import Form, section_for
 from casehub.server.access import Caller, TheCaller

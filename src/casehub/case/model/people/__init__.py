@@ -1,0 +1,1 @@
+"""Who may answer a task or a gate."""

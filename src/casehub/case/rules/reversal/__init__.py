@@ -1,0 +1,1 @@
+"""What follows when a result no longer counts: it is retracted, undone, or a fault."""

@@ -1,0 +1,1 @@
+"""What came to a case from outside, read from its log."""
