@@ -15,6 +15,7 @@ from casehub import (
     Principal,
     observer,
 )
+from casehub.storage.tables.log import Log
 from tests.definitions import case_with, task, work
 from tests.hub.stage import giving, hearing, soon
 
@@ -163,3 +164,28 @@ async def test_an_observer_that_hangs_is_timed_out(stage):
 def test_an_observer_must_name_classes_of_event(events):
     with pytest.raises(InvalidInput, match=r"as in @observer\(PlanItemCompleted\)"):
         observer(*events)
+
+
+@pytest.mark.parametrize(
+    "read",
+    [
+        lambda hub, id, count: hub.case(id).events(limit=count),
+        lambda hub, id, count: take(count, hub.subscribe(case_id=id)),
+        lambda hub, id, count: take(count, hub.subscribe(after=0)),
+    ],
+    ids=["log", "case", "tenant"],
+)
+async def test_an_erasure_that_overtakes_a_reader_leaves_no_gap(stage, monkeypatch, read):
+    case = await stage.start(
+        case_with(work("a"), subjects=['"ana"'], done=".a"), {}, giving("a", 1)
+    )
+    count, commits = (await case.settled()).seq, Log.commits
+
+    async def overtaken(*arguments):
+        monkeypatch.undo()
+        await stage.hub.erase_subject("ana")
+        return await commits(*arguments)
+
+    monkeypatch.setattr(Log, "commits", overtaken)
+    events = await read(stage.hub, case.id, count)
+    assert [(each.seq, each.data) for each in events] == [(n + 1, {}) for n in range(count)]

@@ -97,7 +97,9 @@ class Case:
     ) -> list[Event]:
         """The log, oldest first, beginning after the event whose `seq` or `cursor` is `after`."""
         after, limit = check_seq(after), check_limit(limit)
-        return await self._services.history.events(await self._read(), after, limit)
+        tenant, id = self._principal.tenant, await self._whole_id()
+        events, _ = await self._services.history.read(tenant, id, after, limit)
+        return events
 
     @on_hub_loop
     async def recalled(self) -> list[RecalledMemory]:

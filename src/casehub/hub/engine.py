@@ -132,7 +132,7 @@ class Engine:
             history=history,
             explainer=Explainer(storage, loader, roster, now),
             statistics=Statistics(storage, lists, track_record, now),
-            subscriptions=Subscriptions(storage.feed, loader, history, committed),
+            subscriptions=Subscriptions(storage.feed, history, committed),
             waiter=Waiter(
                 storage,
                 cache,

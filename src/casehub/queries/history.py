@@ -13,10 +13,10 @@ from casehub.case.model.facts import Entry
 from casehub.case.model.instants import Instant, moment
 from casehub.case.model.panels import ABSENT, Panels
 from casehub.case.model.reader import Reader
-from casehub.case.model.state import Status
+from casehub.case.model.state import State, Status
 from casehub.commit.loader import Loader
 from casehub.definition import Binding, Capability
-from casehub.errors import CasehubError, Damaged
+from casehub.errors import CasehubError, Damaged, NotFound
 from casehub.queries import events
 from casehub.queries.events import Event
 from casehub.queries.views import Comment, RecalledMemory
@@ -34,6 +34,19 @@ class History:
         self._log = log
         self._definitions = definitions
         self._loader = loader
+
+    async def read(
+        self, tenant: str, case_id: str, after: int, limit: int
+    ) -> tuple[list[Event], State]:
+        """Events of the case as it is now. An erasure that comes between leaves their outlines."""
+        stored = await self._loader.read(tenant, case_id)
+        if after >= stored.state.seq:
+            return [], stored.state
+        try:
+            return await self.events(stored, after, limit), stored.state
+        except NotFound:
+            stored = await self._loader.read(tenant, case_id)
+            return await self.events(stored, after, limit), stored.state
 
     async def events(self, stored: Stored, after: int, limit: int) -> list[Event]:
         state = stored.state

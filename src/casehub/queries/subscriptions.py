@@ -6,9 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from casehub.case.model.codec import Outline
-from casehub.case.model.state import State
 from casehub.case.rules.reversal import undo
-from casehub.commit.loader import Loader
 from casehub.errors import Damaged, InvalidInput, NotFound
 from casehub.queries.events import Event, copy_of
 from casehub.queries.history import History
@@ -33,10 +31,9 @@ class _Page(NamedTuple):
 
 
 class Subscriptions:
-    def __init__(self, feed: Feed, loader: Loader, history: History, committed: Wakeup) -> None:
+    def __init__(self, feed: Feed, history: History, committed: Wakeup) -> None:
         """`committed` is set off after the commits of this process, and of others."""
         self._feed = feed
-        self._loader = loader
         self._history = history
         self._topics = Topics(feed, committed)
 
@@ -52,7 +49,7 @@ class Subscriptions:
         with self._topics.subscribed(tenant, case_id) as topic:
             while True:
                 mark = self._topics.mark(topic)
-                read = partial(self._read_case, tenant, case_id, seq)
+                read = partial(self._history.read, tenant, case_id, seq, _EVENTS_AT_ONCE)
                 (events, state), fresh = await topic.shared(seq, read, fresh=fresh), False
                 for event in events:
                     seq = event.seq
@@ -85,12 +82,6 @@ class Subscriptions:
                 if page.is_last:
                     await self._topics.wait(topic, mark)
 
-    async def _read_case(self, tenant: str, case_id: str, after: int) -> tuple[list[Event], State]:
-        stored = await self._loader.read(tenant, case_id)
-        if after >= stored.state.seq:
-            return [], stored.state
-        return await self._history.events(stored, after, _EVENTS_AT_ONCE), stored.state
-
     async def _read_tenant(self, tenant: str, panel: str | None, after: str) -> _Page:
         end = self._feed.cursor()
         changes = await self._feed.changes(tenant, after, _COMMITS_AT_ONCE)
@@ -120,11 +111,10 @@ class Subscriptions:
         events = {}
         for case_id, span in spans.items():
             try:
-                stored = await self._loader.read(tenant, case_id)
-                for event in await self._history.events(stored, span.start - 1, len(span)):
-                    events[case_id, event.seq] = event
+                found, _ = await self._history.read(tenant, case_id, span.start - 1, len(span))
+                events.update({(case_id, event.seq): event for event in found})
             except NotFound:
-                continue  # It has been erased or pruned meanwhile.
+                continue  # It has been pruned meanwhile.
             except Damaged as damage:
                 logger.warning("Events are left out of the feed. %s", damage)
         return events
