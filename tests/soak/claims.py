@@ -98,6 +98,8 @@ CLAIM, MENDED_CLAIM = (parse_definition(_CLAIM.format(version=each)) for each in
 QUOTE = parse_definition("""
 name: quote
 spec:
+  strict: true
+  input: {properties: {garage: {type: string}}}
   signals: [{path: price}]
   bindings:
     - {name: price, when: .garage != "silent" and .price == null, capability: price, after: PT0.01S}

@@ -62,8 +62,11 @@ class People:
                     await asyncio.sleep(GLANCE_SECONDS)
 
     async def _retry(self, fault):
-        expected = self._claim.turn == "retry" and "out of date" in fault
-        self._journal.note("mended" if expected else "faulted", self._claim.n, fault)
+        if self._claim.turn == "retry" and "out of date" in fault:
+            kind = "mended"
+        else:
+            kind = "blamed" if "Its process died" in fault else "faulted"
+        self._journal.note(kind, self._claim.n, fault)
         await self._act("retry")
 
     async def _act(self, action):

@@ -34,11 +34,14 @@ _SERVER_MISHAPS = {"dropped connections": 6, "stalled connections": 3, "server c
 _IMPATIENT = "casehub.takeover=1&casehub.patience=3"
 _LONGEST_LULL = 1.0
 _CALM_SECONDS = 90
+_KILLS_A_BLAME = 50
+"""At this pace a job is sometimes killed three times running, and taken for the cause."""
 
 
 class Report(NamedTuple):
     mishaps: Counter
     claims: int
+    blamed: int
     faults: list[str]
 
 
@@ -110,7 +113,10 @@ async def soak(db, folder, *, kills, seed, server=None):
             await _until(lambda: _is_at_rest(hub, seed, journal))
             notes = journal.read()
             faults = await Checks(hub, db, seed, notes).run()
-    return Report(mishaps, len(notes["begun"]), faults)
+    blamed = len(notes["blamed"])
+    if blamed > 1 + kills // _KILLS_A_BLAME:
+        faults.append(f"Too many claims were blamed for a kill: {blamed}.")
+    return Report(mishaps, len(notes["begun"]), blamed, faults)
 
 
 async def _until(holds):
@@ -142,7 +148,8 @@ def _run(kind, options):
             soak(db, folder, kills=options.kills, seed=options.seed, server=server)
         )
     mishaps = ", ".join(f"{count:,} {mishap}" for mishap, count in report.mishaps.most_common())
-    print(f"{kind}: {report.claims:,} claims under {mishaps}. {len(report.faults)} faults.")
+    print(f"{kind}: {report.claims:,} claims under {mishaps}.")
+    print(f"{report.blamed} were blamed for a kill, and retried. {len(report.faults)} faults.")
     if report.faults:
         print(*report.faults[:50], f"The nodes' log is in {folder}.", sep="\n")
     else:
