@@ -234,6 +234,7 @@ async def test_outside_a_worker_the_agent_runs_as_usual():
         ("openai:gpt-5", {}, "must be a pydantic_ai.Agent"),
         (Agent(scripted()), {}, "CasehubDurability"),
         (agent_of(scripted()), {"approvers": [""]}, 'approvers of "answer"'),
+        (agent_of(scripted()), {"approvers": []}, "are an empty list"),
         (agent_of(scripted()), {"deps": 7}, r"function of \(input, work\)"),
     ],
 )

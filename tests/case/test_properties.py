@@ -130,6 +130,10 @@ def test_a_refused_command_emits_nothing(lived):
     assert [step for step in lived.steps if step.refused and step.draft.entries] == []
 
 
+def is_in_first_call(item):
+    return item.called and (item.attempt, item.postponements, item.resumed_run) == (1, 0, None)
+
+
 def called_for(state):
     wanted = {
         (
@@ -138,7 +142,7 @@ def called_for(state):
         )
         for item in state.live.values()
         if item.phase is Phase.WORKING and not state.suspended
-        if item.called or not (item.once and state.faults)
+        if not (item.once and state.faults) or is_in_first_call(item)
     }
     if item := undo.parked(state):
         address = jobs.worker_address("undo", item.route.worker)

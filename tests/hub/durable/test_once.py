@@ -53,7 +53,7 @@ async def test_a_payment_that_outlasts_its_case_is_not_cut_off_and_is_logged(sta
 
 
 def pausing(pause, paid):
-    @worker("pay")
+    @worker("pay", backoff=30)
     async def pay(amount, work):
         if pause == "receive":
             await work.receive("funds")
@@ -61,14 +61,14 @@ def pausing(pause, paid):
             await work.sleep(60)
         elif not hasattr(pay, "has_paused"):
             pay.has_paused = True
-            raise RetryAfter(60)
+            raise RetryAfter(60) if pause == "RetryAfter" else ConnectionError
         paid.append(amount)
         return amount
 
     return pay
 
 
-@pytest.mark.parametrize("pause", ["receive", "sleep", "RetryAfter"])
+@pytest.mark.parametrize("pause", ["receive", "sleep", "RetryAfter", "failure"])
 @pytest.mark.parametrize(("then", "in_the_end"), [("retry", [100]), ("cancel", [])])
 async def test_a_payment_that_has_paused_goes_on_with_its_old_amount_only_at_a_retry(
     stage, pause, then, in_the_end
@@ -98,6 +98,8 @@ async def test_a_fault_and_a_retry_neither_stop_nor_repeat_a_payment_that_has_go
     await stage.hub.send("funds", True)
     call = await pay.call()
     await case.signal("amount", 90)
+    [wait] = [each for each in (await case.explain()).waits if each.kind == "work"]
+    assert wait.text.endswith("and may be at it now.")
     await case.retry()
     await call.answer("paid")
     assert ((await case.settled()).working["pay"], pay.count) == ("paid", 1)

@@ -15,6 +15,7 @@ from casehub.agents.pydantic_ai.approvals import ApprovalTasks
 from casehub.agents.pydantic_ai.durability import CasehubDurability
 from casehub.agents.pydantic_ai.requests import RequestRetries
 from casehub.jobs.conversion import adapter_for
+from casehub.jobs.work.waits import LEFT_OUT
 from casehub.values import Json, check_name, encode
 
 
@@ -22,7 +23,7 @@ def durable_worker(
     capability: str,
     agent: Agent[Any, Any],
     *,
-    approvers: Iterable[str] = (),
+    approvers: Iterable[str] = LEFT_OUT,
     deps: Callable[[Any, WorkContext], object] | None = None,
     usage_limits: UsageLimits | None = None,
     name: str | None = None,
@@ -46,6 +47,10 @@ def durable_worker(
         check_name(group, f'each of the approvers of "{capability}"')
         for group in ([approvers] if isinstance(approvers, str) else approvers)
     )
+    if approvers is not LEFT_OUT and not groups:
+        raise InvalidInput(
+            f'The approvers of "{capability}" are an empty list. To allow anyone, leave it out.'
+        )
 
     async def run_agent(input: Json, work: WorkContext) -> Json:
         added = [RequestRetries(Patience(timeout)), ApprovalTasks(work, groups)]

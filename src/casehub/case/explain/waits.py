@@ -163,6 +163,7 @@ def _work(item: Item, name: str, state: State, around: Surroundings) -> Wait:
         text = f'Worker "{worker}" to do {name}, but no running process has that worker.'
     elif not may_run(state, item):
         text = f'Worker "{worker}" to do {name}, once the case goes on.'
+        text += " It has been called before, and may be at it now." if item.called else ""
     elif item.id in around.in_line:
         kind = "rate"
         text = f'A turn for {name}: worker "{worker}" is keeping to its rate.'

@@ -39,8 +39,9 @@ def may_run(state: State, item: Item) -> bool:
 
 
 def _is_at_a_pause(item: Item) -> bool:
-    """It has not begun, or has stopped of its own accord, so holding it cuts off nothing."""
-    return not item.called or item.resumed_run == item.run or item.postponements > 0
+    """It has not begun, or its run follows a pause. Holding it stops no call that is under way."""
+    has_paused = item.resumed_run == item.run or item.postponements > 0 or item.attempt > 1
+    return has_paused or not item.called
 
 
 def needs_logging(item: Item) -> bool:
