@@ -66,8 +66,7 @@ class LiveWorkers:
         try:
             await asyncio.wait([outcome], timeout=worker.timeout)
         finally:
-            if call.run:
-                call.run.end()
+            call.end()
             task.cancel()
         if outcome.done():
             return outcome.result()

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 
 import pytest
@@ -11,7 +11,7 @@ import pytest
 from casehub import InvalidInput, worker
 from tests.definitions import case_with, work
 from tests.hub.programs import offloaded
-from tests.hub.stage import giving, in_memory, soon
+from tests.hub.stage import PATIENCE, giving, in_memory, soon
 
 ONE_STEP = case_with(work("call", input="."), done=".call")
 
@@ -51,27 +51,56 @@ async def test_a_worker_runs_on_a_dask_cluster(stage, tmp_path):
         await asyncio.to_thread(client.shutdown)
 
 
+class BusyPool(ThreadPoolExecutor):
+    """Its one thread is never free for a call. While it is `slow`, `submit` does not return."""
+
+    def __init__(self, *, slow=False):
+        super().__init__(1)
+        self._slow, self._first = slow, Future()
+        self._may_return, self._closing = threading.Event(), threading.Event()
+        super().submit(self._closing.wait)
+
+    def submit(self, *arguments):
+        future = super().submit(*arguments)
+        self._first.set_result(future)
+        if self._slow:
+            self._may_return.wait()
+        return future
+
+    def shutdown(self, wait):
+        self._may_return.set()
+        self._closing.set()
+        super().shutdown(wait)
+
+    async def queued(self):
+        return await soon(asyncio.wrap_future(self._first))
+
+    async def has_its_call_cancelled(self):
+        self._may_return.set()
+        call = await self.queued()
+        await asyncio.wait([asyncio.wrap_future(call)], timeout=PATIENCE)
+        return call.cancelled()
+
+
 @in_memory
-async def test_a_cancelled_call_that_waits_in_the_executor_is_never_made(stage):
-    loop, submitted = asyncio.get_running_loop(), asyncio.Event()
-    called, release = [], threading.Event()
+@pytest.mark.parametrize("slow", [False, True], ids=["queued", "being handed over"])
+@pytest.mark.parametrize("ending", ["cancel", "close"])
+async def test_an_unwanted_call_that_waits_in_the_executor_is_cancelled(stage, ending, slow):
+    with BusyPool(slow=slow) as pool:
+        case = await stage.start(ONE_STEP, {}, worker("call", executor=pool)(lambda given: 1))
+        await pool.queued()
+        await (case.cancel() if ending == "cancel" else stage.close())
+        assert await pool.has_its_call_cancelled()
 
-    class Watched(ThreadPoolExecutor):
-        def submit(self, *arguments):
-            future = super().submit(*arguments)
-            loop.call_soon_threadsafe(submitted.set)
-            return future
 
-    with Watched(1) as pool:
-        ThreadPoolExecutor.submit(pool, release.wait)
-        try:
-            case = await stage.start(ONE_STEP, {}, worker("call", executor=pool)(called.append))
-            await soon(submitted.wait())
-            await case.cancel()
-            await case.settled()
-        finally:
-            release.set()
-    assert called == []
+@in_memory
+async def test_a_replay_cancels_a_call_that_times_out_in_the_executors_queue(stage):
+    await (await stage.start(ONE_STEP, {}, giving("call"))).settled()
+    asking_more = case_with(work("call", input="{number: 2}"), done=".call")
+    with BusyPool() as pool:
+        late = worker("call", executor=pool, timeout=0.2, attempts=1)(lambda given: 1)
+        await stage.hub.replay(asking_more, workers=[late])
+        assert await pool.has_its_call_cancelled()
 
 
 @in_memory

@@ -47,6 +47,7 @@ class WorkCall:
     run: Run | None = None
     submitted: "Future[Any] | None" = None
     """The call on the worker's executor, if it has one."""
+    is_over: bool = False
 
     def on_executor(self, given: object) -> Any:
         """From a thread, which waits for the result."""
@@ -54,7 +55,17 @@ class WorkCall:
         assert executor
         keep_picklable(function)
         self.submitted = self.executors.submit(executor, function, given)
+        if self.is_over:  # Handing it over took a while, and `end` found nothing to cancel.
+            self.submitted.cancel()
         return self.submitted.result()
+
+    def end(self) -> None:
+        """Its answer is no longer awaited. If it waits in an executor's queue, it is not made."""
+        self.is_over = True
+        if self.run:
+            self.run.end()
+        elif self.submitted:
+            self.submitted.cancel()
 
 
 async def answer(call: WorkCall, given: Json, context: object | None, limits: Limits) -> Command:

@@ -136,8 +136,8 @@ class WorkerRunner:
             for attempt in of_item
         ]
         for attempt in attempts:
-            if attempt.call and attempt.call.run:
-                attempt.call.run.end()  # Or it would close the waits that are cancelled below.
+            if attempt.call:
+                attempt.call.end()  # Or its run would close the waits that are cancelled below.
         tasks = self._tasks | {attempt.task for attempt in attempts if attempt.task}
         if tasks:
             for task in tasks - self._cleanups.keys():
@@ -317,10 +317,8 @@ class WorkerRunner:
         """False if that has happened already."""
         item, attempt.item = attempt.item, None
         call, attempt.call = attempt.call, None
-        if call and call.run:
-            call.run.end()
-        elif call and call.submitted:
-            call.submitted.cancel()  # It may be waiting in the executor's own queue.
+        if call:
+            call.end()
         if attempt.deadlines:
             attempt.deadlines.end(attempt)
         return item is not None
