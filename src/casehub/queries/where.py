@@ -14,6 +14,7 @@ from casehub.case.explain.captions import Scalar
 from casehub.definition.report import listing
 from casehub.errors import InvalidInput
 from casehub.storage.search.criteria import Comparison
+from casehub.value_survey import TOO_LARGE
 from casehub.values import check_name, decode_at_once, encode, identical, storable
 
 Where: TypeAlias = Mapping[str, Any]
@@ -24,7 +25,6 @@ _MOST_VALUES = 1000
 _MOST_FIELDS = 32
 _MOST_CONDITIONS = _MOST_VALUES + _MOST_FIELDS * len(_OPERATORS)
 """As text: one for each value, and one for each operator on each field."""
-_TOO_LARGE = 10**4000
 _CONDITION = re.compile(r"([\w.-]+)\s*(>=|<=|>|<|==|=)\s*(?![=<>])(\S.*)", re.DOTALL)
 _MISSPELT_NUMBER = re.compile(
     r"[-+]?(\d{1,3}([, _']\d{3})+([.,]\d+)?|\d+,\d+|\.\d+|\d+\.)|\+[\d.]+"
@@ -128,7 +128,7 @@ def _scalar(name: str, value: object) -> Scalar:
         return value
     if isinstance(value, str) and storable(value) == value:
         return str.__str__(value)
-    if isinstance(value, int) and abs(value) < _TOO_LARGE:
+    if isinstance(value, int) and abs(value) < TOO_LARGE:
         return int(value)
     if isinstance(value, float) and math.isfinite(value):
         return float(value)

@@ -12,10 +12,8 @@ from casehub.budget.meter import CHARACTERS, breadth, spend
 from casehub.budget.ordering import compare
 from casehub.expr.builtins.prices import pay_for_split
 from casehub.expr.builtins.sorting import difference
+from casehub.value_survey import TOO_LARGE
 from casehub.values import Json
-
-TOO_LARGE = 10**4000
-"""Integers from here on cannot be stored."""
 
 _EXACT = 2.0**53
 _NUMBERS = (int, float)

@@ -15,9 +15,9 @@ from purejq import JqParseError
 from purejq.lexer import lex
 from purejq.parser import Parser
 
-from casehub.expr.builtins.arithmetic import TOO_LARGE
 from casehub.expr.errors import ExpressionSyntaxError
 from casehub.expr.syntax.tree import IDENTITY, Node, balanced, bind
+from casehub.value_survey import TOO_LARGE
 
 _BLANK = re.compile(r"(?:\s+|#[^\n]*)*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
