@@ -5,7 +5,7 @@ from collections import Counter
 from casehub import Conflict, PlanItemCompleted, Principal
 from casehub.memory import MemoryQuery
 from tests.erasure.traces import holds
-from tests.soak.claims import CLAIM, claim_of
+from tests.soak.claims import CLAIM, LEARNING_CLAIM, claim_of
 
 _OWNING = "TaskClaimed", "TaskAssigned", "TaskInherited", "TaskReleased"
 _OPEN = "RUNNING", "WAITING", "SUSPENDED", "FAULTED"
@@ -89,7 +89,8 @@ class Checks:
             self._expect(f"{name}, revised", revised, claim.turn == "revise")
             self._check_log(name, claim, await case.events())
         if not view.erased and claim.turn != "migrate":
-            await self._check_replay(name, case)
+            learns = view.version == LEARNING_CLAIM.version
+            await self._check_replay(name, case, LEARNING_CLAIM if learns else CLAIM)
         if claim.turn == "migrate":
             self._expect(f"{name}, version", view.version, "2")
 
@@ -109,9 +110,9 @@ class Checks:
         listed = [(each.id, each.label, each.status) for each in found]
         self._expect(f"{name}, in a list", listed, [] if view.erased else [row])
 
-    async def _check_replay(self, name, case):
+    async def _check_replay(self, name, case, definition):
         try:
-            replayed = await case.replay(CLAIM)
+            replayed = await case.replay(definition)
         except Conflict as refusal:
             if "Something that it recalled has been erased" not in str(refusal):
                 self.faults.append(f"{name}: {refusal}")

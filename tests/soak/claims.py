@@ -24,7 +24,7 @@ spec:
   input:
     required: [n, customer, amount, pages, owners]
     properties: {{amount: {{type: integer}}}}
-  cbr: {{features: {{amount: .amount}}, domain: precedents}}
+  cbr: {{features: {{amount: .amount}}, domain: precedents{more}}}
   capabilities:
     - {{name: read, outputProjection: "{{lengths: {{($key): .}}}}", routing: {{}}}}
     - name: assess
@@ -93,7 +93,8 @@ spec:
     - {{name: rejected, condition: .review.outcome == "REJECTED"}}
   completion: {{success: {{allOf: [paid]}}, failure: {{anyOf: [rejected]}}}}
 """
-CLAIM, MENDED_CLAIM = (parse_definition(_CLAIM.format(version=each)) for each in (1, 2))
+CLAIM, MENDED_CLAIM = (parse_definition(_CLAIM.format(version=each, more="")) for each in (1, 2))
+LEARNING_CLAIM = parse_definition(_CLAIM.format(version=0, more=", similarity: learned"))
 
 QUOTE = parse_definition("""
 name: quote

@@ -9,13 +9,14 @@ from contextlib import suppress
 from itertools import chain, count, takewhile
 
 from casehub import Principal, StorageError, open_hub
-from tests.soak.claims import CLAIM, QUOTE, SCREENING, SHARED_TENANTS, claim_of
+from tests.soak.claims import CLAIM, LEARNING_CLAIM, QUOTE, SCREENING, SHARED_TENANTS, claim_of
 from tests.soak.journal import Journal
 from tests.soak.people import GLANCE_SECONDS, People
 from tests.soak.staff import staff
 
 NODES = 3
 _CLAIMS_AT_ONCE = 3
+_DEFINITIONS = CLAIM, LEARNING_CLAIM, SCREENING, QUOTE
 
 
 def run(db, folder, seed, slot):
@@ -49,7 +50,7 @@ async def _serve(db, folder, seed, slot, journal, members):
             journal.note("finished", n)
 
     async def serve():
-        async with open_hub(db, definitions=[CLAIM, SCREENING, QUOTE], **members) as hub:
+        async with open_hub(db, definitions=_DEFINITIONS, **members) as hub:
             journal.note("opened", slot)
             following = _patiently(lambda: _follow(hub, SHARED_TENANTS[slot % 2], journal))
             await asyncio.gather(following, *(attend(hub) for _ in range(_CLAIMS_AT_ONCE)))

@@ -3,9 +3,11 @@
 import asyncio
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 from casehub import Conflict, NotFound, PermissionDenied, Principal
-from tests.soak.claims import MENDED_CLAIM
+from tests.soak.claims import CLAIM, LEARNING_CLAIM, MENDED_CLAIM
+from tests.soak.website import post
 
 GLANCE_SECONDS = 0.05
 
@@ -15,10 +17,12 @@ class People:
 
     def __init__(self, hub, claim, journal):
         self._claim, self._journal = claim, journal
-        self._admin, self._ana, self._ben = (
-            hub.acting_as(Principal(name, tenant=claim.tenant, groups={"adjusters"}, roles=roles))
+        root, ana, ben = (
+            Principal(name, tenant=claim.tenant, groups={"adjusters"}, roles=roles)
             for name, roles in [("root", {"admin"}), ("ana", ()), ("ben", ())]
         )
+        self._admin, self._ana, self._ben = map(hub.acting_as, (root, ana, ben))
+        self._admin_posts, self._ana_posts = partial(post, hub, root), partial(post, hub, ana)
 
     async def see_through(self):
         # Pruning frees the start key, so a start after it would make a second case.
@@ -28,11 +32,13 @@ class People:
         await self._follow_up()
 
     async def _bring_to_end(self):
-        claim = self._claim
-        case = await self._admin.start("claim", claim.input, key=str(claim.n))
+        claim, blocking = self._claim, self._admin.blocking()
+        version = self._definition().version
+        case = await self._admin.start("claim", claim.input, key=str(claim.n), version=version)
         self._journal.note("started", claim.n, case.id)
-        for letter in ("first", "second"):
-            await self._admin.send(f"bank:{claim.n}", letter, key=letter)
+        bank = f"bank:{claim.n}"
+        await self._admin_posts("/messages", {"reference": bank, "value": "first"}, key="first")
+        await asyncio.to_thread(blocking.send, bank, "second", key="second")
         with suppress(Conflict):  # It has ended since an earlier process did this.
             await self._ben.case(case.id).comment(f"Rang {claim.input['customer']}.", key="rang")
             await self._steer(case)
@@ -44,6 +50,14 @@ class People:
                 with suppress(Conflict, NotFound):  # It has been withdrawn.
                     await self._answer(case, task)
             await asyncio.sleep(GLANCE_SECONDS)
+
+    def _definition(self):
+        """A start that learns waits for a fit, which outlasts most nodes. So it is tried once."""
+        n = self._claim.n
+        if n % 10 != 7 or n in self._journal.read()["learning"]:
+            return CLAIM
+        self._journal.note("learning", n)
+        return LEARNING_CLAIM
 
     async def _follow_up(self):
         claim, admin = self._claim, self._admin
@@ -104,7 +118,8 @@ class People:
                 await self._ben.complete_task(task.id)
         elif task.binding == "review":
             outcome = "REJECTED" if claim.turn == "reject" else "APPROVED"
-            await self._ana.complete_task(task.id, outcome, data=task.input)
+            answer = {"outcome": outcome, "data": task.input}
+            await self._ana_posts(f"/tasks/{task.id}/complete", answer)
             self._journal.note("reviewed", claim.n, task.input["amount"])
         elif task.input["amount"] != claim.amount:
             await self._ben.claim_task(task.id)

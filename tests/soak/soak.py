@@ -25,7 +25,7 @@ from casehub import Principal, open_hub
 from tests.services.postgres import PostgresServer
 from tests.soak import node
 from tests.soak.checks import Checks
-from tests.soak.claims import claim_of
+from tests.soak.claims import LEARNING_CLAIM, SHARED_TENANTS, claim_of
 from tests.soak.journal import Journal
 from tests.soak.network import Network
 
@@ -41,6 +41,8 @@ _KILLS_A_BLAME = 50
 class Report(NamedTuple):
     mishaps: Counter
     claims: int
+    learned: int
+    """Claims that started with a learned suggestion."""
     blamed: int
     faults: list[str]
 
@@ -113,10 +115,11 @@ async def soak(db, folder, *, kills, seed, server=None):
             await _until(lambda: _is_at_rest(hub, seed, journal))
             notes = journal.read()
             faults = await Checks(hub, db, seed, notes).run()
+            learned = await _count_learned(hub)
     blamed = len(notes["blamed"])
     if blamed > 1 + kills // _KILLS_A_BLAME:
         faults.append(f"Too many claims were blamed for a kill: {blamed}.")
-    return Report(mishaps, len(notes["begun"]), blamed, faults)
+    return Report(mishaps, len(notes["begun"]), learned, blamed, faults)
 
 
 async def _until(holds):
@@ -137,6 +140,13 @@ async def _is_at_rest(hub, seed, journal):
     return notes["begun"].keys() == notes["finished"].keys() and not any(jobs)
 
 
+async def _count_learned(hub):
+    auditors = [hub.acting_as(Principal("auditor", tenant=each)) for each in SHARED_TENANTS]
+    views = [view for each in auditors for view in await each.cases(definition="claim", limit=None)]
+    learning = [view for view in views if view.version == LEARNING_CLAIM.version]
+    return sum(bool(view.episodic.get("suggestion")) for view in learning)
+
+
 def _run(kind, options):
     folder = Path(tempfile.mkdtemp(prefix=f"casehub-soak-{kind}-"))
     with ExitStack() as stack:
@@ -149,6 +159,7 @@ def _run(kind, options):
         )
     mishaps = ", ".join(f"{count:,} {mishap}" for mishap, count in report.mishaps.most_common())
     print(f"{kind}: {report.claims:,} claims under {mishaps}.")
+    print(f"{report.learned} had a learned suggestion.")
     print(f"{report.blamed} were blamed for a kill, and retried. {len(report.faults)} faults.")
     if report.faults:
         print(*report.faults[:50], f"The nodes' log is in {folder}.", sep="\n")
